@@ -1,0 +1,43 @@
+"""Builds the Cython kernels. PLANSIGHT_DEBUG=1 turns bounds checks back on."""
+
+import os
+import sys
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+DEBUG = os.environ.get("PLANSIGHT_DEBUG") == "1"
+# One copy of Cython's memoryview code serves all kernels, which halves the time to build and to import them.
+SHARED = "plansight._cyutility"
+
+if sys.platform == "win32":
+    FLAGS = ["/O2", "/std:c++17"]
+else:
+    # The two -fno flags let loops with comparisons vectorise. Unlike -ffast-math, they change no result.
+    FLAGS = ["-O3", "-g0", "-std=c++17", "-fno-trapping-math", "-fno-math-errno", "-ffp-contract=off"]
+    if DEBUG:
+        FLAGS += ["-g", "-D_GLIBCXX_ASSERTIONS"]
+
+kernels = [
+    Extension(".".join(path.with_suffix("").parts[1:]), [path.as_posix()], language="c++", extra_compile_args=FLAGS)
+    for path in sorted(Path("src").rglob("*.pyx"))
+]
+
+setup(
+    ext_modules=cythonize(
+        [*kernels, Extension(SHARED, ["_cyutility.c"], extra_compile_args=["-g0"])],
+        build_dir="build/debug" if DEBUG else "build/cython",
+        include_path=["src"],
+        shared_utility_qualified_name=SHARED,
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": DEBUG,
+            "initializedcheck": DEBUG,
+            "wraparound": False,
+            "cdivision": True,
+            "auto_pickle": False,
+        },
+    ),
+    options={"build_ext": {"parallel": os.cpu_count()}},
+)

@@ -1,0 +1,1 @@
+"""Lifted models to ground tables and state graphs."""

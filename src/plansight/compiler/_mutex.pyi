@@ -1,0 +1,6 @@
+from plansight.arrays import Ints
+from plansight.compiler.tables import Tables
+
+class Prover:
+    def __init__(self, tables: Tables) -> None: ...
+    def threats(self, groups: Ints, sizes: Ints) -> Ints: ...

@@ -1,0 +1,137 @@
+"""The state graph: every state reachable from the initial one, and every transition."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from plansight.arrays import Flags, Floats, Ints, Words, frozen
+from plansight.compiler import _search
+from plansight.compiler.search import Transitions, empty_slots
+from plansight.errors import InputError
+from plansight.files import PathLike
+
+if TYPE_CHECKING:
+    import networkx
+    import scipy.sparse
+
+    from plansight.compiler.model import Model
+
+
+class Graph:
+    """States are numbered breadth-first from 0, successors in order of action name.
+
+    The transitions from state `s` are `offsets[s]:offsets[s + 1]` of `targets`, `actions` and `costs`.
+    """
+
+    def __init__(self, model: "Model", transitions: Transitions) -> None:
+        self.model = model
+        self.transitions = transitions
+        self.states, self.offsets = frozen(transitions.states), frozen(transitions.offsets)
+        self.targets = frozen(transitions.targets)
+        self.cache: dict[str, Any] = {}  # For what higher layers derive from the graph alone.
+
+    def __repr__(self) -> str:
+        return f"<Graph of {self.n_states:,} states and {self.n_transitions:,} transitions>"
+
+    @property
+    def n_states(self) -> int:
+        return len(self.states)
+
+    @property
+    def n_transitions(self) -> int:
+        return len(self.targets)
+
+    @property
+    def sources(self) -> Ints:
+        """The state that each transition leaves."""
+        return np.repeat(np.arange(self.n_states, dtype=np.int32), np.diff(self.offsets))
+
+    @cached_property
+    def actions(self) -> Ints:
+        """Each transition's place in `model.actions`."""
+        operators, labels = self.transitions.operators, self.model.tables.operator_actions
+        return frozen(operators if len(labels) == self.model.n_actions else labels[operators])
+
+    @property
+    def costs(self) -> Floats:
+        stored = self.transitions.costs
+        return self.model.tables.operator_costs[self.transitions.operators] if stored is None else frozen(stored)
+
+    @cached_property
+    def is_goal(self) -> Flags:
+        return frozen(self.model.successors.satisfy(self.states, self.model.tables.goal))
+
+    @property
+    def goal_states(self) -> Ints:
+        return np.flatnonzero(self.is_goal).astype(np.int32)
+
+    @cached_property
+    def optimal_cost(self) -> float | None:
+        """The cost of the cheapest plan, as an int if it is whole; None if there is no plan."""
+        if not self.is_goal.any():
+            return None
+        prices = self.model.tables.operator_costs
+        if self.transitions.costs is None and len(prices) and (prices == prices[0]).all():
+            cost = float(prices[0]) * self._depth(int(self.is_goal.argmax()))
+        else:
+            cost = _search.cheapest(self.offsets, self.targets, self.costs, self.is_goal.view(np.uint8))
+        return int(cost) if cost.is_integer() else cost
+
+    def atoms(self, state: int) -> frozenset[str]:
+        """The true atoms of a state."""
+        if not 0 <= state < self.n_states:
+            raise InputError(f"there is no state {state}: the graph has states 0 to {self.n_states - 1}")
+        return self.model.true_atoms(self.states[state])
+
+    def index(self, atoms: str | Iterable[str]) -> int:
+        """The number of the state with exactly these true atoms. Static and derived ones may be listed too."""
+        state = self.model.pack(atoms)
+        number = -1 if state is None else int(self.find(state[None])[0])
+        if number < 0:
+            raise InputError("these atoms are not a reachable state; list all the true atoms, and no others")
+        return number
+
+    def find(self, states: Words) -> Ints:
+        """The numbers of packed states; -1 for those that are not reachable."""
+        return _search.find_states(self.states, self._slots, states)
+
+    def successors(self, state: int) -> list[tuple[str, int]]:
+        """The action and the target of each transition from a state."""
+        edges = slice(self.offsets[state], self.offsets[state + 1])
+        return [(self.model.actions[a], int(t)) for a, t in zip(self.actions[edges], self.targets[edges], strict=True)]
+
+    def to_scipy(self) -> "scipy.sparse.csr_array":
+        """The number of transitions between each two states: row = from, column = to."""
+        from scipy.sparse import csr_array
+
+        parts = (np.ones(self.n_transitions), self.targets, self.offsets)
+        matrix = csr_array(parts, shape=(self.n_states, self.n_states), copy=True)
+        matrix.sum_duplicates()
+        return matrix
+
+    def to_networkx(self) -> "networkx.MultiDiGraph[int]":
+        """Nodes have `atoms` and `goal`; edges have `action` and `cost`."""
+        from plansight.compiler.export import to_networkx
+
+        return to_networkx(self)
+
+    def export(self, path: PathLike) -> None:
+        """Write GraphML (`.graphml`) or Graphviz DOT (`.dot`, `.gv`)."""
+        from plansight.compiler.export import export
+
+        export(self, path)
+
+    @cached_property
+    def _slots(self) -> Words:
+        slots = empty_slots(self.n_states)
+        _search.index_states(self.states, slots)
+        return slots
+
+    def _depth(self, state: int) -> int:
+        """In breadth-first numbering, each layer ends with the highest target of the layer before."""
+        depth, start, end = 0, 0, 1
+        while end <= state:
+            depth, start, end = depth + 1, end, int(self.targets[self.offsets[start] : self.offsets[end]].max()) + 1
+        return depth

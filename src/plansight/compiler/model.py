@@ -1,0 +1,176 @@
+"""A compiled model: ground tables, their names, and the state graph once it is asked for."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from threading import Lock
+from typing import NamedTuple
+
+import numpy as np
+
+from plansight.arrays import Array, Ints, Words
+from plansight.compiler import bits
+from plansight.compiler._successors import Successors
+from plansight.compiler.graph import Graph
+from plansight.compiler.grounder.grounding import MAX_GROUND_SIZE, Ground, ground
+from plansight.compiler.names import NameTable
+from plansight.compiler.search import enumerate_states, too_many_states
+from plansight.errors import InputError, LimitError, counted, suggest
+from plansight.files import PathLike
+from plansight.grammar.lifted import EQUALS, Problem
+from plansight.grammar.names import split_name, split_names
+from plansight.grammar.pddl import read_pddl
+from plansight.grammar.sexpr import Source
+
+
+class Origin(NamedTuple):
+    """What a model keeps of the files that it came from."""
+
+    domain_name: str
+    problem_name: str
+    predicates: Mapping[str, int]
+    spellings: Mapping[str, Mapping[str, str]]
+    texts: Sequence[str]  # The domain and the problem, read again only to explain why an action does not apply.
+
+
+class Model:
+    """A ground planning problem. `atoms`, `derived_atoms` and `actions` are sorted lists of names."""
+
+    def __init__(self, origin: Origin, grounded: Ground, max_states: int | None = None) -> None:
+        self.origin = origin
+        self.tables, self.atoms, self.derived_atoms, self.actions = grounded
+        self.max_states = max_states
+        self.built_graph: Graph | None = None
+        self._refusals: dict[int | None, str] = {}
+        self._lock = Lock()
+
+    @classmethod
+    def from_pddl(cls, domain: Source, problem: Source, max_ground: int | None = None) -> "Model":
+        lifted = read_pddl(domain, problem)
+        predicates = {name: arity for name, arity in lifted.predicates.items() if name != EQUALS}
+        origin = Origin(lifted.domain_name, lifted.name, predicates, lifted.spellings, (domain.text, problem.text))
+        return cls(origin, ground(lifted, max_ground or MAX_GROUND_SIZE))
+
+    def __repr__(self) -> str:
+        return f"<Model {self.origin.problem_name}: {self.n_atoms:,} atoms, {self.n_actions:,} actions>"
+
+    @property
+    def n_atoms(self) -> int:
+        return len(self.atoms)
+
+    @property
+    def n_actions(self) -> int:
+        return len(self.actions)
+
+    @property
+    def initial_state(self) -> frozenset[str]:
+        return self.true_atoms(self.packed_initial_state)
+
+    @property
+    def packed_initial_state(self) -> Words:
+        return bits.pack(self.tables.initial, self.successors.words)
+
+    @cached_property
+    def successors(self) -> Successors:
+        # An atom is guessed to be true as often as those of its predicate are in the initial state.
+        predicates, size = self.atoms.rows[:, 0], len(self.atoms.heads)
+        true, total = np.bincount(predicates[self.tables.initial], minlength=size), np.bincount(predicates)
+        return Successors(self.tables, (true[predicates] + 0.5) / (total[predicates] + 0.5))
+
+    @cached_property
+    def mutex_atoms(self) -> tuple[Ints, ...]:
+        """`mutex_groups`, as places in `atoms`."""
+        from plansight.compiler.mutex import find_mutex_groups
+
+        return find_mutex_groups(self.tables, self.atoms)
+
+    @property
+    def mutex_groups(self) -> tuple[tuple[str, ...], ...]:
+        """Groups of atoms of which at most one is true in any reachable state, largest first. They may overlap."""
+        return tuple(tuple(self._atom_names[group]) for group in self.mutex_atoms)
+
+    @cached_property
+    def lifted(self) -> Problem:
+        return read_pddl(Source(self.origin.texts[0], "domain"), Source(self.origin.texts[1], "problem"))
+
+    def graph(self, max_states: int | None = None) -> Graph:
+        """The state graph, built on first use. Raises LimitError past `max_states`, or past the default limits."""
+        limit = self.max_states if max_states is None else require_count("max_states", max_states)
+        with self._lock:
+            if self.built_graph is None:
+                if limit in self._refusals:  # Finding that out again would take as long.
+                    raise LimitError(self._refusals[limit])
+                try:
+                    transitions = enumerate_states(self.tables, self.successors, self.packed_initial_state, limit)
+                except LimitError as error:
+                    self._refusals[limit] = str(error)
+                    raise error.with_traceback(None) from None  # The traceback would keep the arrays alive.
+                self.built_graph = Graph(self, transitions)
+        if max_states is not None and self.built_graph.n_states > max_states:
+            raise too_many_states(max_states)
+        return self.built_graph
+
+    def save(self, path: PathLike) -> None:
+        """Write the model, with its graph if that has been built."""
+        from plansight.compiler.storage import save
+
+        save(self, path)
+
+    def find_atom(self, name: str) -> int | None:
+        """An atom's number, derived ones following the others; None if it is static or can never be true."""
+        words = split_name(name)
+        if (number := self.atoms.find(words)) is not None:
+            return number
+        if (number := self.derived_atoms.find(words)) is not None:
+            return self.n_atoms + number
+        predicates = self.origin.predicates
+        if not words:
+            raise InputError("an atom has an empty name; write it as (on a b) or on(a,b)")
+        if words[0] not in predicates:
+            advice = suggest(words[0], predicates) or f"; the domain has {', '.join(sorted(predicates)[:20])}"
+            raise InputError(f"unknown atom '{name}': there is no predicate '{words[0]}'{advice}")
+        if len(words) - 1 != predicates[words[0]]:
+            raise InputError(f"unknown atom '{name}': '{words[0]}' takes {counted(predicates[words[0]], 'argument')}")
+        for word in words[1:]:
+            if word not in self._objects:
+                advice = suggest(word, self._objects) or f"; the problem has {', '.join(self.atoms.objects[:20])}"
+                raise InputError(f"unknown atom '{name}': there is no object '{word}'{advice}")
+        return None
+
+    def pack(self, atoms: str | Iterable[str]) -> Words | None:
+        """The packed state with these true atoms; None if one of them can never be true."""
+        numbers = []
+        for name in split_names(atoms) if isinstance(atoms, str) else atoms:
+            if name not in self._known:
+                self._known[name] = self.find_atom(name)
+            number = self._known[name]
+            if number is None and split_name(name)[0] in self.atoms.heads:
+                return None
+            if number is not None and number < self.n_atoms:
+                numbers.append(number)
+        return bits.pack(numbers, self.successors.words)
+
+    def true_atoms(self, state: Words) -> frozenset[str]:
+        return frozenset(self._atom_names[bits.unpack(state, self.n_atoms)].tolist())
+
+    def as_written(self, names: NameTable) -> NameTable:
+        """`atoms` or `actions` in the user's letter case, for files that other tools read."""
+        spellings = self.origin.spellings
+        return names.respelt(spellings["actions" if names is self.actions else "predicates"], spellings["objects"])
+
+    @cached_property
+    def _atom_names(self) -> Array:
+        return np.array(self.atoms[:], object)
+
+    @cached_property
+    def _objects(self) -> frozenset[str]:
+        return frozenset(self.atoms.objects)
+
+    @cached_property
+    def _known(self) -> dict[str, int | None]:
+        return {}
+
+
+def require_count(option: str, value: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < 1:
+        raise InputError(f"{option} must be a whole number of at least 1, not {value!r}")
+    return int(value)

@@ -1,0 +1,123 @@
+"""Compiled files: a NumPy archive of plain arrays and one JSON header. docs/formats.md describes it."""
+
+import json
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from plansight.arrays import Array
+from plansight.compiler.graph import Graph
+from plansight.compiler.grounder.grounding import Ground
+from plansight.compiler.model import Model, Origin
+from plansight.compiler.names import PADDING, NameTable
+from plansight.compiler.search import Transitions
+from plansight.compiler.tables import Tables, are_offsets, are_within
+from plansight.errors import InputError
+from plansight.files import PathLike, os_errors, write_atomically
+
+FORMAT = "plansight-model"
+VERSION = 1
+_NAMES = ("atoms", "derived_atoms", "actions")
+
+
+def save(model: Model, path: PathLike) -> None:
+    names: dict[str, NameTable] = {key: getattr(model, key) for key in _NAMES}
+    fields = model.tables._asdict()
+    header = {
+        "format": FORMAT,
+        "version": VERSION,
+        "origin": model.origin._asdict(),
+        "objects": model.atoms.objects,
+        "heads": {key: table.heads for key, table in names.items()},
+        "numbers": {key: value for key, value in fields.items() if isinstance(value, int)},
+    }
+    arrays: dict[str, Any] = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
+    arrays |= {f"names.{key}": table.rows for key, table in names.items()}
+    arrays |= {f"tables.{key}": value for key, value in fields.items() if not isinstance(value, int)}
+    if model.built_graph is not None:
+        arrays |= {f"graph.{k}": v for k, v in model.built_graph.transitions._asdict().items() if v is not None}
+    with write_atomically(path, "wb") as file:
+        np.savez(file, **arrays)
+
+
+def load(path: PathLike) -> Model:
+    with os_errors(path, "read"), Path(path).open("rb") as file:
+        if file.read(2) != b"PK":
+            raise InputError("this is not a compiled model; a PDDL model is two files: DOMAIN PROBLEM", str(path))
+        file.seek(0)
+        try:
+            with np.load(file, allow_pickle=False) as archive:
+                return _read(archive, str(path))
+        except InputError:
+            raise
+        except _DAMAGE:
+            raise InputError("this compiled model is damaged; compile it again", str(path)) from None
+
+
+# What zipfile, NumPy and json raise for bad bytes, and `_read` for a header of the wrong shape.
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    ArithmeticError,
+    AttributeError,
+    EOFError,
+    LookupError,
+    MemoryError,
+    OSError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
+
+
+def _read(archive: Any, file: str) -> Model:
+    header = json.loads(archive["header"].tobytes()) if "header" in archive else {}
+    if header.get("format") != FORMAT:
+        raise InputError("this archive is not a model compiled by Plansight", file)
+    if header["version"] > VERSION:
+        raise InputError(f"this model has format version {header['version']}; upgrade Plansight to open it", file)
+
+    def arrays(group: str) -> dict[str, Array]:
+        keys = [key for key in archive if key.startswith(group + ".")]
+        return {key.partition(".")[2]: np.ascontiguousarray(archive[key]) for key in keys}
+
+    rows = arrays("names")
+    names = [NameTable(header["heads"][key], header["objects"], rows[key]) for key in _NAMES]
+    tables = Tables(**header["numbers"], **arrays("tables"))
+    model = Model(Origin(**header["origin"]), Ground(tables, *names))
+    if not (
+        all(map(_are_names, names))
+        and (tables.n_atoms, tables.n_derived) == (model.n_atoms, len(model.derived_atoms))
+        and tables.is_consistent(model.n_actions)
+    ):
+        raise ValueError
+    if stored := arrays("graph"):
+        transitions = Transitions(costs=stored.pop("costs", None), **stored)
+        if not _is_graph(transitions, model):
+            raise ValueError
+        model.built_graph = Graph(model, transitions)
+    return model
+
+
+def _are_names(names: NameTable) -> bool:
+    return (
+        all(isinstance(word, str) for word in (*names.heads, *names.objects))
+        and are_within(names.rows[:, 0], 0, len(names.heads))
+        and are_within(names.rows[:, 1:].ravel(), PADDING, len(names.objects))
+    )
+
+
+def _is_graph(graph: Transitions, model: Model) -> bool:
+    n_states, n_transitions = len(graph.states), len(graph.targets)
+    return (
+        n_states > 0
+        and graph.states.dtype == np.uint64
+        and graph.states.shape == (n_states, model.successors.words)
+        and are_offsets(graph.offsets, n_states, n_transitions)
+        and are_within(graph.targets, 0, n_states)
+        and are_within(graph.operators, 0, len(model.tables.preconditions), n_transitions)
+        and (graph.costs is None or are_within(graph.costs, 0, np.inf, n_transitions, np.float64))
+    )

@@ -1,0 +1,60 @@
+"""The errors and the warning that Plansight raises."""
+
+from collections.abc import Iterable
+
+
+class PlansightError(Exception):
+    """Base of every error that Plansight raises on purpose."""
+
+
+class InputError(PlansightError, ValueError):
+    """A file or an argument is wrong. `file`, `line` and `column` say where, when there is a place."""
+
+    def __init__(
+        self,
+        message: str,
+        file: str | None = None,
+        line: int | None = None,
+        column: int | None = None,
+        excerpt: str | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.message = message
+        self.file = file
+        self.line = line
+        self.column = column
+        self.excerpt = excerpt
+
+    def __str__(self) -> str:
+        place = ":".join(str(part) for part in (self.file, self.line, self.column) if part is not None)
+        text = f"{place}: {self.message}" if place else self.message
+        return f"{text}\n{self.excerpt}" if self.excerpt else text
+
+
+class LimitError(PlansightError):
+    """The job is larger than a stated limit. The message names the limit and how to raise it."""
+
+
+class UnexplainedError(PlansightError):
+    """No behaviour of the model can produce the evidence. `frame` is the first one that rules all out."""
+
+    def __init__(self, message: str, frame: int | None = None) -> None:
+        super().__init__(message)
+        self.frame = frame
+
+
+class PlansightWarning(UserWarning):
+    """A result was computed, but there is reason to doubt the input."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """The end of a message that offers the nearest known name, or nothing if none is near."""
+    from difflib import get_close_matches
+
+    near = get_close_matches(name, list(known), n=1, cutoff=0.5)
+    return f"; did you mean '{near[0]}'?" if near else ""
+
+
+def counted(number: int, noun: str) -> str:
+    """`1 argument`, `2 arguments`."""
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")

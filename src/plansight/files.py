@@ -1,0 +1,57 @@
+"""Reading users' text, and writing files so that none is ever left half written."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, TypeAlias
+
+from plansight.errors import InputError
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+
+@contextmanager
+def os_errors(path: PathLike, verb: str) -> Iterator[None]:
+    """Turn the system's refusal to read or write into an error that names the file."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot {verb} this file: {error.strerror or error}", str(path)) from None
+
+
+def read_text(path: PathLike) -> str:
+    """Bytes that are not UTF-8 become U+FFFD, since comments may hold any. `require_utf8` refuses the others."""
+    with os_errors(path, "read"):
+        return Path(path).read_text(encoding="utf-8-sig", errors="replace")
+
+
+def require_utf8(text: str, file: str) -> str:
+    """Return `text`, or point at its first undecodable byte."""
+    bad = [offset for offset in (text.find("\ufffd"), text.find("\0")) if offset >= 0]
+    if bad:
+        offset = min(bad)
+        line, column = text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)
+        raise InputError("this file is not UTF-8 text; save it again with the UTF-8 encoding", file, line, column)
+    return text
+
+
+@contextmanager
+def write_atomically(path: PathLike, mode: str = "w") -> Iterator[IO[Any]]:
+    """Write beside `path` and rename when done: readers see the old file or the whole new one."""
+    text: dict[str, Any] = {} if "b" in mode else {"encoding": "utf-8", "newline": "\n"}
+    with os_errors(path, "write"):
+        if Path(path).exists() and not Path(path).is_file():  # A pipe or a device must not be replaced.
+            with Path(path).open(mode, **text) as file:
+                yield file
+            return
+        target = Path(path).resolve()
+        draft = target.with_name(f".plansight-{os.urandom(6).hex()}.part")
+        try:
+            with draft.open(mode, **text) as file:
+                if target.exists():
+                    draft.chmod(target.stat().st_mode)
+                yield file
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)

@@ -1,0 +1,32 @@
+"""Ground names as people write them: `(on a b)`, `on(a,b)`, `on a,b` and `on a b` are one, in any letter case."""
+
+import re
+from collections.abc import Iterable
+
+_SEPARATORS = str.maketrans("(),", "   ")
+_IN_LIST = re.compile(r"\([^()]*\)|[^\s(),;|&]+(?:\([^()]*\))?")
+
+
+def split_name(text: str) -> tuple[str, ...]:
+    """The head and the arguments.
+
+    >>> split_name("On(A, b)")
+    ('on', 'a', 'b')
+    """
+    return tuple(text.lower().translate(_SEPARATORS).split())
+
+
+def format_name(words: Iterable[str]) -> str:
+    return f"({' '.join(words)})"
+
+
+def split_names(text: str) -> list[str]:
+    """The names in one string that lists several. Without parentheses, `;`, `|` or `&` stand between them.
+
+    >>> split_names("(on a b), clear(a) handempty")
+    ['(on a b)', 'clear(a)', 'handempty']
+    """
+    text = re.sub(r"""[][{}"']""", " ", text)
+    if "(" not in text:
+        return [name.strip() for name in re.split(r"[;|&]", text) if name.strip()]
+    return _IN_LIST.findall(re.sub(r"^\s*\(and\s*(\(.*\))\s*\)\s*$", r"\1", text, flags=re.IGNORECASE | re.DOTALL))

@@ -1,0 +1,65 @@
+"""Running a plan from the initial state."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from plansight.arrays import Words
+from plansight.compiler.model import Model
+from plansight.grammar.names import format_name
+from plansight.runtime.plans.explanation import why_inapplicable, why_no_goal
+from plansight.runtime.plans.plan_file import Step
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Whether a plan solves the problem. It is true or false as `valid` is."""
+
+    valid: bool
+    reason: str | None  # None if the plan is valid.
+    step: int | None  # The first action that fails, counting from 1; None if all apply.
+    cost: float | None  # None if an action fails.
+    length: int
+    method: str = "simulation"
+    exact: bool = True
+
+    def __bool__(self) -> bool:
+        return self.valid
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def validate(model: Model, steps: Sequence[Step]) -> Verdict:
+    # Schemas that share a name make an action's outcome a choice, so this follows each state that may have come about.
+    reached: list[tuple[float, Words]] = [(0.0, model.packed_initial_state)]
+    for number, step in enumerate(steps, 1):
+        outcomes = _outcomes(model, reached, model.actions.find(step.words))
+        if not outcomes:
+            place = f"step {number}" + (f" (line {step.line})" if step.line not in (None, number) else "")
+            why = why_inapplicable(model, step.words, reached[0][1])
+            return Verdict(False, f"{place}, {format_name(step.words)}: {why}", number, None, len(steps))
+        reached = outcomes
+    solved = model.successors.satisfy(np.array([state for _, state in reached]), model.tables.goal)
+    cost, state = reached[int(solved.argmax())]
+    reason = None if solved.any() else f"the goal is not reached: {why_no_goal(model, state)}"
+    return Verdict(reason is None, reason, None, int(cost) if cost.is_integer() else cost, len(steps))
+
+
+def _outcomes(model: Model, reached: list[tuple[float, Words]], action: int | None) -> list[tuple[float, Words]]:
+    """The distinct states that the action leads to, cheapest first."""
+    if action is None:
+        return []
+    operators = range(*np.searchsorted(model.tables.operator_actions, np.array([action, action + 1], np.int32)))
+    found = []
+    for cost, state in reached:
+        for operator in operators:
+            if model.successors.satisfy(state[None], model.tables.preconditions[operator])[0]:
+                successor, price = model.successors.after(state, operator)
+                found.append((cost + price, successor))
+    distinct: dict[bytes, tuple[float, Words]] = {}
+    for cost, state in sorted(found, key=lambda outcome: outcome[0]):
+        distinct.setdefault(state.tobytes(), (cost, state))
+    return list(distinct.values())
