@@ -16,6 +16,8 @@ if sys.platform == "win32":
 else:
     # The two -fno flags let loops with comparisons vectorise. Unlike -ffast-math, they change no result.
     FLAGS = ["-O3", "-g0", "-std=c++17", "-fno-trapping-math", "-fno-math-errno", "-ffp-contract=off"]
+    # GCC would otherwise unroll a loop over eight lanes first, and then fail to vectorise what is left.
+    FLAGS += ["--param=max-completely-peel-times=4"]
     if DEBUG:
         FLAGS += ["-g", "-D_GLIBCXX_ASSERTIONS"]
 

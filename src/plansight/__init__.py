@@ -1,3 +1,57 @@
-from plansight.compiler.model import Model
-from plansight.grammar.sexpr import Source
-def compile(d,p): return Model.from_pddl(Source.read(d),Source.read(p))
+"""Compile planning domains to transition tables, and turn noisy perception into states and actions.
+
+Names are imported when first used, so that each command pays only for what it needs.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from plansight.errors import InputError, LimitError, PlansightError, PlansightWarning, UnexplainedError
+
+if TYPE_CHECKING:
+    from plansight.api.alignment import align
+    from plansight.api.models import compile, load, validate
+    from plansight.compiler.graph import Graph
+    from plansight.compiler.model import Model
+    from plansight.runtime.alignment.trace import Trace
+    from plansight.runtime.plans.validation import Verdict
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "Graph": "compiler.graph",
+    "Model": "compiler.model",
+    "Trace": "runtime.alignment.trace",
+    "Verdict": "runtime.plans.validation",
+    "align": "api.alignment",
+    "compile": "api.models",
+    "load": "api.models",
+    "validate": "api.models",
+}
+
+__all__ = [
+    "Graph",
+    "InputError",
+    "LimitError",
+    "Model",
+    "PlansightError",
+    "PlansightWarning",
+    "Trace",
+    "UnexplainedError",
+    "Verdict",
+    "align",
+    "compile",
+    "load",
+    "validate",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'plansight' has no attribute '{name}'")
+    globals()[name] = value = getattr(import_module(f"plansight.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -19,11 +19,14 @@ class InputError(PlansightError, ValueError):
         excerpt: str | None = None,
     ) -> None:
         super().__init__(message)
-        self.message = message
         self.file = file
         self.line = line
         self.column = column
         self.excerpt = excerpt
+
+    @property
+    def message(self) -> str:
+        return str(self.args[0])
 
     def __str__(self) -> str:
         place = ":".join(str(part) for part in (self.file, self.line, self.column) if part is not None)

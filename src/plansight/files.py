@@ -20,6 +20,17 @@ def os_errors(path: PathLike, verb: str) -> Iterator[None]:
         raise InputError(f"cannot {verb} this file: {error.strerror or error}", str(path)) from None
 
 
+@contextmanager
+def blaming(source: object) -> Iterator[None]:
+    """If `source` is a path, errors about input that name no file name it."""
+    try:
+        yield
+    except InputError as error:
+        if error.file is None and isinstance(source, str | os.PathLike):
+            error.file = str(source)
+        raise
+
+
 def read_text(path: PathLike) -> str:
     """Bytes that are not UTF-8 become U+FFFD, since comments may hold any. `require_utf8` refuses the others."""
     with os_errors(path, "read"):

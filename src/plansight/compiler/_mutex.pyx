@@ -62,7 +62,8 @@ cdef class Prover:
             literal = self.changes[at] ^ 1
             if not literal & 1 and self.groups[literal >> 1] == group and self._deleted(number, effect, literal):
                 self._see(literal, added)
-        return <int>self.seen.size() == self.sizes[group] - 1
+        # A lone atom counts as threatened, so that the search looks for its partners.
+        return 0 < <int>self.seen.size() == self.sizes[group] - 1
 
     cdef int _needed(self, int condition, int group, int known) noexcept nogil:
         """The group's literal that the condition, or `known`, requires: -1 for none, and -2 for two, which cannot be."""

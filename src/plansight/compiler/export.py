@@ -23,7 +23,7 @@ def to_networkx(graph: Graph) -> "networkx.MultiDiGraph[int]":
     import networkx
 
     result: networkx.MultiDiGraph[int] = networkx.MultiDiGraph(name=graph.model.origin.problem_name)
-    for state, atoms, goal in _nodes(graph, graph.model.atoms[:]):
+    for state, atoms, goal in nodes(graph, graph.model.atoms[:]):
         result.add_node(state, atoms=frozenset(atoms), goal=goal)
     for source, target, action, cost in _edges(graph, graph.model.actions[:]):
         result.add_edge(source, target, action=action, cost=cost)
@@ -43,7 +43,7 @@ def export(graph: Graph, path: PathLike) -> None:
         file.writelines(lines)
 
 
-def _nodes(graph: Graph, names: Sequence[str]) -> Iterator[tuple[int, list[str], bool]]:
+def nodes(graph: Graph, names: Sequence[str]) -> Iterator[tuple[int, list[str], bool]]:
     atoms = np.array(names, object)
     with Progress("Writing states", "states", graph.n_states) as progress:
         for start in range(0, graph.n_states, CHUNK):
@@ -75,7 +75,7 @@ def _graphml(graph: Graph) -> Iterator[str]:
     for owner, name, kind in [*keys, ("edge", "cost", "double")]:
         yield f'<key id="{name}" for="{owner}" attr.name="{name}" attr.type="{kind}"/>\n'
     yield '<graph edgedefault="directed">\n'
-    for state, true, goal in _nodes(graph, atoms):
+    for state, true, goal in nodes(graph, atoms):
         data = f'<data key="atoms">{" ".join(true)}</data><data key="goal">{"true" if goal else "false"}</data>'
         yield f'<node id="{state}">{data}</node>\n'
     for source, target, action, cost in _edges(graph, actions):
@@ -88,7 +88,7 @@ def _dot(graph: Graph) -> Iterator[str]:
     # In a label, Graphviz reads backslash escapes and also HTML entities.
     atoms, actions = _quoted_names(graph, lambda s: s.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;"))
     yield "digraph states {\n  node [shape=box, style=rounded];\n"
-    for state, true, goal in _nodes(graph, atoms):
+    for state, true, goal in nodes(graph, atoms):
         label = "\\n".join([str(state), *true])
         marks = (', style="rounded,bold"' if state == 0 else "") + (", peripheries=2" if goal else "")
         yield f'  {state} [label="{label}"{marks}];\n'

@@ -1,0 +1,5 @@
+"""`python -m plansight`"""
+
+from plansight.cli import main
+
+main()

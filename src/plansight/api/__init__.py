@@ -1,0 +1,1 @@
+"""The public verbs. They resolve names and files, and pick a strategy."""

@@ -1,0 +1,94 @@
+"""Aligning observations on a model."""
+
+import os
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from plansight.api.models import ModelLike, compile
+from plansight.compiler.graph import Graph
+from plansight.errors import InputError
+from plansight.files import PathLike, blaming
+from plansight.runtime.alignment import align as aligner
+from plansight.runtime.alignment.fitting import Given
+from plansight.runtime.alignment.trace import Trace
+from plansight.runtime.evidence.meaning import Interpreter, Reading
+from plansight.runtime.evidence.observations import INDEX_NAMES, Table, tabulate
+from plansight.runtime.evidence.states import COPY_LIMIT, StateEvidence
+
+
+def align(
+    model: ModelLike,
+    observations: Any,
+    *,
+    method: str = "viterbi",
+    start: str | int | Iterable[str] = "any",
+    stay: float | None = None,
+    skip: float | None = None,
+    weight: float | None = None,
+    labels: PathLike | Iterable[Any] | None = None,
+    kind: str | None = None,
+    logits: bool = False,
+    clip: float | None = None,
+    k: int = 5,
+    jobs: int | None = None,
+) -> Any:
+    """The states and actions behind noisy observations: a `Trace`, or a list of them for several sequences.
+
+    observations  An array (frames, states or atoms); a list of frames, each a dict, a list of atoms or None; or a file.
+    method        "viterbi" for the best path, "posterior" for each frame's best state, or "greedy" over the top `k`.
+    start         "any", "init", or a state's number or atoms.
+    stay, skip    The probability that no action happens between two frames, and that two do if any does.
+    weight        How much the evidence counts. All three are fitted unless given; `stay=0` is the textbook HMM.
+    labels        What each column is: a state or an atom. `kind` ("states" or "atoms") is inferred from them.
+    logits, clip  Whether the numbers are logits, and the least that a probability may be.
+    jobs          Threads for several sequences; by default, one for each core.
+
+    >>> trace = align("blocks", [{"holding(a)": 0.9}, {"on(a,b)": 0.8, "on(b,a)": 0.6}], start="any", stay=0)
+    >>> trace.actions
+    [['(stack a b)']]
+    """
+    settings = aligner.Settings(method, Given(stay, skip, weight), k, jobs)
+    reading = Reading(_labels(labels), kind, logits, clip)
+    compiled = compile(model)
+    index_names = INDEX_NAMES - compiled.origin.predicates.keys()
+    with blaming(observations):
+        if isinstance(observations, str | os.PathLike):
+            from plansight.runtime.evidence.readers import read_observations
+
+            tables = read_observations(observations, index_names)
+        else:
+            tables = tabulate(observations, index_names)
+    graph = compiled.graph()
+    first, interpret = _start(graph, start), Interpreter(graph, reading)
+    with blaming(observations):
+        sequences = [interpret(table) for table in ([tables] if isinstance(tables, Table) else tables)]
+        for sequence in sequences:
+            if isinstance(sequence, StateEvidence):
+                sequence.copy_limit = COPY_LIMIT // len(sequences)
+        traces: list[Trace] = aligner.align(graph, sequences, first, settings)
+    return traces[0] if isinstance(tables, Table) else traces
+
+
+def _labels(labels: PathLike | Iterable[Any] | None) -> list[Any] | None:
+    if isinstance(labels, str | os.PathLike):
+        from plansight.runtime.evidence.readers import read_labels
+
+        return read_labels(labels)
+    if labels is not None and not isinstance(labels, Iterable):
+        raise InputError(f"labels must be a list or a file, not {labels!r}")
+    return None if labels is None else list(labels)
+
+
+def _start(graph: Graph, start: str | int | Iterable[str]) -> int | None:
+    if isinstance(start, str) and start.lower() in ("any", "init"):
+        return None if start.lower() == "any" else 0
+    try:
+        if isinstance(start, int | np.integer) or (isinstance(start, str) and start.isdecimal()):
+            graph.atoms(int(start))
+            return int(start)
+        return graph.index(start)
+    except (InputError, TypeError, AttributeError) as error:
+        why = f": {error}" if isinstance(error, InputError) else ""
+        raise InputError(f"start must be 'any', 'init', or a state's number or atoms{why}") from None

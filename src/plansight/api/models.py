@@ -1,0 +1,100 @@
+"""Compiling, loading and validating."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from plansight.compiler.graph import Graph
+from plansight.compiler.model import Model, require_count
+from plansight.domains import builtin
+from plansight.errors import InputError, suggest
+from plansight.files import PathLike
+from plansight.grammar.names import split_name
+from plansight.grammar.sexpr import Source
+
+if TYPE_CHECKING:
+    from plansight.runtime.plans.validation import Verdict
+
+ModelLike: TypeAlias = Model | Graph | PathLike | Sequence[PathLike]
+
+
+def compile(
+    domain: ModelLike,
+    problem: PathLike | None = None,
+    *,
+    params: Mapping[str, int] | None = None,
+    max_states: int | None = None,
+    max_ground: int | None = None,
+) -> Model:
+    """Ground a PDDL domain and problem (paths or text), open a compiled file, or make a built-in model.
+
+    `params` changes a built-in model's size. `max_states` limits its graph, and `max_ground` the grounding.
+
+    >>> compile("blocks", params={"blocks": 3}).graph()
+    <Graph of 22 states and 42 transitions>
+    """
+    for option, limit in (("max_states", max_states), ("max_ground", max_ground)):
+        if limit is not None:
+            require_count(option, limit)
+    if isinstance(domain, list | tuple) and problem is None:
+        if len(domain) not in (1, 2):
+            raise InputError(f"a model is DOMAIN PROBLEM, a compiled file or a built-in name, not {len(domain)} things")
+        domain, problem = domain[0], domain[1] if len(domain) == 2 else None
+    if problem is None and isinstance(domain, str) and domain.lower() in builtin.BUILTINS and not Path(domain).is_file():
+        model = Model.from_pddl(*builtin.sources(domain.lower(), params or {}), max_ground)
+    elif params:
+        raise InputError(f"only the built-in models take parameters: {', '.join(builtin.BUILTINS)}")
+    elif problem is not None:
+        model = Model.from_pddl(_source(domain, "<domain>"), _source(problem, "<problem>"), max_ground)
+    elif isinstance(domain, Model | Graph):
+        model = domain if isinstance(domain, Model) else domain.model
+    elif _is_text(domain):
+        raise InputError("a PDDL model is a domain and a problem; pass both")
+    elif os.path.lexists(path := _path(domain)):
+        model = load(path)
+    else:
+        advice = suggest(str(path), builtin.BUILTINS) or f"; the built-in ones are {', '.join(builtin.BUILTINS)}"
+        raise InputError(f"there is no such file or built-in model{advice}", str(path))
+    if max_states is not None:
+        model.max_states = max_states
+    return model
+
+
+def load(path: PathLike) -> Model:
+    """Open a file that `Model.save` or `plansight compile -o` wrote."""
+    from plansight.compiler import storage
+
+    return storage.load(path)
+
+
+def validate(model: ModelLike, plan: PathLike | Iterable[str]) -> "Verdict":
+    """Run a plan, given as a file or a list of actions, and say whether it reaches the goal.
+
+    >>> validate("blocks", ["(pick-up a)", "(pick-up b)"]).reason
+    'step 2, (pick-up b): its precondition fails: (handempty) is false'
+    """
+    from plansight.runtime.plans import plan_file, validation
+
+    compiled = compile(model)
+    if isinstance(plan, str | os.PathLike):
+        return validation.validate(compiled, plan_file.read_plan(plan))
+    actions = list(plan) if isinstance(plan, Iterable) else [plan]
+    for action in actions:
+        if not isinstance(action, str) or not split_name(action):
+            raise InputError(f"a plan is a file or a list of actions such as '(stack a b)', and {action!r} is not one")
+    return validation.validate(compiled, [plan_file.Step(split_name(action)) for action in actions])
+
+
+def _is_text(given: object) -> bool:
+    return isinstance(given, str) and "(" in given and "define" in given.lower() and not os.path.lexists(given)
+
+
+def _path(given: object) -> PathLike:
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"a model is given by paths, PDDL text or a built-in name, not by a {type(given).__name__}")
+    return given
+
+
+def _source(given: object, name: str) -> Source:
+    return Source(str(given), name) if _is_text(given) else Source.read(_path(given))

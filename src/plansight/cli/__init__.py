@@ -1,0 +1,53 @@
+"""The command line. Each command is a module of its own, and imports the rest of Plansight only when it runs."""
+
+import os
+import sys
+import warnings
+from importlib import import_module
+from typing import Any
+
+import click
+
+from plansight import __version__
+from plansight.cli import output
+from plansight.errors import InputError, LimitError, PlansightError
+
+COMMANDS = ("demo", "compile", "validate", "align")
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"plansight.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """Exit status: 1 for an invalid plan or unexplainable observations, 2 for bad input, 3 for a limit."""
+        try:
+            with warnings.catch_warnings():
+                warnings.showwarning = lambda message, *_, **__: output.note(f"warning: {message}")
+                return super().invoke(ctx)
+        except PlansightError as error:
+            output.note(f"error: {error}")
+            ctx.exit(2 if isinstance(error, InputError) else 3 if isinstance(error, LimitError) else 1)
+        except MemoryError:
+            output.note("error: there is not enough memory for this job")
+            ctx.exit(3)
+        except KeyboardInterrupt:
+            output.note("\ninterrupted")
+            ctx.exit(130)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
+@click.version_option(__version__, prog_name="plansight")
+def plansight() -> None:
+    """Compile planning domains, and turn noisy perception into states and actions.
+
+    MODEL is DOMAIN PROBLEM in PDDL, a compiled file, or a built-in name: blocks, elevator, grid, grid-3x4, hanoi.
+    """
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # No command needs its threads, and they are slow to start.
+    plansight(sys.argv[1:], prog_name="plansight")

@@ -1,0 +1,62 @@
+"""plansight align"""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from plansight.cli import options, output
+from plansight.errors import InputError, counted
+
+if TYPE_CHECKING:
+    from plansight.runtime.alignment.trace import Trace
+
+
+@click.command("align")
+@options.model
+@options.observations
+@click.option("--method", default="viterbi", metavar="NAME", help="viterbi (the default), posterior or greedy.")
+@click.option("--start", default="any", metavar="STATE", help="any (the default), init, or a state's number or atoms.")
+@click.option("--stay", type=float, help="The probability of no action between two frames.  [default: fitted]")
+@click.option("--skip", type=float, help="The probability of two actions, if there is one.  [default: fitted]")
+@click.option("--weight", type=float, help="How much the evidence counts.  [default: fitted]")
+@click.option("-k", "--k", default=5, help="How many states a frame the greedy method looks at.  [default: 5]")
+@click.option("--jobs", type=int, help="Threads, for several sequences.  [default: one a core]")
+@click.option("--plan-out", metavar="FILE", help="Write the actions as a plan.")
+@options.as_json
+def command(obs: str, plan_out: str | None, as_json: bool, **given: Any) -> None:
+    """Find the states and actions behind noisy observations."""
+    from plansight.api.alignment import align
+
+    options.protect([*given["model"], obs, given["labels"]], plan_out)
+    found = align(options.compiled(given), obs, **given)
+    several = isinstance(found, list)
+    if plan_out and several:
+        raise InputError(f"--plan-out writes one plan, but there are {counted(len(found), 'sequence')}", obs)
+    if plan_out:
+        found.write_plan(plan_out)
+    if as_json:
+        output.say_json({"traces": [trace.to_dict() for trace in found]} if several else found.to_dict())
+    elif several:
+        for number, trace in enumerate(found):
+            output.say_lines([f"Sequence {number}", *describe(trace), ""])
+    else:
+        output.say_lines(describe(found))
+
+
+def describe(trace: "Trace") -> Iterator[str]:
+    """The first state in full, and then each segment with the actions that led to it."""
+    yield f"{'frames':>13}  {'state':>7}  confidence  reached by"
+    for segment in trace.segments:
+        start, end = segment.start, segment.end
+        if start == 0 or (actions := trace.actions[start - 1]) is None:
+            how = f"{'a jump to' if start else 'starting in'} {' '.join(sorted(segment.state)) or 'the empty state'}"
+        else:
+            how = " ".join(actions)
+        frames = f"{start}-{end - 1}" if end - start > 1 else start
+        yield f"{frames:>13}  {segment.index:>7}  {trace.confidence[start:end].mean():>10.2f}  {how}"
+    done = counted(sum(action is not None for action in trace.plan), "action")
+    settings = f"stay {trace.stay:.3f}, skip {trace.skip:.3f}, weight {trace.weight:.2f}"
+    yield f"\n{counted(len(trace), 'frame')}, {done}; {trace.method} with {settings}"
+    for anomaly in trace.anomalies:
+        yield f"anomaly in frames {anomaly.start}-{anomaly.end - 1}: {anomaly.reason}"

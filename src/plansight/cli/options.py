@@ -1,0 +1,64 @@
+"""The arguments and options that several commands share."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from plansight.errors import InputError
+
+_F = TypeVar("_F", bound=Callable[..., Any])
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+
+def _parameters(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, int]:
+    try:
+        return {key.strip().lower(): int(value) for key, value in (text.split("=") for text in given)}
+    except ValueError:
+        raise click.BadParameter("write it as NAME=NUMBER, such as blocks=7") from None
+
+
+def _all(*decorators: Callable[[Any], Any]) -> Callable[[_F], _F]:
+    def decorate(function: _F) -> _F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+model = _all(
+    click.argument("model", nargs=-1, required=True, metavar="MODEL"),
+    click.option("--param", "params", multiple=True, callback=_parameters, help="A built-in model's size: blocks=7."),
+    click.option("--max-states", type=int, help="The most states to list.  [default: 5,000,000, within 1 GiB]"),
+    click.option("--max-ground", type=int, help="The most atoms and actions to ground.  [default: 10,000,000]"),
+)
+
+observations = _all(
+    click.option("--obs", required=True, metavar="PATH", help="The observations: .npy, .npz, .jsonl, .json or .csv."),
+    click.option("--labels", metavar="FILE", help="What each column is: a state or an atom a line, or a JSON list."),
+    click.option("--kind", metavar="states|atoms", help="What the columns are, where their names do not tell."),
+    click.option("--logits", is_flag=True, help="The numbers are logits or log-probabilities."),
+    click.option("--clip", type=float, help="The least that a probability may be; 0 takes them as they are."),
+)
+
+
+def compiled(options: dict[str, Any]) -> Any:
+    """Take the options of `model` out, and return the model."""
+    from plansight.api.models import compile
+
+    return compile(options.pop("model"), **{key: options.pop(key) for key in ("params", "max_states", "max_ground")})
+
+
+def protect(inputs: Iterable[str | None], *outputs: str | None) -> None:
+    """Refuse, before any work, outputs that would replace an input or each other, or that have no folder."""
+    taken = {Path(path).resolve() for path in inputs if path and Path(path).is_file()}
+    for output in filter(None, outputs):
+        path = Path(output).resolve()
+        if path in taken:
+            raise InputError("the command already reads or writes this file; give the output another name", output)
+        if not path.parent.is_dir() or path.is_dir():
+            raise InputError("this is a folder" if path.is_dir() else "its folder does not exist", output)
+        taken.add(path)

@@ -1,0 +1,40 @@
+"""The built-in models, by name."""
+
+from collections.abc import Callable, Mapping
+from importlib.resources import files
+from typing import NamedTuple
+
+from plansight.compiler.model import require_count
+from plansight.domains import problems
+from plansight.errors import InputError, LimitError
+from plansight.grammar.sexpr import Source
+
+MAX_PARAMETER = 1000
+
+
+class Builtin(NamedTuple):
+    domain: str
+    generate: Callable[..., str]
+    parameters: Mapping[str, int]
+
+
+BUILTINS = {
+    "blocks": Builtin("blocks", problems.blocks, {"blocks": 5}),
+    "elevator": Builtin("elevator", problems.elevator, {"floors": 4, "passengers": 5}),
+    "grid": Builtin("grid", problems.grid, {"rows": 3, "columns": 3, "objects": 2}),
+    "grid-3x4": Builtin("grid", problems.grid, {"rows": 3, "columns": 4, "objects": 2}),
+    "hanoi": Builtin("hanoi", problems.hanoi, {"discs": 5, "pegs": 4}),
+}
+
+
+def sources(name: str, parameters: Mapping[str, int]) -> tuple[Source, Source]:
+    """The domain and the problem, with some of the problem's sizes changed."""
+    builtin = BUILTINS[name]
+    for key, value in parameters.items():
+        if key not in builtin.parameters:
+            raise InputError(f"{name} has no parameter '{key}'; it has {', '.join(builtin.parameters)}")
+        if require_count(key, value) > MAX_PARAMETER:
+            raise LimitError(f"{key} is above the limit of {MAX_PARAMETER:,}")
+    domain = files("plansight.domains").joinpath("pddl", f"{builtin.domain}.pddl").read_text(encoding="utf-8")
+    problem = builtin.generate(**{**builtin.parameters, **parameters})
+    return Source(domain, f"{builtin.domain}.pddl"), Source(problem, f"{name}-problem.pddl")

@@ -1,0 +1,1 @@
+"""Alignment: the states and actions behind a sequence of evidence."""

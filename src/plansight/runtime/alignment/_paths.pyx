@@ -1,0 +1,125 @@
+"""Single paths: following a trellis back, the greedy method, and the best route between two given nodes.
+
+Each looks only at the edges around the path: O(degree) a frame, or O(degree²) when frames may be skipped.
+"""
+
+from libc.math cimport INFINITY, log
+from libcpp.vector cimport vector
+
+from plansight.runtime._vector cimport real
+from plansight.runtime.behaviour._edges cimport Edges, Route
+
+import numpy as np
+
+cpdef enum:
+    # In place of the node that a route passes through:
+    DIRECT = -1
+    STAYED = -2
+    UNCONNECTED = -3
+
+
+cdef inline double chance(const Route* route, double stay, double skip) noexcept nogil:
+    return (1 - stay) * (1 - skip if route.via == DIRECT else skip) * route.probability
+
+
+cdef double best_route(const Route* routes, int count, int source, int target, double stay, double skip, int* via) noexcept nogil:
+    """The probability of the best route from `source` among those to `target`. A tie goes to the shorter."""
+    cdef double best = stay if source == target else 0
+    cdef int i
+    via[0] = STAYED if best else UNCONNECTED
+    for i in range(count):
+        if routes[i].source == source and chance(&routes[i], stay, skip) > best:
+            best, via[0] = chance(&routes[i], stay, skip), routes[i].via
+    return best
+
+
+def backtrack(
+    Edges edges, const real[:, ::1] rows, int lane, timing, int[::1] path, const real[:, ::1] edge_scores=None
+):
+    """Given the last node of `path`, fill in the others: the best one in each row of a Viterbi trellis.
+
+    No pointers are stored going forward; each choice is made again from the scores. A tie goes to staying, then to
+    the shorter route, then to the lower node. `edge_scores[i]` scores the way from row i to the next.
+    """
+    cdef double stay = timing[0], skip = timing[1], weight = timing[2], best, score
+    cdef Py_ssize_t lanes = rows.shape[1] // edges.width, frame
+    cdef bint on_edges = edge_scores is not None
+    cdef vector[Route] routes
+    cdef const Route* route
+    cdef int node, i
+    with nogil:
+        for frame in range(path.shape[0] - 2, -1, -1):
+            path[frame] = node = path[frame + 1]
+            best = rows[frame, node * lanes + lane] + log(stay)
+            if on_edges:
+                best += weight * edge_scores[frame, edge_scores.shape[1] - 1]
+            for i in range(edges.routes_to(node, skip > 0, &routes)):
+                route = &routes[i]
+                score = rows[frame, route.source * lanes + lane] + log(chance(route, stay, skip))
+                if on_edges:
+                    score += weight * edge_scores[frame, edges.labels[route.last_edge]]
+                    if route.via != DIRECT:
+                        score += weight * edge_scores[frame, edges.labels[route.first_edge]]
+                if score > best:
+                    best, path[frame] = score, route.source
+
+
+def find_routes(Edges edges, const int[::1] path, timing):
+    """For each gap of a path, the probability of its best route, and the node that this passes through."""
+    cdef double stay = timing[0], skip = timing[1]
+    cdef Py_ssize_t gap, n_gaps = path.shape[0] - 1
+    probabilities, passed = np.empty(n_gaps), np.empty(n_gaps, np.int32)
+    cdef double[::1] chances = probabilities
+    cdef int[::1] vias = passed
+    cdef vector[Route] routes
+    cdef int count
+    with nogil:
+        for gap in range(n_gaps):
+            count = edges.routes_to(path[gap + 1], skip > 0, &routes)
+            chances[gap] = best_route(routes.data(), count, path[gap], path[gap + 1], stay, skip, &vias[gap])
+    return probabilities, passed
+
+
+def top_k(const double[:, ::1] scores, int[:, ::1] nodes, double[:, ::1] values):
+    """Write each frame's best nodes and their scores, best first. A tie goes to the lower node."""
+    cdef Py_ssize_t k = nodes.shape[1], frame, node, place
+    with nogil:
+        for frame in range(scores.shape[0]):
+            for node in range(scores.shape[1]):
+                if node < k or scores[frame, node] > values[frame, k - 1]:
+                    place = min(node, k - 1)
+                    while place and scores[frame, node] > values[frame, place - 1]:
+                        nodes[frame, place], values[frame, place] = nodes[frame, place - 1], values[frame, place - 1]
+                        place -= 1
+                    nodes[frame, place], values[frame, place] = node, scores[frame, node]
+
+
+def greedy(Edges edges, const int[::1] degrees, const int[:, ::1] nodes, const double[:, ::1] values, timing, int start):
+    """The greedy path through each frame's best nodes, from `start` if that is not negative.
+
+    A move counts by its rate of staying or skipping, but not by how many successors its source has. So with neither,
+    this is the published method, in which only the evidence chooses among edges.
+    """
+    cdef double stay = timing[0], skip = timing[1], weight = timing[2], best, score, rate
+    cdef Py_ssize_t n_frames = nodes.shape[0], k = nodes.shape[1], frame, i, j
+    found = np.array(nodes[:, 0])
+    cdef int[::1] path = found
+    cdef vector[Route] routes
+    cdef bint known = start >= 0
+    cdef int count, source, via, given
+    if known:
+        path[0] = start
+    with nogil:
+        for frame in range(n_frames - 1):
+            best, given = -INFINITY, path[frame]
+            for j in range(k):
+                count = edges.routes_to(nodes[frame + 1, j], skip > 0, &routes)
+                for i in range(1 if known else k):
+                    source = given if known else nodes[frame, i]
+                    rate = best_route(routes.data(), count, source, nodes[frame + 1, j], stay, skip, &via)
+                    score = log(rate if via == STAYED else rate * degrees[source])
+                    score += weight * (values[frame + 1, j] + (0 if known else values[frame, i]))
+                    if score > best + 1e-12:
+                        best, path[frame], path[frame + 1] = score, source, nodes[frame + 1, j]
+            known = best > -INFINITY
+    return found

@@ -1,0 +1,121 @@
+"""Aligning sequences of evidence on a state graph."""
+
+import os
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import groupby
+from numbers import Real
+
+import numpy as np
+
+from plansight.compiler.graph import Graph
+from plansight.compiler.model import require_count
+from plansight.errors import InputError, PlansightError, PlansightWarning, suggest
+from plansight.runtime.alignment import doubts, posterior
+from plansight.runtime.alignment.fitting import Given, fit
+from plansight.runtime.alignment.greedy import greedy
+from plansight.runtime.alignment.trace import Trace
+from plansight.runtime.alignment.trellis import LANES, Task
+from plansight.runtime.alignment.viterbi import viterbi
+from plansight.runtime.behaviour.chain import Chain, random_walker
+from plansight.runtime.evidence.base import Evidence
+
+METHODS = ("viterbi", "posterior", "greedy")
+SMALL_GRAPH = 512  # Below this, float64 costs next to nothing.
+MAX_LANE_BYTES = 2**28
+
+
+@dataclass(frozen=True)
+class Settings:
+    method: str = "viterbi"
+    given: Given = field(default_factory=Given)
+    k: int = 5
+    jobs: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.method not in METHODS:
+            advice = suggest(str(self.method), METHODS) or f"; choose from {', '.join(METHODS)}"
+            raise InputError(f"there is no method '{self.method}'{advice}")
+        for name, value in self.given._asdict().items():
+            if value is None:
+                continue
+            if not isinstance(value, Real) or not (0 < value < 1e6 if name == "weight" else 0 <= value <= 1):
+                allowed = "a positive number" if name == "weight" else "a probability from 0 to 1"
+                raise InputError(f"{name} must be {allowed}, not {value!r}")
+        require_count("k", self.k)
+        require_count("jobs", 1 if self.jobs is None else self.jobs)
+
+
+def align(graph: Graph, sequences: Sequence[Evidence], start: int | None, settings: Settings) -> list[Trace]:
+    """`start` is the first frame's state, or None for any."""
+    chain = random_walker(graph)
+    work = partial(_align_group, graph, chain, sequences, start, settings)
+    groups = _groups(chain, sequences, settings)
+    jobs = min(len(groups), settings.jobs or _cores())
+    if jobs > 1:
+        from concurrent.futures import ThreadPoolExecutor
+
+        chain.forward  # noqa: B018  # Laid out once, not by each thread.
+        with ThreadPoolExecutor(jobs) as pool:
+            done = list(pool.map(work, groups))
+    else:
+        done = list(map(work, groups))
+    traces = dict(pair for group, found in zip(groups, done, strict=True) for pair in zip(group, found, strict=True))
+    if settings.given.stay is None and (bad := sorted(number for number, trace in traces.items() if trace.mismatch)):
+        which = f"sequence {', '.join(map(str, bad))}: " if len(sequences) > 1 else ""
+        warnings.warn(which + doubts.MISMATCH, PlansightWarning, stacklevel=3)
+    return [traces[number] for number in range(len(sequences))]
+
+
+def _groups(chain: Chain, sequences: Sequence[Evidence], settings: Settings) -> list[list[int]]:
+    """Equally long sequences share the vector lanes of one Viterbi pass, if they fill most of them."""
+    groups = []
+    lengths = [sequence.n_frames for sequence in sequences]
+    for length, run in groupby(sorted(range(len(lengths)), key=lengths.__getitem__), lengths.__getitem__):
+        numbers = list(run)
+        if settings.method == "viterbi" and 4 * LANES * length * chain.n_nodes <= MAX_LANE_BYTES:
+            while len(numbers) >= LANES - 1:
+                groups.append(numbers[:LANES])
+                del numbers[:LANES]
+        groups += [[number] for number in numbers]
+    return groups
+
+
+def _align_group(
+    graph: Graph, chain: Chain, sequences: Sequence[Evidence], start: int | None, settings: Settings, numbers: list[int]
+) -> list[Trace]:
+    """An error says which sequence it is about."""
+    try:
+        return _align_together(graph, chain, [sequences[number] for number in numbers], start, settings)
+    except PlansightError as error:
+        if len(numbers) > 1:
+            for number in numbers:
+                _align_group(graph, chain, sequences, start, settings, [number])
+        elif len(sequences) > 1:
+            error.args = (f"sequence {numbers[0]}: {error.args[0]}",)
+        raise
+
+
+def _align_together(
+    graph: Graph, chain: Chain, sequences: list[Evidence], start: int | None, settings: Settings
+) -> list[Trace]:
+    tasks = [Task(sequence, fit(chain, sequence, start, settings.given), start) for sequence in sequences]
+    smoothed = None
+    if settings.method == "posterior":
+        smoothed = posterior.smoothed(chain, tasks[0])
+        paths = [smoothed.nodes]
+    elif settings.method == "greedy":
+        paths = [greedy(chain, tasks[0], settings.k)]
+    else:
+        paths = list(viterbi(chain, tasks, np.float64 if chain.n_nodes < SMALL_GRAPH else np.float32))
+    traces = [Trace(graph, chain, t, settings.method, path, smoothed) for t, path in zip(tasks, paths, strict=True)]
+    if settings.given.stay is None:
+        for trace in traces:
+            trace.mismatch  # noqa: B018  # On this thread, so that a batch's checks run side by side.
+    return traces
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

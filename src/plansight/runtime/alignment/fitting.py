@@ -1,0 +1,134 @@
+"""Fitting `stay`, `skip` and `weight` to one sequence, at a cost that is bounded whatever its length.
+
+A Viterbi pass under loose rates picks the few states a frame that matter. EM then runs on that lattice, for several
+weights side by side. The likeliest weight calibrates the evidence. It is lowered further where errors persist from
+frame to frame, since a run of such frames says less than as many independent ones would. EM takes such errors for
+skipped steps, so `skip` is lowered with it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from plansight.arrays import Floats, Ints
+from plansight.runtime.alignment import persistence
+from plansight.runtime.alignment._lattice import Lattice
+from plansight.runtime.alignment.trellis import LANES, Task, Trellis
+from plansight.runtime.alignment.viterbi import best_paths
+from plansight.runtime.behaviour.chain import Chain, Timing
+from plansight.runtime.evidence.base import Evidence
+
+WINDOW = 256  # Frames. A longer sequence is sampled in windows of this length.
+MAX_FRAMES = 2048
+MAX_SCORES = 2**25  # Frames × nodes in the sample, which keeps it short on a large graph.
+NODES_KEPT = 16
+ITERATIONS, CONVERGED = 24, 0.05  # EM stops after so many steps, or at so small a gain in nats.
+WEIGHTS = 4.0 / 2.0 ** np.arange(LANES)  # As the lattice has them.
+PILOT = Timing(stay=0.5, skip=0.1)
+# The priors, as counts of gaps: stay is near a half, and skip near a twentieth.
+PRIOR_STAYS, PRIOR_MOVES = 0.5, 0.5
+PRIOR_SKIPS, PRIOR_SINGLE_STEPS = 0.1, 1.9
+PRIOR_OCTAVES = 1.0  # The standard deviation of log2(weight) about 0.
+TRUSTED = 0.7  # A weight above this is within the estimate's own error of 1.
+# Powers of the errors' persistence, chosen with `benchmarks/accuracy.py tune`.
+NOISE_POWER, BURST_POWER, RATE_POWER = 0.39, 1.0, 0.75
+SLACK = 1.15  # Misfit must outlast the noise by this factor to count as bursts of its own.
+PASSES = 3
+
+
+class Given(NamedTuple):
+    """The parts of a Timing that the user set. Giving `stay` makes the other two default to 0 and 1."""
+
+    stay: float | None = None
+    skip: float | None = None
+    weight: float | None = None
+
+    def over(self, timing: Timing) -> Timing:
+        return Timing(*(ours if theirs is None else theirs for ours, theirs in zip(timing, self, strict=True)))
+
+
+def fit(chain: Chain, evidence: Evidence, start: int | None, given: Given) -> Timing:
+    if given.stay is not None or evidence.n_frames == 1:
+        return given.over(Timing())
+    windows = _windows(evidence.n_frames, min(MAX_FRAMES, max(32, MAX_SCORES // chain.n_nodes)))
+    pilot = given.over(PILOT)
+    for _ in range(1 if len(windows) == 1 else PASSES):
+        timing = _fit_once(chain, [Task(evidence.excerpt(slice(a, b)), pilot, None if a else start) for a, b in windows], given)
+        if timing.weight > TRUSTED * pilot.weight:
+            break
+        # The pilot's settings chose the lattice, and proved far off.
+        pilot = given.over(Timing(min(max(timing.stay, 0.1), 0.9), max(timing.skip, 0.02), timing.weight))
+    return timing
+
+
+def _windows(n_frames: int, budget: int) -> list[tuple[int, int]]:
+    """Evenly spread, and no more than `budget` frames in all."""
+    count = -(-min(n_frames, budget) // WINDOW)
+    length = min(n_frames, budget) // count
+    return [(start, start + length) for start in np.linspace(0, n_frames - length, count).astype(int).tolist()]
+
+
+def _fit_once(chain: Chain, tasks: list[Task], given: Given) -> Timing:
+    weights = WEIGHTS if given.weight is None else given.weight * WEIGHTS / WEIGHTS[0]
+    lattice = Lattice(weights[0])
+    paths, sketches = [], []
+    for task in reversed(tasks):
+        trellis = Trellis(chain, [task], np.float32, whole=True)
+        paths.append(best_paths(trellis, check=False)[0])
+        sketches.append(persistence.sketch(scores := trellis.node_scores()))
+        lattice.add_window(chain.forward, trellis.rows, scores, task.timing, NODES_KEPT)
+    path = np.concatenate(paths[::-1])
+    stay, skip, likelihoods = _expectation_maximisation(lattice, path, given)
+    if given.weight is not None:
+        return Timing(float(stay[0]), float(skip[0]), given.weight)
+
+    best = _summit(likelihoods - 0.5 * (np.log2(WEIGHTS) / PRIOR_OCTAVES) ** 2)
+    calibrated, residuals = float(WEIGHTS[0] / 2**best), lattice.residuals()
+    misfit = persistence.of_misfit(residuals[:, round(best)])
+    if misfit > 1.5:  # The path follows part of each burst. At a lower weight it does not, and the whole burst shows.
+        misfit = max(misfit, persistence.of_misfit(residuals[:, min(round(best) + 2, LANES - 1)]))
+    noise = persistence.of_noise(np.concatenate(sketches[::-1]), path) or misfit
+    lasting = max(noise, misfit)
+    # Noise that persists also makes the evidence look more reliable than it says, so little of that is believed.
+    trusted = min(calibrated, calibrated ** max(0.15, 1 / lasting))
+    weight = trusted * noise**-NOISE_POWER * max(1, misfit / noise / SLACK) ** -BURST_POWER
+    # Rates are read where the evidence is tempered in full. Decoding there would lose short visits.
+    lane = np.log2(WEIGHTS[0] / min(weight, trusted / lasting**RATE_POWER))
+    stay_there, skip_there = (float(np.interp(lane, np.arange(LANES), rate)) for rate in (stay, skip))
+    return given.over(Timing(stay_there, skip_there / lasting**2, 1.0 if weight > TRUSTED else weight))
+
+
+def _expectation_maximisation(lattice: Lattice, path: Ints, given: Given) -> tuple[Floats, Floats, Floats]:
+    """For each lane: stay, skip and the log-likelihood. Steps are lengthened, as plain EM creeps on weak evidence."""
+    moves = np.count_nonzero(np.diff(path))
+    odds = np.array([[(len(path) - moves) / (moves + 1)], [PRIOR_SKIPS / PRIOR_SINGLE_STEPS]]).repeat(LANES, axis=1)
+    before = np.full(LANES, -np.inf)
+    for iteration in range(ITERATIONS):
+        stay, skip = _rates(odds, given)
+        counts, likelihoods = lattice.expect(np.array([stay, (1 - stay) * (1 - skip), (1 - stay) * skip]))
+        stays, steps, skips = counts
+        better = np.array([stays + PRIOR_STAYS, skips + PRIOR_SKIPS])
+        better /= np.array([steps + skips + PRIOR_MOVES, steps + PRIOR_SINGLE_STEPS])
+        if (likelihoods - before)[_lanes_in_use(likelihoods)].max() < CONVERGED:
+            break
+        odds, before = better * np.clip(better / odds, 0.5, 2) ** (0.8 if iteration else 0), likelihoods
+    return *_rates(better, given), likelihoods
+
+
+def _lanes_in_use(likelihoods: Floats) -> slice:
+    best = int(likelihoods.argmax())
+    return slice(best, max(best, 2) + 3)
+
+
+def _rates(odds: Floats, given: Given) -> tuple[Floats, Floats]:
+    stay, skip = odds / (1 + odds)
+    return stay, skip if given.skip is None else np.full(LANES, given.skip)
+
+
+def _summit(heights: Floats) -> float:
+    """Where a parabola through the highest point and its neighbours peaks."""
+    top = int(heights.argmax())
+    if top in (0, len(heights) - 1):
+        return top
+    before, at, after = heights[top - 1 : top + 2].tolist()
+    return float(top + 0.5 * (after - before) / max(2 * at - before - after, 1e-12))

@@ -1,0 +1,152 @@
+"""Driving the trellis kernel over sequences of any length, in bounded memory."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from plansight.arrays import Array, Floats
+from plansight.errors import UnexplainedError
+from plansight.progress import Progress
+from plansight.runtime.alignment._trellis import advance
+from plansight.runtime.behaviour.chain import Chain, Timing
+from plansight.runtime.evidence.base import Evidence
+from plansight.runtime.workspace import borrow
+
+LANES = 8
+MAX_BYTES = 2**28  # Rows past this are not kept, but computed again from checkpoints.
+BLOCK_SCORES = 2**16  # Of one lane's evidence at a time: they stay in cache until the kernel takes them.
+RAW_SCORES = 2**21  # The same where the kernel reads the user's array: some milliseconds, for Ctrl-C's sake.
+
+
+class Task(NamedTuple):
+    """One sequence to decode. `start` is its first node; None for any."""
+
+    evidence: Evidence
+    timing: Timing
+    start: int | None = None
+
+
+class Trellis:
+    """The scores of up to LANES equally long sequences, a chunk of frames at a time.
+
+    With `summing` they are forward scores, else Viterbi's. With `backward`, frame t holds the log-probability of the
+    evidence from t on, given each node at t. A `whole` trellis is one chunk, and keeps all its evidence too.
+    """
+
+    def __init__(
+        self,
+        chain: Chain,
+        tasks: Sequence[Task],
+        dtype: type,
+        *,
+        summing: bool = False,
+        backward: bool = False,
+        whole: bool = False,
+    ) -> None:
+        self.chain, self.tasks, self.summing, self.backward = chain, tasks, summing, backward
+        self.edges = chain.backward if backward else chain.forward
+        self.lanes = 1 if len(tasks) == 1 else LANES
+        self.n_frames = tasks[0].evidence.n_frames
+        self.peaks: Floats = np.empty((self.n_frames, self.lanes))
+        size = self.edges.width * self.lanes
+        affordable = max(MAX_BYTES // (size * np.dtype(dtype).itemsize), math.isqrt(self.n_frames))
+        chunk = self.n_frames if whole else min(self.n_frames, affordable)
+        self.chunks = [(start, min(start + chunk, self.n_frames)) for start in range(0, self.n_frames, chunk)]
+        self._raw, self._floor = ([], 0.0) if whole else _raw_evidence(tasks)
+        self._block = chunk if whole else min(chunk, (RAW_SCORES if self._raw else BLOCK_SCORES) // chain.n_states + 1)
+        buffered = (0 if self._raw else len(tasks), self._block, chain.n_states)
+        self._rows, self._scores = borrow(self, dtype, (chunk + 1, size), buffered)
+        self._timings = np.array([task.timing for task in tasks] + [Timing()] * (self.lanes - len(tasks)), float)
+        self._checkpoints: list[Array] = []
+
+    def sweep(self, keep: bool = True) -> Iterator[tuple[int, Array]]:
+        """Each chunk's first frame and its rows, which last until the next. With `backward`, from the last chunk."""
+        self._rows[0] = self._prior()
+        with Progress("Aligning", "frames", self.n_frames) as progress:
+            for number, (start, end) in enumerate(self.chunks[::-1] if self.backward else self.chunks):
+                if keep and len(self.chunks) > 1:
+                    self._checkpoints.append(self._rows[0].copy())
+                rows = self._fill(start, end, number == 0, progress)
+                yield start, rows[::-1] if self.backward else rows
+                self._rows[0] = rows[-1]
+
+    def sweep_back(self) -> Iterator[tuple[int, Array]]:
+        """After a forward `sweep`: the chunks again, from the last to the first."""
+        start, end = self.chunks[-1]
+        yield start, self._rows[1 : 1 + end - start]
+        with Progress("Tracing back", "frames", self.n_frames) as progress:
+            for number in reversed(range(len(self.chunks) - 1)):
+                progress.show(self.n_frames - self.chunks[number][1])
+                self._rows[0] = self._checkpoints[number]
+                yield self.chunks[number][0], self._fill(*self.chunks[number], number == 0)
+
+    @property
+    def rows(self) -> Array:
+        """Those of a `whole` trellis, after `run`."""
+        return self._rows[1:]
+
+    def node_scores(self) -> Array:
+        """The evidence of a `whole` trellis of one sequence, after `run`: shape (frames, nodes)."""
+        scores: Array = self._scores[0]
+        return scores if self.chain.states is None else scores.take(self.chain.states, axis=1)
+
+    def run(self, keep: bool = True, check: bool = True) -> Array:
+        """Sweep forward to the end, and return the last row. `check` raises if a sequence has probability zero."""
+        *_, (_, rows) = self.sweep(keep)
+        if check and (impossible := self.peaks == -np.inf).any():
+            raise unexplained(int(impossible[:, impossible.any(axis=0).argmax()].argmax()))
+        last: Array = rows[-1]
+        return last
+
+    def _prior(self) -> Array:
+        prior = np.full((self.edges.width, self.lanes), -np.inf, self._rows.dtype)
+        prior[: self.chain.n_nodes] = 0 if self.backward else -math.log(self.chain.n_nodes)
+        for lane, task in enumerate(self.tasks):
+            if task.start is not None and not self.backward:
+                prior[:, lane] = -np.inf
+                prior[task.start, lane] = 0
+        return prior.ravel()
+
+    def _fill(self, start: int, end: int, starting: bool, progress: Progress | None = None) -> Array:
+        for done in range(0, end - start, self._block):
+            count = min(self._block, end - start - done)
+            first = end - done - count if self.backward else start + done
+            scores = [values[first : first + count] for values in self._raw] or self._score(first, count)
+            # Going backward, the edges into a frame of the sweep are those out of it in time.
+            on_edges = self.tasks[0].evidence.score_edges(first + self.backward, count, self._rows.dtype)
+            if self.backward:
+                scores = [block[::-1] for block in scores]
+                on_edges = None if on_edges is None else on_edges[::-1].copy()
+            scores += scores[:1] * (self.lanes - len(scores))
+            rows, peaks = self._rows[done : done + count + 1], self.peaks[first : first + count]
+            options = (self.summing, starting and not done, self.chain.states, on_edges)
+            if not advance(self.edges, rows, scores, self._floor, self._timings, peaks, *options):
+                for task in self.tasks:  # It raises, and says which value is at fault.
+                    task.evidence.score(first, np.empty((count, self.chain.n_states), self._rows.dtype))
+            if progress:
+                progress.show(self.n_frames - first if self.backward else first)
+        return self._rows[1 : 1 + end - start]
+
+    def _score(self, first: int, count: int) -> list[Array]:
+        blocks = list(self._scores[:, :count])
+        for task, block in zip(self.tasks, blocks, strict=True):
+            task.evidence.score(first, block)
+        return blocks
+
+
+def _raw_evidence(tasks: Sequence[Task]) -> tuple[list[Array], float]:
+    """The arrays and their floor, if the kernel can read them all where they are."""
+    found = [raw for task in tasks if (raw := task.evidence.raw())]
+    if len(found) < len(tasks) or len({(values.dtype, floor) for values, floor in found}) > 1:
+        return [], 0.0
+    return [values for values, _ in found], found[0][1]
+
+
+def unexplained(frame: int) -> UnexplainedError:
+    return UnexplainedError(
+        f"the evidence has probability zero at frame {frame} (counting from 0): no trace of the model fits it; "
+        "leave clip at its default to allow for mistakes",
+        frame,
+    )

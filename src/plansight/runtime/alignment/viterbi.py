@@ -1,0 +1,26 @@
+"""The most probable path."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from plansight.arrays import Ints
+from plansight.runtime.alignment._paths import backtrack
+from plansight.runtime.alignment.trellis import Task, Trellis
+from plansight.runtime.behaviour.chain import Chain
+
+
+def viterbi(chain: Chain, tasks: Sequence[Task], dtype: type) -> Ints:
+    """The nodes of one sequence, or of up to LANES equally long ones: shape (sequences, frames)."""
+    return best_paths(Trellis(chain, tasks, dtype))
+
+
+def best_paths(trellis: Trellis, check: bool = True) -> Ints:
+    tasks = trellis.tasks
+    paths = np.empty((len(tasks), trellis.n_frames), np.int32)
+    paths[:, -1] = trellis.run(check=check).reshape(-1, trellis.lanes).argmax(axis=0)[: len(tasks)]
+    for start, rows in trellis.sweep_back():
+        for lane, task in enumerate(tasks):
+            edge_scores = task.evidence.score_edges(start + 1, len(rows), rows.dtype)
+            backtrack(trellis.edges, rows, lane, task.timing, paths[lane, start : start + len(rows) + 1], edge_scores)
+    return paths

@@ -1,0 +1,1 @@
+"""Behaviour models: weighted transition systems, laid out for the trellis kernels."""

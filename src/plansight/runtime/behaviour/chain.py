@@ -1,0 +1,63 @@
+"""A behaviour model that is small enough to lay out as tables."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from plansight.arrays import Floats, Ints
+from plansight.compiler.graph import Graph
+from plansight.runtime.behaviour._edges import Edges, random_walk
+
+
+class Timing(NamedTuple):
+    """How frames relate to steps: T = stay·I + (1 − stay)·((1 − skip)·P + skip·P²), and evidence counts `weight`."""
+
+    stay: float = 0.0
+    skip: float = 0.0
+    weight: float = 1.0
+
+
+class Chain:
+    """The matrix P, as the edges of each node in turn.
+
+    `states` maps nodes to world states, where a node also holds something hidden. `labels` gives each edge the column
+    of edge evidence that scores it.
+    """
+
+    def __init__(
+        self,
+        degrees: Ints,
+        targets: Ints,
+        probabilities: Floats,
+        states: Ints | None = None,
+        labels: Ints | None = None,
+    ) -> None:
+        self.degrees = degrees
+        self.targets = targets
+        self.probabilities = probabilities
+        self.states = states
+        self.labels = labels
+        self.n_nodes = len(degrees)
+        self.n_states = self.n_nodes if states is None else int(states.max()) + 1
+
+    @cached_property
+    def forward(self) -> Edges:
+        return Edges(self.n_nodes, self._sources(), self.targets, self.probabilities, self.labels)
+
+    @cached_property
+    def backward(self) -> Edges:
+        """The edges of P transposed, on which the forward kernel is the backward one."""
+        return Edges(self.n_nodes, self.targets, self._sources(), self.probabilities, self.labels)
+
+    def _sources(self) -> Ints:
+        return np.repeat(np.arange(self.n_nodes, dtype=np.int32), self.degrees)
+
+
+def random_walker(graph: Graph) -> Chain:
+    """Uniform over each state's distinct successors other than itself. A dead end stays."""
+    if "random walker" not in graph.cache:
+        degrees, targets = random_walk(graph.offsets, graph.targets)
+        graph.cache["random walker"] = Chain(degrees, targets, np.repeat(1 / degrees, degrees))
+    chain: Chain = graph.cache["random walker"]
+    return chain

@@ -1,0 +1,1 @@
+"""Evidence: what was perceived, as lazy scorers of blocks of frames."""

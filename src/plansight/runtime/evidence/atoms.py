@@ -1,0 +1,110 @@
+"""Evidence per atom: a probability for each, independent given the state."""
+
+import copy
+
+import numpy as np
+
+from plansight.arrays import Array, Flags, Floats, Ints
+from plansight.compiler import bits
+from plansight.compiler.graph import Graph
+from plansight.runtime.evidence._scores import score_atoms
+from plansight.runtime.evidence.base import Evidence
+
+CLIP = 1e-4
+CHUNK = 2**20  # Numbers to unpack at a time.
+
+
+class AtomEvidence(Evidence):
+    """`values` is (frames, columns) with NaN for no evidence, and `atoms` gives each column's atom.
+
+    Each of `groups` lists the columns of one softmax, which scores a state by its true atom alone. A state in which
+    none of them is true scores as one that was given probability zero.
+    """
+
+    kind = "atoms"
+
+    def __init__(self, values: Array, graph: Graph, atoms: Ints, groups: list[Ints], clip: float | None) -> None:
+        self.values, self.groups = values, groups
+        self.clip = CLIP if clip is None else clip
+        self.n_frames, self.n_columns = values.shape
+        self._truth = _truth_table(graph, atoms, groups)
+
+    def score(self, start: int, out: Array) -> None:
+        score_atoms(self._truth, *self._logs(start, start + len(out)), out)
+
+    def along(self, states: Ints) -> Floats:
+        parts = []
+        for start, end in self._blocks():
+            true = np.unpackbits(self._truth[:, states[start:end]].T, axis=1, bitorder="little")
+            parts.append(np.where(true, *self._logs(start, end)).sum(axis=1))
+        return np.concatenate(parts)
+
+    def ceiling(self) -> Floats:
+        parts = []
+        for start, end in self._blocks():
+            if_true, if_false = self._logs(start, end)
+            grouped = sum(if_true[:, group].max(axis=1) for group in self.groups)
+            parts.append(np.maximum(if_true, if_false).sum(axis=1) + grouped)
+        return np.concatenate(parts)
+
+    def excerpt(self, frames: slice | Array, columns: Ints | None = None) -> "AtomEvidence":
+        part = copy.copy(self)
+        part.values = self.values[frames] if columns is None else self.values[frames].take(columns, axis=1)
+        part.n_frames = len(part.values)
+        return part
+
+    def _blocks(self) -> list[tuple[int, int]]:
+        size = CHUNK // (self.n_columns + 1) + 1
+        return [(start, min(start + size, self.n_frames)) for start in range(0, self.n_frames, size)]
+
+    def _logs(self, start: int, end: int) -> tuple[Floats, Floats]:
+        """What each row of the truth table adds to a state's score if it is true, and if it is false."""
+        values = np.full((end - start, 8 * len(self._truth)), np.nan)
+        values[:, : self.n_columns] = self.values[start:end]
+        for number, group in enumerate(self.groups, self.n_columns):
+            values[:, number] = 0 * values[:, group[0]]  # NaN where the frame says nothing of the group.
+        missing, values = np.isnan(values), np.clip(values, self.clip, 1 - self.clip)
+        with np.errstate(divide="ignore"):
+            if_true, if_false = np.log(values), np.log(np.maximum(1 - values, self.clip))
+        if_true[missing] = if_false[missing] = 0
+        for number, group in enumerate(self.groups, self.n_columns):
+            if_false[:, group] = if_false[:, number] = 0
+        return if_true, if_false
+
+
+def find_softmaxes(values: Array, atoms: Ints, mutexes: tuple[Ints, ...]) -> list[Ints]:
+    """Disjoint groups of columns that exclude each other, and sum to one in every frame that has them.
+
+    Yes-or-no answers that happen to name one atom are no softmax. Short sequences must sum to one more closely, since
+    they may do so by chance; longer ones may have been rounded.
+    """
+    columns = dict(zip(atoms.tolist(), range(len(atoms)), strict=True))
+    groups = []
+    for mutex in mutexes:
+        group = np.array([columns[atom] for atom in mutex.tolist() if atom in columns], np.int32)
+        if len(group) < 2:
+            continue
+        block = values[:, group]
+        block = block[~np.isnan(block).all(axis=1)]
+        tolerance = 0.001 if len(block) < 5 else 0.02
+        if (np.abs(block.sum(axis=1) - 1) < tolerance).all() and ((block > 0) & (block < 1)).any():
+            groups.append(group)
+            for atom in atoms[group].tolist():
+                del columns[atom]
+    return groups
+
+
+def _truth_table(graph: Graph, atoms: Ints, groups: list[Ints]) -> Array:
+    """Packed as (bytes, states): a bit for each column, and then one for each group that is set if none of it holds."""
+    model = graph.model
+    successors, derived = model.successors, atoms >= model.n_atoms
+    positions = np.where(derived, atoms - model.n_atoms + 64 * successors.words, atoms)
+    table = np.empty(((len(atoms) + len(groups) + 7) // 8, graph.n_states), np.uint8)
+    size = CHUNK // (64 * successors.world_words) + 1
+    for start in range(0, graph.n_states, size):
+        states = graph.states[start : start + size]
+        worlds = successors.worlds(states) if derived.any() else states
+        true: Flags = bits.unpack(worlds, 64 * worlds.shape[1]).T[positions]
+        rows = np.vstack([true, *(~true[group].any(axis=0) for group in groups)])
+        table[:, start : start + size] = np.packbits(rows, axis=0, bitorder="little")
+    return table

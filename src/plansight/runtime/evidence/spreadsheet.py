@@ -1,0 +1,173 @@
+"""Tables as people and spreadsheets save them: a row a frame, or a row for each frame and atom."""
+
+import csv
+import io
+import math
+import re
+from collections import Counter
+from collections.abc import Set
+from itertools import islice, pairwise
+
+import numpy as np
+
+from plansight.arrays import Floats
+from plansight.errors import InputError
+from plansight.runtime.evidence.checks import NAN
+from plansight.runtime.evidence.observations import Table, from_frames
+
+SEPARATORS = "\t;|, "
+WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+MISSING = frozenset({"", "na", "n/a", "#n/a", "null", "none", "-", "?"})
+COUNTERS = ("frame", "frame_id", "frame_index", "step", "t", "time", "timestamp")
+NAME_COLUMNS = ("atom", "fact", "fluent", "predicate", "label", "name", "state")
+VALUE_COLUMNS = ("probability", "prob", "p", "value", "score", "confidence", "logit")
+
+Row = tuple[int, list[str]]  # A line's number and its cells.
+
+
+def read_spreadsheet(text: str, file: str, index_names: Set[str]) -> Table:
+    try:
+        rows = _rows(text, max(SEPARATORS, key=lambda separator: _suitability(_rows(text, separator, 40), separator)))
+    except csv.Error as error:
+        raise InputError(f"this is not a table: {error}", file) from None
+    first = next((at for at in range(len(rows)) if _is_data(rows[at][1]) and not _is_title(rows, at)), len(rows))
+    if first == len(rows):
+        raise InputError("there are no rows of numbers in this file; give a row for each frame", file)
+    if _counts_columns(rows[first][1]):
+        first += 1
+    body = rows[first:]
+    header = _join_names(rows[first - 1][1]) if first else []
+    if body and len(header) == len(body[0][1]) - 1 > 1 and len(set(map(len, (r for _, r in body)))) == 1:
+        header = ["", *header] if body[0][1][-1].strip() else header  # R leaves its row names without a heading.
+    if first and len(_trimmed(header)) == 1 and body and len(_trimmed(body[0][1])) > 1:
+        header = []  # A title, over a table that has no header.
+    header = _trimmed(header)
+    width = len(header) or max((len(_trimmed(cells)) for _, cells in body[:40]), default=0)
+    for line, cells in body:
+        if len(cells) != width:
+            if len(cells) < width or len(_trimmed(cells)) > width:
+                raise InputError(f"this row has {len(cells)} cells, but the table has {width} columns", file, line)
+            del cells[width:]
+
+    headings = [name.lower() for name in header]
+    roles = [next((headings.index(n) for n in names if n in headings), None) for names in (NAME_COLUMNS, VALUE_COLUMNS)]
+    counter = next((headings.index(name) for name in COUNTERS if name in headings and name in index_names), None)
+    if roles[0] is not None and roles[1] is not None and counter is not None:
+        return _from_long(body, counter, roles[0], roles[1], file)
+    if counter is not None:
+        _require_order(body, counter, header[counter], file)
+    kept = [at for at in range(width) if not header or headings[at] not in index_names]
+    names = [header[at] for at in kept] if header else None
+    values = _numbers(body, kept, file)
+    return Table(values, names, bool(np.isnan(values).any()), None, file, [line for line, _ in body])
+
+
+def split_line(line: str) -> list[str]:
+    """One line of names."""
+    separator = next((separator for separator in "\t;," if separator in re.sub(r"\([^()]*\)", "", line)), " ")
+    return [name for name in _join_names(next(csv.reader([line], delimiter=separator)), separator) if name]
+
+
+def _rows(text: str, separator: str, limit: int | None = None) -> list[Row]:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    rows = ((reader.line_num, cells) for cells in reader if any(map(str.strip, cells)))
+    return list(islice(rows, limit))
+
+
+def _suitability(rows: list[Row], separator: str) -> tuple[bool, float]:
+    """Whether the separator splits the rows, and how much it leaves as numbers. A tie goes to the rarer one."""
+    body = rows[len(rows) // 2 :]
+    width = Counter(len(cells) for _, cells in body).most_common(1)[0][0] if body else 0
+    cells = [cell for _, row in body for cell in row[:50]]
+    numeric = sum(_number(cell) is not None for cell in cells) / max(1, len(cells))
+    # In "0,5;0,5" the commas split more cells, but not into numbers alone.
+    return width > 1 and numeric > 0, numeric if separator in ", " else 1.0
+
+
+def _is_data(cells: list[str]) -> bool:
+    """Most of the filled cells are numbers, or the last one is, as in a long table or beside file names."""
+    filled = [cell for cell in cells if cell.strip()]
+    return _number(filled[-1]) is not None or sum(_number(cell) is not None for cell in filled) * 2 > len(filled)
+
+
+def _is_title(rows: list[Row], at: int) -> bool:
+    """A line such as "run, 3" that stands above the header."""
+    return any(
+        len(_trimmed(cells)) > len(_trimmed(rows[at][1])) and not _is_data(cells) for _, cells in rows[at + 1 : at + 6]
+    )
+
+
+def _counts_columns(cells: list[str]) -> bool:
+    """A header of state numbers, as pandas writes one."""
+    cells = [cell.strip() for cell in _trimmed(cells)]
+    numbers = cells[1:] if _number(cells[0]) is None or not cells[0] else cells
+    return len(cells) > 2 and numbers == list(map(str, range(len(numbers))))
+
+
+def _join_names(cells: list[str], separator: str = ",") -> list[str]:
+    """Put `on(a,b)` together again, where it was written without quotes."""
+    names: list[str] = []
+    for cell in cells:
+        if names and names[-1].count("(") > names[-1].count(")"):
+            names[-1] += separator + cell
+        else:
+            names.append(cell)
+    return [name.strip().removeprefix("# ") for name in names]
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    end = len(cells)
+    while end and not cells[end - 1].strip():
+        end -= 1
+    return cells[:end]
+
+
+def _number(cell: str) -> float | None:
+    """NaN for a cell that is marked as missing, and None for text."""
+    word = cell.strip().lower()
+    if word in MISSING or word in WORDS:
+        return WORDS.get(word, math.nan)
+    try:
+        value = float(word.removesuffix("%").replace(",", ".").replace("−", "-"))
+    except ValueError:
+        return None
+    return value / 100 if word.endswith("%") else value
+
+
+def _numbers(body: list[Row], columns: list[int], file: str) -> Floats:
+    values = np.empty((len(body), len(columns)))
+    for frame, (line, cells) in enumerate(body):
+        used = cells if len(columns) == len(cells) else [cells[at] for at in columns]
+        try:
+            values[frame] = used
+            if not np.isnan(values[frame]).any():
+                continue
+        except ValueError:
+            pass
+        for at, cell in enumerate(used):
+            value = _number(cell)
+            if value is None or (math.isnan(value) and cell.strip().lower() not in MISSING):
+                problem = f"'{cell[:40]}' is not a number" if value is None else NAN
+                raise InputError(f"cell {columns[at] + 1} of this row: {problem}", file, line)
+            values[frame, at] = value
+    return values
+
+
+def _require_order(body: list[Row], column: int, name: str, file: str) -> None:
+    times = [(line, _number(cells[column])) for line, cells in body]
+    for (_, before), (line, after) in pairwise(times):
+        if before is not None and after is not None and after < before:
+            raise InputError(f"'{name}' goes back here; give one sequence, with its rows in order", file, line)
+
+
+def _from_long(body: list[Row], counter: int, name: int, value: int, file: str) -> Table:
+    frames: dict[float, dict[str, float | None]] = {}
+    lines: dict[float, int] = {}
+    for (line, cells), (time, probability) in zip(body, _numbers(body, [counter, value], file).tolist(), strict=True):
+        frame, atom = frames.setdefault(time, {}), cells[name].strip()
+        if math.isnan(time) or frame.get(atom, probability) not in (probability, None):
+            raise InputError(f"this row has no frame, or gives '{atom}' a second value in its frame", file, line)
+        frame[atom] = None if math.isnan(probability) else probability
+        lines.setdefault(time, line)
+    order = sorted(frames)
+    return from_frames([frames[time] for time in order], frozenset(), file, [lines[time] for time in order])
