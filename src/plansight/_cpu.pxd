@@ -16,7 +16,7 @@ cdef extern from *:
     #  define ps_lowest_bit(word) __builtin_ctzll(word)
     #endif
     #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
-    #  define PS_DISPATCHED __attribute__((target_clones("avx2", "default"))) void
+    #  define PS_DISPATCHED __attribute__((target_clones("avx512f", "avx2", "default"))) void
     #else
     #  define PS_DISPATCHED void
     #endif

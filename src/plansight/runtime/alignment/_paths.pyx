@@ -41,7 +41,7 @@ def backtrack(
     No pointers are stored going forward; each choice is made again from the scores. A tie goes to staying, then to
     the shorter route, then to the lower node. `edge_scores[i]` scores the way from row i to the next.
     """
-    cdef double stay = timing[0], skip = timing[1], weight = timing[2], best, score
+    cdef double stay = timing[0], skip = timing[1], weight = timing[2], staying = log(stay), best, score
     cdef Py_ssize_t lanes = rows.shape[1] // edges.width, frame
     cdef bint on_edges = edge_scores is not None
     cdef vector[Route] routes
@@ -50,12 +50,15 @@ def backtrack(
     with nogil:
         for frame in range(path.shape[0] - 2, -1, -1):
             path[frame] = node = path[frame + 1]
-            best = rows[frame, node * lanes + lane] + log(stay)
+            best = rows[frame, node * lanes + lane] + staying
             if on_edges:
                 best += weight * edge_scores[frame, edge_scores.shape[1] - 1]
             for i in range(edges.routes_to(node, skip > 0, &routes)):
                 route = &routes[i]
-                score = rows[frame, route.source * lanes + lane] + log(chance(route, stay, skip))
+                score = rows[frame, route.source * lanes + lane]
+                if score <= best and not on_edges:
+                    continue
+                score += log(chance(route, stay, skip))
                 if on_edges:
                     score += weight * edge_scores[frame, edges.labels[route.last_edge]]
                     if route.via != DIRECT:

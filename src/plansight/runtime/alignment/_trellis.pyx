@@ -10,6 +10,8 @@ costs one sweep over the edges, or two when frames may be skipped; P² is never 
 
 from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 from libc.math cimport INFINITY, log
+from libc.stdint cimport uint32_t, uint64_t
+from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
 from plansight._cpu cimport dispatched, inlined
@@ -55,42 +57,72 @@ cdef inline real times(int semiring, real a, real b) noexcept nogil:
     return a * b if semiring == SUM else a + b
 
 
-cdef inline inlined hop(
-    int semiring, int lanes, const Layout* layout, const real* weights, const real* before, real* after
+cdef inline uint64_t pair_at(const int* indices) noexcept nogil:
+    cdef uint64_t pair
+    memcpy(&pair, indices, 8)
+    return pair
+
+
+cdef inline inlined hop_one(
+    int semiring, const Layout* layout, const real* weights, const real* before, real* after
 ) noexcept nogil:
-    """after = before · P. The innermost loop runs over the nodes of a slice, or over the sequences."""
+    """after = before · P, for the nodes of a slice side by side.
+
+    Loads are the bottleneck, so indices are read two at a time. The inner loops are short enough to be unrolled.
+    """
+    cdef real total[LANES]
+    cdef const int* sources = layout.sources
+    cdef Py_ssize_t part, edge, end, k
+    cdef uint64_t pair
+    for part in range(layout.width // LANES):
+        edge, end = layout.slices[part], layout.slices[part + 1]
+        for k in range(LANES // 2):
+            total[2 * k] = total[2 * k + 1] = 0 if semiring == SUM else -INFINITY
+        while edge < end:
+            for k in range(LANES // 2):
+                pair = pair_at(sources + edge)
+                total[2 * k] = plus(semiring, total[2 * k], times(semiring, before[<uint32_t>pair], weights[edge]))
+                edge += 1
+                total[2 * k + 1] = plus(semiring, total[2 * k + 1], times(semiring, before[pair >> 32], weights[edge]))
+                edge += 1
+        for k in range(LANES // 2):
+            pair = pair_at(layout.order + LANES * part + 2 * k)
+            after[<uint32_t>pair], after[pair >> 32] = total[2 * k], total[2 * k + 1]
+
+
+cdef inline inlined hop_lanes(const Layout* layout, const real* weights, const real* before, real* after) noexcept nogil:
+    """after = before · P in Viterbi's semiring, for LANES sequences side by side."""
     cdef real total[LANES]
     cdef real term[LANES]
-    cdef real nothing = 0 if semiring == SUM else -INFINITY
     cdef const int* sources = layout.sources
-    cdef const int* nodes
     cdef const real* source
     cdef real* target
     cdef Py_ssize_t part, member, edge, end, k
     for part in range(layout.width // LANES):
-        nodes, end = layout.order + LANES * part, layout.slices[part + 1]
-        for member in range(lanes):
+        end = layout.slices[part + 1]
+        for member in range(LANES):
             for k in range(LANES):
-                total[k] = nothing
+                total[k] = -INFINITY
             edge = layout.slices[part] + member
             while edge < end:
-                if lanes == 1:
-                    for k in range(LANES):
-                        term[k] = times(semiring, before[sources[edge + k]], weights[edge + k])
-                else:
-                    source = before + <Py_ssize_t>LANES * sources[edge]
-                    for k in range(LANES):
-                        term[k] = times(semiring, source[k], weights[edge])
+                source = before + <Py_ssize_t>LANES * sources[edge]
                 for k in range(LANES):
-                    total[k] = plus(semiring, total[k], term[k])
+                    term[k] = source[k] + weights[edge]
+                for k in range(LANES):
+                    total[k] = larger(total[k], term[k])
                 edge += LANES
-            if lanes == 1:
-                for k in range(LANES // 2):  # Short enough to be unrolled, so that `total` stays in a register.
-                    after[nodes[k]], after[nodes[LANES // 2 + k]] = total[k], total[LANES // 2 + k]
-            else:
-                target = after + <Py_ssize_t>LANES * nodes[member]
-                for k in range(LANES):  # A plain copy would go through memory, in halves.
-                    target[k] = plus(semiring, total[k], nothing)
+            target = after + <Py_ssize_t>LANES * layout.order[LANES * part + member]
+            for k in range(LANES):
+                target[k] = total[k] + <real>0  # A plain copy would go through memory, in halves.
+
+
+cdef inline inlined hop(
+    int semiring, int lanes, const Layout* layout, const real* weights, const real* before, real* after
+) noexcept nogil:
+    if lanes == 1:
+        hop_one(semiring, layout, weights, before, after)
+    else:
+        hop_lanes(layout, weights, before, after)
 
 
 cdef inline inlined blend(int semiring, Py_ssize_t size, const real* factors, const real* a, real* b) noexcept nogil:
@@ -104,7 +136,7 @@ cdef inline inlined blend(int semiring, Py_ssize_t size, const real* factors, co
         for k in range(LANES):
             mixed[k] = plus(semiring, times(semiring, a[k], own[k]), times(semiring, b[k], own[LANES + k]))
         for k in range(LANES):
-            b[k] = mixed[k] + <real>0  # As in `hop`.
+            b[k] = mixed[k] + <real>0  # As in `hop_lanes`.
         a, b = a + LANES, b + LANES
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from plansight.arrays import Floats, Ints
+from plansight.runtime.alignment import persistence
 from plansight.runtime.alignment.trellis import LANES, Task, Trellis
 from plansight.runtime.behaviour.chain import Chain, Timing
 
@@ -13,10 +14,11 @@ MISMATCH = (
 POOR_FIT = "these frames fit the model far worse than the rest"
 MAX_REGRET = 1e4
 
-MIN_FRAMES, FIRST_LOOK = 8, 24
+MIN_FRAMES, FIRST_LOOK, LAST_LOOK = 8, 24, 648
 MAX_SCORES = 2**22  # Frames × nodes of the longest look.
-SURE = 6.0  # Standard deviations above the shuffles at which looking stops.
-ENOUGH = 3.0  # The same, for the last look at a long sequence with many columns.
+SURE = 5.5  # Standard deviations above the shuffles at which looking stops.
+SURE_SHARE = 0.45  # Or, share of their misfit that the real order must be rid of.
+ENOUGH = 3.2  # Standard deviations, for the last look at a long sequence with many columns.
 SURPRISE = 9.0  # Nats by which a stretch must be less likely than any that chance would give.
 MIN_EXCESS = 8.0  # Nats of misfit that it must have beyond the rest's.
 
@@ -26,46 +28,63 @@ def is_mismatched(chain: Chain, task: Task, states: Ints, regret: Floats) -> boo
     evidence = task.evidence
     if evidence.n_frames < MIN_FRAMES or evidence.n_columns < 2 or regret.mean() < 0.2:
         return False
-    # Frames that repeat a reading fit any order of the columns, so they are passed over.
-    frames = np.arange(evidence.n_frames)
-    if task.timing.stay > 0.5:
-        frames = frames[:: round(0.5 / max(1 - task.timing.stay, 0.02))]
+    # Frames that repeat a reading fit any order of the columns, so most of them are passed over.
+    stride = max(1, round(0.3 / max(1 - task.timing.stay, 0.02)))
+    frames = np.arange(0, evidence.n_frames, stride)
     rng = np.random.default_rng(0)
     orders = [None, *(rng.permutation(evidence.n_columns).astype(np.int32) for _ in range(LANES - 1))]
-    timing = Timing(min(task.timing.stay, 0.5), task.timing.skip * (task.timing.skip > 0.05), task.timing.weight)
-    longest = min(len(frames), max(FIRST_LOOK, MAX_SCORES // chain.n_nodes), 1536)
-    gains, done = np.zeros(LANES), 0
+    timing = Timing(min(task.timing.stay, 0.7), task.timing.skip * (task.timing.skip > 0.05), task.timing.weight)
+    longest = min(len(frames), max(FIRST_LOOK, MAX_SCORES // chain.n_nodes), LAST_LOOK)
+    misfits, done = np.zeros(LANES), 0
     while done < longest:
         look = frames[done : min(longest, max(FIRST_LOOK, 3 * done))]
-        trellis = Trellis(chain, [Task(evidence.excerpt(look, order), timing) for order in orders], np.float32)
+        tasks = [Task(evidence.excerpt(look, order), timing) for order in orders]
+        trellis = Trellis(chain, tasks, np.float32)
         trellis.run(keep=False, check=False)
-        gains += np.maximum(trellis.peaks, -MAX_REGRET).sum(axis=0)
+        misfits += timing.weight * tasks[0].evidence.ceiling().sum() - np.maximum(trellis.peaks, -MAX_REGRET).sum(axis=0)
         done += len(look)
-        lead, spread = gains[0] - gains[1:].mean(), gains[1:].std(ddof=1)
-        if lead > SURE * spread:
+        # Seven shuffles may agree by chance, so their spread is taken to be at least that of a count.
+        spread = max(misfits[1:].std(ddof=1), 0.35 * abs(misfits[1:].mean()) ** 0.5)
+        lead = misfits[1:].mean() - misfits[0]
+        if lead > SURE * spread or (done >= FIRST_LOOK and lead > SURE_SHARE * misfits[1:].mean()):
             return False
     if np.count_nonzero(np.diff(states)) < 2 and regret.mean() < 1:
         return False
-    return bool(spread > 1e-3 and lead < ENOUGH * spread * min(1, done / 48) * min(1, evidence.n_columns / 30))
+    # Little is asked of a few steps, or of a few columns, many of whose orders are as good as the right one.
+    steps = done if stride == 1 else 0.6 * done
+    return bool(lead < ENOUGH * spread * np.clip((steps - 4) / 28, 0.1, 1) * min(1, evidence.n_columns / 16))
 
 
 def poor_stretches(regret: Floats) -> list[tuple[int, int]]:
     """Runs of high regret that a sequence of the other frames' regrets would hardly ever hold."""
     low, middle, high = np.quantile(regret, [0.25, 0.5, 0.75]).tolist()
-    level = float(regret[regret <= high + 1.5 * (high - low)].mean() + max(1.0, middle - low))
-    found: list[tuple[int, int]] = []
+    usual = float(regret[regret <= high + 3 * (high - low)].mean())
+    found = [_tightened(regret, *span, usual) for span in _excursions(regret - usual - max(1.0, middle - low))[:100]]
     rest = np.ones(len(regret), bool)
-    for start, end in _excursions(regret - level)[:100]:
+    for start, end in found:
         rest[start:end] = False
-        found.append((start, end))
     # Judge the weakest first. Each that fails joins the rest, against which the stronger ones are then judged.
     kept = []
     for start, end in reversed(found):
-        if _surprise(regret[start:end], regret[rest]) > SURPRISE + np.log(len(regret)):
+        others = regret[rest][:4096]
+        if len(others) >= MIN_FRAMES and _surprise(regret[start:end], others) > SURPRISE + np.log(len(regret)):
             kept.append((start, end))
         else:
             rest[start:end] = True
     return sorted(kept)
+
+
+def _tightened(regret: Floats, start: int, end: int, usual: float) -> tuple[int, int]:
+    """Cut the ends that are much nearer to the usual level than to the stretch's own."""
+    for _ in range(3):
+        inner = _excursions(regret[start:end] - (0.6 * usual + 0.4 * regret[start:end].mean()))
+        if not inner:
+            break
+        first, last = inner[0]
+        if (regret[start + first : start + last] - usual).sum() < 0.4 * (regret[start:end] - usual).sum():
+            break
+        start, end = start + first, start + last
+    return start, end
 
 
 def _excursions(excess: Floats) -> list[tuple[int, int]]:
@@ -83,13 +102,10 @@ def _excursions(excess: Floats) -> list[tuple[int, int]]:
     return [(start, end) for _, start, end in sorted(found, reverse=True)]
 
 
-def _surprise(stretch: Floats, rest: Floats) -> float:
-    """Chernoff's bound on −log P(as many frames drawn from the rest have so high a sum)."""
-    if len(rest) < MIN_FRAMES:
-        return 0.0
-    sample = rest[:: len(rest) // 4096 + 1]
+def _surprise(stretch: Floats, sample: Floats) -> float:
+    """Chernoff's bound on −log P(as many frames drawn from the sample have so high a sum), less for lasting errors."""
     slopes = np.geomspace(0.02, 2, 16)[:, None] / max(1.0, float(sample.std()))
     # A Gaussian kernel about each value allows for those that so small a sample has missed.
     moments = np.logaddexp.reduce(slopes * sample, axis=1) - np.log(len(sample))
     moments += 0.5 * (slopes[:, 0] * max(0.5, 0.5 * float(sample.std()))) ** 2
-    return float((slopes[:, 0] * stretch.sum() - len(stretch) * moments).max())
+    return float((slopes[:, 0] * stretch.sum() - len(stretch) * moments).max()) / persistence.of_misfit(sample)
