@@ -25,10 +25,12 @@ kernels = [
     Extension(".".join(path.with_suffix("").parts[1:]), [path.as_posix()], language="c++", extra_compile_args=FLAGS)
     for path in sorted(Path("src").rglob("*.pyx"))
 ]
+kernels.append(Extension(SHARED, ["_cyutility.c"], extra_compile_args=["-g0"]))
 
 setup(
     ext_modules=cythonize(
-        [*kernels, Extension(SHARED, ["_cyutility.c"], extra_compile_args=["-g0"])],
+        # The Makefile builds in place. pip would then compile everything again, in a folder of its own.
+        [] if os.environ.get("PLANSIGHT_KERNELS_BUILT") else kernels,
         build_dir="build/debug" if DEBUG else "build/cython",
         include_path=["src"],
         shared_utility_qualified_name=SHARED,

@@ -31,9 +31,9 @@ PRIOR_SKIPS, PRIOR_SINGLE_STEPS = 0.1, 1.9
 PRIOR_OCTAVES = 1.0  # The standard deviation of log2(weight) about 0.
 TRUSTED = 0.7  # A weight above this is within the estimate's own error of 1.
 # Powers of the errors' persistence, chosen with `benchmarks/accuracy.py tune`.
-NOISE_POWER, BURST_POWER, RATE_POWER = 0.39, 1.0, 0.75
-SLACK = 1.15  # Misfit must outlast the noise by this factor to count as bursts of its own.
-PASSES = 3
+NOISE_POWER, BURST_POWER, RATE_POWER = 0.41, 0.9, 0.75
+SLACK = 1.5  # Misfit that outlasts the noise's persistence, to this power, is put down to bursts of wrong states.
+PASSES = 4
 
 
 class Given(NamedTuple):
@@ -54,7 +54,7 @@ def fit(chain: Chain, evidence: Evidence, start: int | None, given: Given) -> Ti
     pilot = given.over(PILOT)
     for _ in range(1 if len(windows) == 1 else PASSES):
         timing = _fit_once(chain, [Task(evidence.excerpt(slice(a, b)), pilot, None if a else start) for a, b in windows], given)
-        if timing.weight > TRUSTED * pilot.weight:
+        if timing.weight > 0.85 * pilot.weight:
             break
         # The pilot's settings chose the lattice, and proved far off.
         pilot = given.over(Timing(min(max(timing.stay, 0.1), 0.9), max(timing.skip, 0.02), timing.weight))
@@ -86,12 +86,13 @@ def _fit_once(chain: Chain, tasks: list[Task], given: Given) -> Timing:
     calibrated, residuals = float(WEIGHTS[0] / 2**best), lattice.residuals()
     misfit = persistence.of_misfit(residuals[:, round(best)])
     if misfit > 1.5:  # The path follows part of each burst. At a lower weight it does not, and the whole burst shows.
-        misfit = max(misfit, persistence.of_misfit(residuals[:, min(round(best) + 2, LANES - 1)]))
+        misfit = max(misfit, persistence.of_misfit(residuals[:, min(round(best) + 3, LANES - 1)]))
     noise = persistence.of_noise(np.concatenate(sketches[::-1]), path) or misfit
-    lasting = max(noise, misfit)
+    bursts = max(1, misfit / noise**SLACK)
+    lasting = noise * bursts
     # Noise that persists also makes the evidence look more reliable than it says, so little of that is believed.
     trusted = min(calibrated, calibrated ** max(0.15, 1 / lasting))
-    weight = trusted * noise**-NOISE_POWER * max(1, misfit / noise / SLACK) ** -BURST_POWER
+    weight = trusted * noise**-NOISE_POWER * bursts**-BURST_POWER
     # Rates are read where the evidence is tempered in full. Decoding there would lose short visits.
     lane = np.log2(WEIGHTS[0] / min(weight, trusted / lasting**RATE_POWER))
     stay_there, skip_there = (float(np.interp(lane, np.arange(LANES), rate)) for rate in (stay, skip))

@@ -27,7 +27,11 @@ class AtomEvidence(Evidence):
         self.values, self.groups = values, groups
         self.clip = CLIP if clip is None else clip
         self.n_frames, self.n_columns = values.shape
-        self._truth = _truth_table(graph, atoms, groups)
+        key = (atoms.tobytes(), [group.tobytes() for group in groups])
+        known, self._truth = graph.cache.get("truth table", (None, None))  # The next sequence often has the same atoms.
+        if known != key:
+            self._truth = _truth_table(graph, atoms, groups)
+            graph.cache["truth table"] = key, self._truth
 
     def score(self, start: int, out: Array) -> None:
         score_atoms(self._truth, *self._logs(start, start + len(out)), out)
@@ -104,7 +108,7 @@ def _truth_table(graph: Graph, atoms: Ints, groups: list[Ints]) -> Array:
     for start in range(0, graph.n_states, size):
         states = graph.states[start : start + size]
         worlds = successors.worlds(states) if derived.any() else states
-        true: Flags = bits.unpack(worlds, 64 * worlds.shape[1]).T[positions]
-        rows = np.vstack([true, *(~true[group].any(axis=0) for group in groups)])
-        table[:, start : start + size] = np.packbits(rows, axis=0, bitorder="little")
+        true: Flags = bits.unpack(worlds, 64 * worlds.shape[1]).take(positions, axis=1)
+        rows = np.column_stack([true, *(~true[:, group].any(axis=1) for group in groups)])
+        table[:, start : start + size] = np.packbits(rows, axis=1, bitorder="little").T
     return table

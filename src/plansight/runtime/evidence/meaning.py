@@ -42,7 +42,7 @@ class Interpreter:
     def __init__(self, graph: Graph, reading: Reading) -> None:
         self.graph, self.model, self.reading = graph, graph.model, reading
         self._states: dict[int, tuple[Sequence[Any], Ints]] = {}
-        self._atoms: dict[str, int] = {}
+        self._atoms: dict[str, int] = graph.cache.setdefault("atom numbers", {})
 
     def __call__(self, table: Table) -> Evidence:
         values, names = table.values, table.names
@@ -82,7 +82,7 @@ class Interpreter:
         states = None if table.names is None else self._find_states(table.names)
         if table.lines is not None or table.partial:  # Otherwise the kernel checks, as it reads.
             check_values(values, logits, table.names, table.partial, table.lines)
-        if table.partial and np.isnan(values).any():
+        if table.partial and (values.shape[1] < n_states or np.isnan(values).any()):
             values, states = _filled(values, states, n_states, logits), None
         return StateEvidence(values, n_states, states, logits, self.reading.clip)
 

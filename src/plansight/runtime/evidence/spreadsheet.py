@@ -44,6 +44,8 @@ def read_spreadsheet(text: str, file: str, index_names: Set[str]) -> Table:
     header = _trimmed(header)
     width = len(header) or max((len(_trimmed(cells)) for _, cells in body[:40]), default=0)
     for line, cells in body:
+        if len(cells) > width:
+            cells[:] = _join_names(cells)
         if len(cells) != width:
             if len(cells) < width or len(_trimmed(cells)) > width:
                 raise InputError(f"this row has {len(cells)} cells, but the table has {width} columns", file, line)
@@ -69,7 +71,7 @@ def split_line(line: str) -> list[str]:
 
 
 def _rows(text: str, separator: str, limit: int | None = None) -> list[Row]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(io.StringIO(text.removeprefix("# ")), delimiter=separator, skipinitialspace=True)
     rows = ((reader.line_num, cells) for cells in reader if any(map(str.strip, cells)))
     return list(islice(rows, limit))
 
@@ -85,9 +87,9 @@ def _suitability(rows: list[Row], separator: str) -> tuple[bool, float]:
 
 
 def _is_data(cells: list[str]) -> bool:
-    """Most of the filled cells are numbers, or the last one is, as in a long table or beside file names."""
+    """Half of the filled cells are numbers, or the last one is, as in a long table or beside file names."""
     filled = [cell for cell in cells if cell.strip()]
-    return _number(filled[-1]) is not None or sum(_number(cell) is not None for cell in filled) * 2 > len(filled)
+    return _number(filled[-1]) is not None or sum(_number(cell) is not None for cell in filled) * 2 >= len(filled)
 
 
 def _is_title(rows: list[Row], at: int) -> bool:
@@ -112,7 +114,7 @@ def _join_names(cells: list[str], separator: str = ",") -> list[str]:
             names[-1] += separator + cell
         else:
             names.append(cell)
-    return [name.strip().removeprefix("# ") for name in names]
+    return [name.strip() for name in names]
 
 
 def _trimmed(cells: list[str]) -> list[str]:

@@ -1,0 +1,44 @@
+# make demo, make test and make lint each install what they need into $(VENV).
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint bench clean
+
+demo: $(VENV)/.base kernels
+	$(BIN)/plansight demo
+
+test: $(VENV)/.test kernels
+	$(BIN)/pytest -q
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/cython-lint $$(find src -name '*.pyx' -o -name '*.pxd')
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/.bench kernels
+	$(BIN)/python benchmarks/compiler.py
+	$(BIN)/python benchmarks/alignment.py
+	$(BIN)/python benchmarks/accuracy.py
+
+# Cython and setuptools rebuild only what depends on an edited .pyx or .pxd.
+.PHONY: kernels
+kernels: $(VENV)/.base
+	$(BIN)/python setup.py --quiet build_ext --inplace
+
+$(VENV)/.base: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet "pip>=23" "setuptools>=77" "Cython>=3.1"
+	$(BIN)/python setup.py --quiet build_ext --inplace
+	PLANSIGHT_KERNELS_BUILT=1 $(BIN)/pip install --quiet --no-build-isolation --editable .
+	touch $@
+
+$(VENV)/.test $(VENV)/.dev $(VENV)/.bench: $(VENV)/.%: $(VENV)/.base
+	PLANSIGHT_KERNELS_BUILT=1 $(BIN)/pip install --quiet --no-build-isolation --editable ".[$*]"
+	touch $@
+
+clean:
+	rm -rf build
+	find src -name '*.so' -delete

@@ -1,0 +1,65 @@
+import accuracy
+import numpy as np
+import pytest
+import simulate
+
+import plansight as ps
+
+
+@pytest.mark.parametrize("case", accuracy.CASES)
+def test_default_options_do_as_well_as_the_true_rates(case):
+    model = ps.compile("grid")
+    _, gain, _, actions = accuracy.compare(model, *accuracy.observe(model, case, 21))
+    assert gain >= (-1 if case in list(accuracy.CASES)[:4] else -2)
+    assert actions == pytest.approx(1, abs=0.15)
+
+
+def filmed(seed, steps=300, **filming):
+    model, rng = ps.compile("blocks"), np.random.default_rng(seed)
+    states = simulate.film(simulate.walk(model.graph(), steps, rng), rng, **filming)[0]
+    return model, states, simulate.classifier(model.graph(), states, rng, 4)
+
+
+def test_the_rates_are_recovered():
+    model, _, evidence = filmed(0, 900, dwell=3, dropped=0.15)
+    trace = ps.align(model, evidence)
+    assert (trace.stay, trace.skip, trace.weight) == pytest.approx((0.5, 0.15, 1), abs=0.06)
+
+
+def test_given_values_are_kept():
+    model, _, evidence = filmed(1, dwell=9)
+    settings = lambda **given: (lambda t: (t.stay, t.skip, t.weight))(ps.align(model, evidence, **given))  # noqa: E731
+    assert settings(stay=0.25) == (0.25, 0, 1)
+    assert settings(skip=0.3)[:2] == (pytest.approx(0.8, abs=0.05), 0.3)
+    assert settings(weight=0.5)[::2] == (pytest.approx(0.8, abs=0.05), 0.5)
+    assert settings(skip=0)[1] == 0
+
+
+@pytest.mark.parametrize("name", ["blocks", "grid", "hanoi", "elevator"])
+@pytest.mark.parametrize(("steps", "dwell"), [(1, 1), (2, 1), (3, 1), (1, 40), (12, 1), (60, 1), (30, 12)])
+@pytest.mark.parametrize("clip", [None, 0])
+def test_clean_evidence_comes_back_unchanged(name, steps, dwell, clip):
+    model, rng = ps.compile(name), np.random.default_rng(steps)
+    states = simulate.film(simulate.walk(model.graph(), steps, rng), rng, dwell)[0]
+    for evidence in np.eye(model.graph().n_states)[states], [model.graph().atoms(state) for state in states]:
+        trace = ps.align(model, evidence, clip=clip)
+        assert trace.indices.tolist() == states.tolist()
+        assert trace.anomalies == []
+
+
+def test_shuffled_columns_are_reported():
+    model, _, evidence = filmed(2)
+    with pytest.warns(ps.PlansightWarning, match="shuffled"):
+        trace = ps.align(model, evidence[:, np.random.default_rng(5).permutation(866)])
+    assert trace.mismatch
+    assert [(anomaly.start, anomaly.end) for anomaly in trace.anomalies] == [(0, 300)]
+
+
+def test_a_stretch_that_breaks_the_rules_is_an_anomaly():
+    model, states, _ = filmed(3)
+    rng = np.random.default_rng(0)
+    states[100:120] = rng.integers(866, size=20)
+    trace = ps.align(model, simulate.classifier(model.graph(), states, rng, 4))
+    (anomaly,) = trace.anomalies
+    assert (anomaly.start, anomaly.end) == pytest.approx((100, 120), abs=3)
+    assert not trace.mismatch

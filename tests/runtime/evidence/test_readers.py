@@ -1,0 +1,84 @@
+import json
+
+import numpy as np
+import pytest
+
+import plansight as ps
+
+FRAMES = [{"on(a,b)": 0.25, "holding(a)": 0.5}, {"on(a,b)": 1}, {"on(a,b)": 0.125, "holding(a)": 0.75}]
+LINES = [json.dumps(frame) for frame in FRAMES]
+SAME = {
+    "plain.jsonl": "\n".join(LINES),
+    "windows.JSONL": "\ufeff" + "\r\n\r\n".join(LINES) + "\r\n",
+    "wrapped.jsonl": "\n".join(json.dumps({"t": t, "note": "x", "atoms": frame}) for t, frame in enumerate(FRAMES)),
+    "list.json": json.dumps(FRAMES, indent=2),
+    "line.json": json.dumps(FRAMES),
+    "plain.csv": '"on(a,b)",holding(a)\n0.25,0.5\n1,\n0.125,0.75\n',
+    "unquoted.csv": "on(a,b),holding(a)\n0.25,0.5\n1,NA\n0.125,0.75",
+    "german.csv": "Run 3\n\nFrame;ON(A,B);Holding(A)\n1;0,25;0,5\n2;TRUE;\n;;\n3;0,125;0,75\n",
+    "pandas.csv": ",(on a b),(holding a)\n0,0.25,0.5\n1,1.0,\n2,0.125,0.75\n",
+    "r.csv": '"on(a,b)","holding(a)"\n"1",0.25,0.5\n"2",1,NA\n"3",0.125,0.75\n',
+    "files.tsv": "file\ton a,b\tholding a\t\nf1.png\t25%\t50%\t\nf2.png\t100%\t\t\nf3.png\t12.5%\t75%\t\n",
+    "spaces.txt": "# on(a,b) holding(a)\n0.25  0.5\n1 -\n0.125 0.75\n",
+    "long.csv": "frame,atom,p\n0,on a b,.25\n0,holding a,.5\n10,on a b,.125\n10,holding a,.75\n2,on a b,1\n",
+    "long-unquoted.csv": "frame,atom,p\n0,on(a,b),.25\n0,holding(a),.5\n1,on(a,b),1\n2,on(a,b),.125\n2,holding(a),.75\n",
+}
+
+
+@pytest.fixture(scope="module")
+def model():
+    return ps.compile("blocks", params={"blocks": 3})
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_files_as_people_save_them(model, tmp_path, name):
+    (tmp_path / name).write_bytes(SAME[name].encode())
+    assert ps.align(model, tmp_path / name, stay=0.5).to_dict() == ps.align(model, FRAMES, stay=0.5).to_dict()
+
+
+def test_arrays_and_their_labels(model, tmp_path):
+    values = np.random.default_rng(0).dirichlet(np.ones(22), 5)
+    np.save(tmp_path / "a.npy", values)
+    np.savez_compressed(tmp_path / "a.npz", values)
+    np.savetxt(tmp_path / "a.txt", values)
+    np.savetxt(tmp_path / "a.csv", values, delimiter=",", header=",".join(map(str, range(22))), comments="")
+    expected = ps.align(model, values).to_dict()
+    for name in "a.npy", "a.npz", "a.txt", "a.csv":
+        assert ps.align(model, tmp_path / name).to_dict() == expected
+    states = [sorted(model.graph().atoms(state)) for state in reversed(range(22))]
+    (tmp_path / "labels.txt").write_text("\n".join(map(" ".join, states)))
+    (tmp_path / "labels.json").write_text(json.dumps(states))
+    for name in "labels.txt", "labels.json":
+        assert ps.align(model, values[:, ::-1], labels=tmp_path / name).indices.tolist() == expected["indices"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.jsonl", '{"on(a,b)": 1}\n{"on(a,b)": }', r"a.jsonl:2:13: this is not JSON"),
+        ("a.jsonl", '{"on(a,b)": 1}\n\n{"onn(a,b)": 1}', r"a.jsonl:3: unknown atom.*did you mean 'on'"),
+        ("a.jsonl", '{"on(a,b)": 1}\n{"on(a,b)": -2}', r"a.jsonl:2: frame 1.*--logits"),
+        ("a.jsonl", '{"on(a,b)": 1}\n{"on(a,b)": NaN}', r"a.jsonl:2: frame 1.*NaN"),
+        ("a.jsonl", "", "no frames"),
+        ("a.json", "[" * 100_000, "nested too deeply"),
+        ("a.csv", "clear(a),clear(b)\n1,0\n1,high\n", "a.csv:3: cell 2.*'high' is not a number"),
+        ("a.csv", "clear(a),clear(b)\n1,high\n1,0\n", "a.csv:2: cell 2.*'high' is not a number"),
+        ("a.csv", "clear(a),clear(b)\n1,0\n1,0,1\n", "a.csv:3: this row has 3 cells"),
+        ("a.csv", "clear(a),clear(b)\n1,nan\n", "a.csv:2.*NaN"),
+        ("a.csv", "frame,clear(b)\n1,0\n10,0\n2,1\n", "a.csv:4: 'frame' goes back"),
+        ("a.csv", "clear(a),clear(b)\n", "no rows of numbers"),
+        ("a.npy", "not an array", "not a whole NumPy file"),
+        ("a.pt", "", "pickle"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_bad_files_name_the_place(model, tmp_path, name, text, message):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(ps.InputError, match=message):
+        ps.align(model, tmp_path / name)
+
+
+def test_an_array_of_objects_is_not_unpickled(model, tmp_path):
+    np.save(tmp_path / "a.npy", np.array(FRAMES))
+    with pytest.raises(ps.InputError, match="numbers"):
+        ps.align(model, tmp_path / "a.npy")
