@@ -11,6 +11,8 @@ from plansight.grammar.vocabulary import Vocabulary
 
 Scope: TypeAlias = Mapping[str, Variable]
 
+MAX_COST = 1e18  # Far below where the sum along a path could overflow.
+
 _NUMERIC = "numeric fluents"
 # Operators outside classical planning, each with the feature that it belongs to.
 _UNSUPPORTED = {
@@ -90,13 +92,16 @@ class FormulaReader:
             raise self.source.error(f"unknown function '{name}'{suggest(name, functions)}", node, 0)
         return Literal(FUNCTION + name, self._terms(node, functions[name], scope))
 
-    def number(self, parent: Node, index: int) -> float:
+    def price(self, parent: Node, index: int) -> float:
         try:
             value = float(parent[index])
         except (TypeError, ValueError):
             value = math.nan
         if not math.isfinite(value):
-            raise self.source.error("expected a number", parent, index)
+            raise self.source.error("expected a number, such as 2 or 0.5", parent, index)
+        if not 0 <= value <= MAX_COST:
+            fault = "negative" if value < 0 else f"above {MAX_COST:g}"
+            raise self.source.error(f"an action's cost cannot be {fault}", parent, index)
         return value
 
     def effects(
@@ -142,11 +147,7 @@ class FormulaReader:
         self._require(node, "(increase (total-cost) COST)", items=3)
         if node[2] == ["total-cost"]:
             raise self.unsupported(_NUMERIC, node, "a cost cannot depend on (total-cost)")
-        if isinstance(node[2], Node):
-            return self.function(node[2], scope)
-        if (cost := self.number(node, 2)) < 0:
-            raise self.source.error("an action's cost cannot be negative", node, 2)
-        return cost
+        return self.function(node[2], scope) if isinstance(node[2], Node) else self.price(node, 2)
 
     def _quantified(self, node: Node) -> tuple[Variable, ...]:
         self._require(node, f"({node.head} (VARIABLES) BODY)")

@@ -8,7 +8,7 @@ from plansight.grammar.lifted import EQUALS, TRUE, Axiom, Formula, Literal, Prob
 from plansight.grammar.sections import Definition
 from plansight.grammar.sexpr import Node, Source
 from plansight.grammar.strata import stratify
-from plansight.grammar.vocabulary import Vocabulary
+from plansight.grammar.vocabulary import Vocabulary, is_name
 
 
 def read_pddl(domain_source: Source, problem_source: Source) -> Problem:
@@ -69,7 +69,7 @@ def _read_axioms(domain: Definition, reader: FormulaReader) -> tuple[Stratum, ..
 
 
 def _read_action(domain: Definition, node: Node, reader: FormulaReader) -> Schema:
-    if len(node) < 2 or isinstance(node[1], Node) or node[1][0] in ":?":
+    if len(node) < 2 or not is_name(node[1]):
         raise domain.source.error("expected the action's name after :action", node, 1)
     at = domain.properties(node, 2, (":parameters", ":precondition", ":effect"))
     listed = reader.child(node, at[":parameters"], "the parameters") if ":parameters" in at else Node()
@@ -125,9 +125,7 @@ def _read_init(
 
 
 def _read_value(node: Node, reader: FormulaReader, values: defaultdict[str, dict[tuple[str, ...], float]]) -> None:
-    function, value = reader.function(node[1], {}), reader.number(node, 2)
-    if value < 0:
-        raise reader.source.error("an action's cost cannot be negative", node, 2)
+    function, value = reader.function(node[1], {}), reader.price(node, 2)
     if values[function.predicate].setdefault(tuple(node[1][1:]), value) != value:
         raise reader.source.error("this function already has another value for these arguments", node)
 
@@ -154,7 +152,7 @@ def _read_metric(problem: Definition, reader: FormulaReader) -> bool:
 
 def _spellings(domain: Definition, problem: Definition) -> dict[str, dict[str, str]]:
     predicates = [node for section in domain[":predicates"] for node in section[1:]]
-    objects = {}
+    objects: dict[str, str] = {}
     for definition, keyword in ((problem, ":objects"), (domain, ":constants")):
         for section in definition[keyword]:
             objects |= definition.source.spellings(section, len(section))

@@ -4,18 +4,19 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import islice, pairwise
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from plansight.errors import InputError, LimitError
-from plansight.files import PathLike, read_text, require_utf8
+from plansight.files import PathLike, os_errors, read_text, require_utf8
 
 if TYPE_CHECKING:
     import pyparsing
 
 MAX_NESTING = 200
-MAX_CHARACTERS = 256_000_000
+MAX_LENGTH = 256_000_000
 
-_COMMENT = re.compile(r";[^\n]*")
+_COMMENT = re.compile(r";[^\r\n]*")
 _TOKEN = re.compile(r"[()]|\?[^\s()?]*|[^\s()?]+")
 _FLAT = re.compile(r"\(([^()]*+)\)")  # (on a b)
 _WRAPPED = re.compile(r"\(([^()]*+)\(([^()]*+)\)([^()]*+)\)")  # (not (on a b)), (= (length a b) 3)
@@ -59,29 +60,31 @@ def _grammar() -> "pyparsing.ParserElement":
         "words": r"[^()]++",
     }
     elements = [pp.Regex(f"(?P<{name}>{pattern})", as_match=True) for name, pattern in pieces.items()]
-    return pp.ZeroOrMore(pp.MatchFirst(elements)).parse_with_tabs()
+    return pp.MatchFirst(elements).parse_with_tabs()
 
 
 class Source:
     """The text of one file, which parses itself and makes errors that point into it."""
 
     def __init__(self, text: str, file: str) -> None:
-        if len(text) > MAX_CHARACTERS:
-            raise LimitError(f"{file} is longer than the limit of {MAX_CHARACTERS:,} characters")
-        self.text = text
+        _check_length(len(text), file)
+        self.text = text = text.removeprefix("\ufeff")
         self.file = file
         # Blanking comments, rather than cutting them, keeps every offset.
         self._code = require_utf8(_COMMENT.sub(lambda comment: " " * len(comment[0]), text), file)
 
     @classmethod
     def read(cls, path: PathLike) -> "Source":
+        with os_errors(path, "read"):
+            _check_length(Path(path).stat().st_size, str(path))
         return cls(read_text(path), str(path))
 
     def parse(self) -> Node:
         """The list of everything at the top level."""
         code = self._code
         stack = [_node("", -1)]
-        for piece in _grammar().parse_string(code, parse_all=True):
+        # The pieces cover every character. Taking them one at a time refuses deep nesting without reading on.
+        for (piece,), _, _ in _grammar().scan_string(code):
             top, (start, end) = stack[-1], piece.span()
             match piece.lastgroup:
                 case "flat":
@@ -120,7 +123,7 @@ class Source:
         start = self.text.rfind("\n", 0, offset) + 1
         shown = max(start, offset - 80)  # Generated files may be one enormous line.
         line = self.text[shown : offset + 80].split("\n")[0].replace("\t", " ").rstrip()
-        excerpt = f"  {line}\n  {' ' * (offset - shown)}^"
+        excerpt = f"  {line}\n  {' ' * (offset - shown)}^" if line else None
         return InputError(message, self.file, self._line(offset), offset - start + 1, excerpt)
 
     def _line(self, offset: int) -> int:
@@ -156,13 +159,20 @@ class Source:
 
     def _closed_early(self, top: Node) -> InputError | None:
         """An extra ')' inside a section throws the rest of that section out beside it."""
-        items = [*top[0][2:], *top[1:]] if top and isinstance(top[0], Node) else []
+        if not (top and isinstance(top[0], Node) and top[0].head == "define"):
+            return None
+        items = [*top[0][2:], *top[1:]]
         for section, following in pairwise(items):
             if isinstance(section, Node) and not (isinstance(following, Node) and following.head.startswith(":")):
                 return self.error(f"{_title(section)} closes too early: it has a ')' too many", section)
-        if len(top) > 1 and items and isinstance(top[0][-1], Node):
+        if len(top) > 1 and isinstance(top[0][-1], Node):
             return self.error(f"{_title(top[0][-1])} has a ')' too many, which ends the definition", top[0][-1])
         return None
+
+
+def _check_length(length: int, file: str) -> None:
+    if length > MAX_LENGTH:
+        raise LimitError(f"{file} is larger than the limit of {MAX_LENGTH // 10**6} MB")
 
 
 def _misplaced_keyword(node: Node, inside: bool) -> tuple[Node, int] | None:

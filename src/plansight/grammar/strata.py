@@ -1,29 +1,40 @@
 """The order in which derived predicates are computed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
 
 from plansight.errors import InputError
 from plansight.grammar.lifted import Axiom, Stratum, literals
-from plansight.grammar.vocabulary import closure
 
 
 def stratify(axioms: Sequence[Axiom], error: Callable[[str, int], InputError]) -> tuple[Stratum, ...]:
     """Group mutually recursive predicates, dependencies first. `error` points a message at an axiom."""
-    needs: dict[str, set[str]] = {axiom.predicate: set() for axiom in axioms}
+    needs: dict[str, list[str]] = {axiom.predicate: [] for axiom in axioms}
     for axiom in axioms:
-        needs[axiom.predicate] |= {literal.predicate for literal in literals(axiom.body)} & needs.keys()
-    reach = {predicate: closure([predicate], needs) for predicate in needs}
+        used = (literal.predicate for literal in literals(axiom.body))
+        needs[axiom.predicate] += [name for name in used if name in needs and name != axiom.predicate]
+    components = _components(needs)
+    levels = {predicate: level for level, component in enumerate(components) for predicate in component}
 
-    groups: dict[frozenset[str], list[Axiom]] = {}
+    groups: list[list[Axiom]] = [[] for _ in components]
+    recursive = set()
     for index, axiom in enumerate(axioms):
-        for literal in literals(axiom.body):
-            if not literal.positive and axiom.predicate in reach.get(literal.predicate, ()):
-                raise error(f"'{axiom.predicate}' depends on its own negation, through '{literal.predicate}'", index)
-        groups.setdefault(reach[axiom.predicate], []).append(axiom)
+        level = levels[axiom.predicate]
+        groups[level].append(axiom)
+        for name, _, positive in literals(axiom.body):
+            if levels.get(name) == level:
+                if not positive:
+                    raise error(f"'{axiom.predicate}' depends on its own negation, through '{name}'", index)
+                recursive.add(level)
+    return tuple(Stratum(tuple(group), level in recursive) for level, group in enumerate(groups))
 
-    # Predicates of one cycle reach the same set, and a predicate reaches more than any that it merely uses.
-    ordered = [groups[reached] for reached in sorted(groups, key=len)]
-    return tuple(
-        Stratum(tuple(group), any(axiom.predicate in needs[group[0].predicate] for axiom in group))
-        for group in ordered
-    )
+
+def _components(needs: Mapping[str, list[str]]) -> list[set[str]]:
+    """The strongly connected components, each after those that it needs."""
+    try:
+        return [{predicate} for predicate in TopologicalSorter(needs).static_order()]
+    except CycleError:
+        import networkx  # Slower to import than most problems are to compile, and mutual recursion is rare.
+
+        condensed = networkx.condensation(networkx.DiGraph(dict(needs)))
+        return [condensed.nodes[node]["members"] for node in networkx.topological_sort(condensed)][::-1]

@@ -8,9 +8,15 @@ from plansight.grammar.sexpr import Node, Source
 
 MAX_ARITY = 63  # The grounder keeps a set of argument positions in one word.
 OBJECT = frozenset({"object"})
+_DASHES = "\u2010\u2011\u2012\u2013\u2014\u2212"  # What word processors and PDF files make of '-'.
 
 
-def closure(names: Iterable[str], links: Mapping[str, set[str]]) -> frozenset[str]:
+def is_name(word: object) -> bool:
+    """Whether a word can name a predicate or an action. In ground names, a comma separates words."""
+    return isinstance(word, str) and word != "" and word[0] not in "?:" and "," not in word
+
+
+def _closure(names: Iterable[str], links: Mapping[str, set[str]]) -> frozenset[str]:
     """`names`, and all that following `links` from them leads to."""
     found = set(names)
     queue = list(found)
@@ -41,13 +47,13 @@ class Vocabulary:
         inherited: dict[frozenset[str], frozenset[str]] = {}
         for index, types in self._typed(source, section, 1, "object"):
             if types not in inherited:
-                inherited[types] = closure(types | OBJECT, self.parents)
+                inherited[types] = _closure(types | OBJECT, self.parents)
             name = section[index]
             self.objects[name] = self.objects[name] | inherited[types] if name in self.objects else inherited[types]
 
     def declare_predicate(self, source: Source, node: Node, table: dict[str, int] | None = None) -> None:
         table = self.predicates if table is None else table
-        if not node.head or node.head[0] in "?:":
+        if not is_name(node.head):
             raise source.error("expected a name and its parameters, such as (on ?x ?y)", node)
         arity = len(self.variables(source, node, 1, distinct=False))
         if table.setdefault(node.head, arity) != arity:
@@ -80,6 +86,11 @@ class Vocabulary:
         for index, item in items:
             if isinstance(item, Node):
                 raise source.error(f"expected the name of {'an' if noun == 'object' else 'a'} {noun}, not a list", item)
+            # Either slip would make the type one more name, and leave the names before it untyped.
+            if item[0] in _DASHES or item[-1] in _DASHES:
+                raise source.error(f"'{item}' has a typographic dash; write a plain '-' before a type", node, index)
+            if len(item) > 1 and item[-1] in "-:" and any(str(n) in self.parents for n in node[index + 1 : index + 2]):
+                raise source.error(f"write '{item[:-1]} - {node[index + 1]}', with spaces around '-'", node, index)
             if item.startswith("-"):
                 index, written = (index, item[1:]) if len(item) > 1 else next(items, (index, None))
                 types = self._types(source, node, index, written, check)
