@@ -20,7 +20,7 @@ def command(plan: str, as_json: bool, **given: Any) -> None:
     if as_json:
         output.say_json(verdict.to_dict())
     elif verdict.valid:
-        output.say(f"valid: {counted(verdict.length, 'action')}, cost {verdict.cost}")
+        output.say(f"valid: {counted(verdict.length, 'action')}, cost {verdict.cost:.15g}")
     else:
         output.say(f"invalid: {verdict.reason}")
     click.get_current_context().exit(0 if verdict.valid else 1)

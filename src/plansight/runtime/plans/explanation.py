@@ -10,6 +10,13 @@ from plansight.errors import counted, suggest
 from plansight.grammar.lifted import EQUALS, FUNCTION, Formula, Literal, Schema, Term, Variable
 from plansight.grammar.names import format_name
 
+MAX_BINDINGS = 100_000  # Quantifiers are tried here by brute force, which the verdict itself never needs.
+MAX_WORDS = 60
+
+
+class _TooManyBindings(Exception):
+    pass
+
 
 def why_inapplicable(model: Model, words: tuple[str, ...], state: Words) -> str:
     name, arguments, problem = words[0], words[1:], model.lifted
@@ -27,7 +34,7 @@ def why_inapplicable(model: Model, words: tuple[str, ...], state: Words) -> str:
 
 
 def why_no_goal(model: Model, state: Words) -> str:
-    return _World(model, state).fault(model.lifted.goal, {}) or "it cannot hold"
+    return _World(model, state).explain(model.lifted.goal, {})
 
 
 def _why_not(schema: Schema, arguments: tuple[str, ...], world: "_World") -> str:
@@ -35,17 +42,30 @@ def _why_not(schema: Schema, arguments: tuple[str, ...], world: "_World") -> str
     for parameter in schema.parameters:
         if binding[parameter] not in world.objects_of(parameter):
             return f"'{binding[parameter]}' is not of type {' or '.join(sorted(parameter.types))}"
-    return f"its precondition fails: {world.fault(schema.precondition, binding)}"
+    return f"its precondition fails: {world.explain(schema.precondition, binding)}"
 
 
 class _World:
     def __init__(self, model: Model, state: Words) -> None:
         self.model, self.problem = model, model.lifted
         self.bits = bits.unpack(model.successors.worlds(state[None])[0], 64 * model.successors.world_words)
+        self.tried = 0
+        self.members: dict[frozenset[str], list[str]] = {}
         self.facts = {(name, *row) for name, rows in self.problem.facts.items() for row in rows}
 
     def objects_of(self, variable: Variable) -> list[str]:
-        return [name for name, types in self.problem.objects.items() if not types.isdisjoint(variable.types)]
+        if variable.types not in self.members:
+            objects = self.problem.objects.items()
+            self.members[variable.types] = [name for name, types in objects if not types.isdisjoint(variable.types)]
+        return self.members[variable.types]
+
+    def explain(self, formula: Formula, binding: Mapping[Term, str]) -> str:
+        """A short account of a formula that is known to be false."""
+        try:
+            words = (self.fault(formula, binding) or "it cannot hold").split()
+        except _TooManyBindings:
+            return "its quantifiers have too many cases to name the one at fault"
+        return " ".join(words[:MAX_WORDS] + ["..."] * (len(words) > MAX_WORDS))
 
     def fault(self, formula: Formula, binding: Mapping[Term, str]) -> str | None:
         """What makes the formula false; None if it holds."""
@@ -70,6 +90,9 @@ class _World:
 
     def _bindings(self, variables: tuple[Variable, ...], outer: Mapping[Term, str]) -> Iterator[Mapping[Term, str]]:
         for values in product(*map(self.objects_of, variables)):
+            self.tried += bool(variables)
+            if self.tried > MAX_BINDINGS:
+                raise _TooManyBindings
             yield {**outer, **dict(zip(variables, values, strict=True))}
 
     def _holds(self, words: tuple[str, ...]) -> bool:

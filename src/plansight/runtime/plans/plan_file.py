@@ -9,9 +9,12 @@ from plansight.errors import InputError
 from plansight.files import PathLike, read_text, require_utf8, write_atomically
 from plansight.grammar.names import format_name, split_name, split_names
 
-_COMMENT = re.compile(r"(;|^[ \t]*#).*", re.MULTILINE)
-# "step 3: ", "0.001: " or "3. " before the action; "[1.000]" or "(1)" after it.
-_DECORATION = re.compile(r"^\s*(step\s+)?\d+(\.\d+)?\s*[:.)]\s*|\s*\[[^\]]*\]\s*$|\s+\(\d+(\.\d+)?\)\s*$", re.IGNORECASE)
+_COMMENT = re.compile(r"(;|(?<!\S)#).*")
+# These two see single spaces only. Before an action: "step 3: ", "0.001: ", "3. ", "3 " or a bullet.
+_BEFORE = re.compile(r"(?:step )?(\d+(?:\.\d+)?)(?: ?[:.)]| (?=\()) ?|[-*•] ", re.IGNORECASE)
+# After it: "[1.000]", "(1)", or "[D:1.00; C:0.10]", of which the comment takes half.
+_AFTER = re.compile(r"\[ ?(?:D:)?[\d.]+ ?\]?$| \([\d.]+\)$")
+_QUOTED = re.compile(r"""(["'])(.*?)\1""")
 
 
 class Step(NamedTuple):
@@ -20,14 +23,28 @@ class Step(NamedTuple):
 
 
 def read_plan(path: PathLike) -> list[Step]:
-    steps = []
-    for number, line in enumerate(require_utf8(_COMMENT.sub("", read_text(path)), str(path)).split("\n"), 1):
-        line = _DECORATION.sub("", line).strip()
+    steps, latest = [], 0.0
+    for number, written in enumerate(require_utf8(_COMMENT.sub("", read_text(path)), str(path)).split("\n"), 1):
+        line = _AFTER.sub("", " ".join(written.split()))
+        before = _BEFORE.match(line)
+        moment = float(before[1]) if before and before[1] else latest
+        line = line[before.end() :] if before else line
+        place = (str(path), number, 1, "  " + written.strip()[:160])
+        if moment < latest:
+            raise InputError(f"step {moment:g} comes after step {latest:g}; put one plan's steps in order", *place)
         if line.count("(") != line.count(")"):
-            raise InputError("the parentheses do not match; write an action a line", str(path), number, 1, "  " + line)
-        names = split_names(line) if line.count("(") > 1 else [line.strip("\"'")]
-        steps += [Step(words, number) for words in map(split_name, names) if words]
+            raise InputError("the parentheses do not match; write an action a line", *place)
+        steps += [Step(words, number) for words in map(split_name, _names(line)) if words]
+        latest = moment
     return steps
+
+
+def _names(line: str) -> list[str]:
+    """A line is one action, several in parentheses, or part of a list that JSON or Python printed."""
+    line = line.strip("[], ")
+    if line.startswith(('"', "'")) and (quoted := _QUOTED.findall(line)):
+        return [name for _, name in quoted]
+    return split_names(line) if line.count("(") > 1 else [line]
 
 
 def write_plan(model: Model, actions: Iterable[str | None], path: PathLike) -> None:
