@@ -88,7 +88,9 @@ def problems(*roles):
             if case["role"] in roles:
                 text = (folder / case["domain_file"]).read_text(errors="replace")
                 domain = Path(scratch) / "domain.pddl"
-                domain.write_text(text.replace("(in ?obj ?obj)", "(in ?obj ?holder)").replace("aircraft?", "aircraft ?"))
+                domain.write_text(
+                    text.replace("(in ?obj ?obj)", "(in ?obj ?holder)").replace("aircraft?", "aircraft ?")
+                )
                 yield case, domain, folder / case["problem_file"]
 
 
@@ -98,7 +100,9 @@ def ground():
     for case, *files in problems("large", "htg"):
         ours, theirs = (measure(tool, "ground", *files, 3) for tool in ("plansight", "pytyr"))
         ratios += [theirs[0] / ours[0]] if theirs else []
-        row(case["problem_file"][:-5], ms(ours[0]), *((ms(theirs[0]), f"{ratios[-1]:.1f}") if theirs else ("fails", "")))
+        row(
+            case["problem_file"][:-5], ms(ours[0]), *((ms(theirs[0]), f"{ratios[-1]:.1f}") if theirs else ("fails", ""))
+        )
     row("geometric mean", "", "", f"{statistics.geometric_mean(ratios):.1f}")
 
 

@@ -37,12 +37,15 @@ def compile(
     for option, limit in (("max_states", max_states), ("max_ground", max_ground)):
         if limit is not None:
             require_count(option, limit)
+    if not isinstance(params, Mapping | None):
+        raise InputError(f"params must be a dict such as {{'blocks': 7}}, not {params!r}")
     if isinstance(domain, list | tuple) and problem is None:
         if len(domain) not in (1, 2):
             raise InputError(f"a model is DOMAIN PROBLEM, a compiled file or a built-in name, not {len(domain)} things")
         domain, problem = domain[0], domain[1] if len(domain) == 2 else None
-    if problem is None and isinstance(domain, str) and domain.lower() in builtin.BUILTINS and not Path(domain).is_file():
-        model = Model.from_pddl(*builtin.sources(domain.lower(), params or {}), max_ground)
+    name = domain.lower() if problem is None and isinstance(domain, str) else None
+    if name in builtin.BUILTINS and not Path(str(domain)).is_file():
+        model = Model.from_pddl(*builtin.sources(name, params or {}), max_ground)
     elif params:
         raise InputError(f"only the built-in models take parameters: {', '.join(builtin.BUILTINS)}")
     elif problem is not None:
@@ -65,7 +68,7 @@ def load(path: PathLike) -> Model:
     """Open a file that `Model.save` or `plansight compile -o` wrote."""
     from plansight.compiler import storage
 
-    return storage.load(path)
+    return storage.load(_path(path))
 
 
 def validate(model: ModelLike, plan: PathLike | Iterable[str]) -> "Verdict":

@@ -38,6 +38,7 @@ def command(
     except LimitError as error:
         limit = error
     if file:
+        model.built_graph = graph  # A compiled MODEL may have come with a graph that is not wanted.
         model.save(file)
     if limit and needs_graph:
         raise limit
@@ -62,7 +63,7 @@ def command(
     elif listing:
         output.say_lines(getattr(model, listing))
     else:
-        shown = {key.replace("_", " "): f"{value:,}" for key, value in counts.items() if value is not None}
+        shown = {key.replace("_", " "): f"{value:,.15g}" for key, value in counts.items() if value is not None}
         if graph and graph.optimal_cost is None:
             shown["optimal cost"] = "none: the goal cannot be reached"
         output.say_lines(f"{key:<14}{value}" for key, value in (shown | ({"written to": file} if file else {})).items())

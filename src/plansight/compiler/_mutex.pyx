@@ -66,7 +66,7 @@ cdef class Prover:
         return 0 < <int>self.seen.size() == self.sizes[group] - 1
 
     cdef int _needed(self, int condition, int group, int known) noexcept nogil:
-        """The group's literal that the condition, or `known`, requires: -1 for none, and -2 for two, which cannot be."""
+        """The group's literal that the condition, or `known`, requires: -1 for none, -2 for two, which cannot be."""
         cdef int at, literal
         for at in range(self.offsets[condition], self.offsets[condition + 1]):
             literal = self.items[at]

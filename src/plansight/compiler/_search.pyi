@@ -7,7 +7,14 @@ class Search:
     n_transitions: int
     def __init__(self, successors: Successors, operator_actions: Ints) -> None: ...
     def advance(
-        self, states: Words, slots: Words, offsets: Ints, targets: Ints, operators: Ints, costs: Floats | None, work: int
+        self,
+        states: Words,
+        slots: Words,
+        offsets: Ints,
+        targets: Ints,
+        operators: Ints,
+        costs: Floats | None,
+        work: int,
     ) -> int: ...
 
 def index_states(states: Words, slots: Words) -> None: ...

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from plansight.compiler import bits
-from plansight.compiler.graph import Graph
+from plansight.compiler.graph import CHUNK, Graph
 from plansight.errors import InputError
 from plansight.files import PathLike, write_atomically
 from plansight.progress import Progress
@@ -16,7 +16,8 @@ from plansight.progress import Progress
 if TYPE_CHECKING:
     import networkx
 
-CHUNK = 8_192
+# What XML 1.0 or UTF-8 cannot hold at all.
+_UNWRITABLE = dict.fromkeys([*range(32), *range(0xD800, 0xE000), 0xFFFE, 0xFFFF], "\ufffd")
 
 
 def to_networkx(graph: Graph) -> "networkx.MultiDiGraph[int]":
@@ -64,8 +65,7 @@ def _edges(graph: Graph, names: Sequence[str]) -> Iterator[tuple[int, int, str, 
 
 def _quoted_names(graph: Graph, quote: Callable[[str], str]) -> list[list[str]]:
     model = graph.model
-    printable = dict.fromkeys(range(32), "\ufffd")  # XML 1.0 cannot hold control characters at all.
-    return [[quote(n.translate(printable)) for n in model.as_written(t)] for t in (model.atoms, model.actions)]
+    return [[quote(n.translate(_UNWRITABLE)) for n in model.as_written(t)] for t in (model.atoms, model.actions)]
 
 
 def _graphml(graph: Graph) -> Iterator[str]:

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
     from plansight.compiler.model import Model
 
+CHUNK = 8_192  # States in one call of a kernel or of NumPy, between which Ctrl-C is heard.
+
 
 class Graph:
     """States are numbered breadth-first from 0, successors in order of action name.
@@ -34,6 +36,10 @@ class Graph:
 
     def __repr__(self) -> str:
         return f"<Graph of {self.n_states:,} states and {self.n_transitions:,} transitions>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        """For worker processes, which derive again what they need."""
+        return self.__dict__ | {"cache": {}}
 
     @property
     def n_states(self) -> int:
@@ -61,7 +67,9 @@ class Graph:
 
     @cached_property
     def is_goal(self) -> Flags:
-        return frozen(self.model.successors.satisfy(self.states, self.model.tables.goal))
+        satisfy, goal = self.model.successors.satisfy, self.model.tables.goal
+        parts = [satisfy(self.states[start : start + CHUNK], goal) for start in range(0, self.n_states, CHUNK)]
+        return frozen(np.concatenate(parts))
 
     @property
     def goal_states(self) -> Ints:
@@ -81,9 +89,7 @@ class Graph:
 
     def atoms(self, state: int) -> frozenset[str]:
         """The true atoms of a state."""
-        if not 0 <= state < self.n_states:
-            raise InputError(f"there is no state {state}: the graph has states 0 to {self.n_states - 1}")
-        return self.model.true_atoms(self.states[state])
+        return self.model.true_atoms(self.states[self._number(state)])
 
     def index(self, atoms: str | Iterable[str]) -> int:
         """The number of the state with exactly these true atoms. Static and derived ones may be listed too."""
@@ -95,10 +101,13 @@ class Graph:
 
     def find(self, states: Words) -> Ints:
         """The numbers of packed states; -1 for those that are not reachable."""
-        return _search.find_states(self.states, self._slots, states)
+        if states.shape[1:] != self.states.shape[1:]:
+            raise InputError(f"packed states must have shape (states, {self.states.shape[1]}), not {states.shape}")
+        return _search.find_states(self.states, self._slots, np.ascontiguousarray(states))
 
     def successors(self, state: int) -> list[tuple[str, int]]:
         """The action and the target of each transition from a state."""
+        state = self._number(state)
         edges = slice(self.offsets[state], self.offsets[state + 1])
         return [(self.model.actions[a], int(t)) for a, t in zip(self.actions[edges], self.targets[edges], strict=True)]
 
@@ -128,6 +137,11 @@ class Graph:
         slots = empty_slots(self.n_states)
         _search.index_states(self.states, slots)
         return slots
+
+    def _number(self, state: object) -> int:
+        if not (isinstance(state, int | np.integer) and 0 <= state < self.n_states):
+            raise InputError(f"there is no state {state}: the graph has states 0 to {self.n_states - 1}")
+        return int(state)
 
     def _depth(self, state: int) -> int:
         """In breadth-first numbering, each layer ends with the highest target of the layer before."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from threading import Lock
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -52,6 +52,11 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<Model {self.origin.problem_name}: {self.n_atoms:,} atoms, {self.n_actions:,} actions>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """For `copy` and worker processes: the lock and the kernels are made again."""
+        grounded = Ground(self.tables, self.atoms, self.derived_atoms, self.actions)
+        return type(self), (self.origin, grounded, self.max_states), {"built_graph": self.built_graph}
 
     @property
     def n_atoms(self) -> int:
@@ -139,7 +144,9 @@ class Model:
     def pack(self, atoms: str | Iterable[str]) -> Words | None:
         """The packed state with these true atoms; None if one of them can never be true."""
         numbers = []
-        for name in split_names(atoms) if isinstance(atoms, str) else atoms:
+        for name in split_names(atoms) if isinstance(atoms, str) else atoms if isinstance(atoms, Iterable) else [atoms]:
+            if not isinstance(name, str):
+                raise InputError(f"a state is a list of atoms such as '(on a b)', and {name!r} is not one")
             if name not in self._known:
                 self._known[name] = self.find_atom(name)
             number = self._known[name]

@@ -6,7 +6,7 @@ candidate is proved on its own, on the ground operators. So a group is kept even
 
 from collections import deque
 from collections.abc import Iterator
-from itertools import combinations, product
+from itertools import combinations, islice, product
 from typing import TypeAlias
 
 import numpy as np
@@ -81,7 +81,7 @@ def _widen(
     for predicate, *arguments in atoms.rows[changes[changes % 2 == 1] // 2].tolist():
         if predicate not in present:
             places = [[place for place, argument in enumerate(arguments) if argument == shared] for shared in key]
-            for positions in product(*places):
+            for positions in islice(product(*places), MAX_CANDIDATES):
                 if len(set(positions)) == len(key):
                     yield candidate | {(predicate, positions)}
 

@@ -48,7 +48,7 @@ class NameTable(Sequence[str]):
         return repr(self[:]) if len(self) <= 100 else f"{repr(self[:20])[:-1]}, ... {len(self):,} in all]"
 
     def index(self, value: Any, start: int = 0, stop: int | None = None) -> int:
-        number = self.find(split_name(value))
+        number = self.find(split_name(value)) if isinstance(value, str) else None
         if number is None or number not in range(len(self))[start:stop]:
             raise ValueError(f"{value!r} is not in the list")
         return number

@@ -1,6 +1,7 @@
 """Listing every reachable state, within limits, and growing the arrays that `_search` fills."""
 
 import os
+import time
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ MAX_STATES = 5_000_000
 MAX_BYTES = 2**30
 MAX_INDEX = 2**31 - 2**24  # States and transitions are numbered in 32 bits.
 GROWTH = 1.2  # The arrays grow in place, so small steps cost little and waste little.
+SLICE = 0.02  # Seconds in the kernel between chances to show progress and to stop at Ctrl-C.
 ADVICE = "raise the limit with --max-states (max_states= in Python)"
 
 
@@ -50,10 +52,15 @@ def enumerate_states(tables: Tables, successors: Successors, initial: Words, max
     index_states(states, slots)
 
     search = Search(successors, tables.operator_actions)
-    work = 2**20 // (successors.words + len(tables.axiom_heads) // 8) + 1  # Some milliseconds, for Ctrl-C's sake.
+    work = 64  # What a transition costs varies a millionfold between models, so this follows the clock.
     with Progress("Listing states", "states") as progress:
         while search.n_expanded < search.n_states:
+            started = time.monotonic()
             needed = search.advance(states, slots, offsets, targets, operators, costs, work)
+            if time.monotonic() - started > SLICE:
+                work = work // 2 + 1
+            elif not needed:
+                work *= 2
             progress.show(search.n_states)
             if search.n_states > limit:
                 raise too_many_states(limit)

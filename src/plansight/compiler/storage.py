@@ -1,21 +1,18 @@
-"""Compiled files: a NumPy archive of plain arrays and one JSON header. docs/formats.md describes it."""
+"""Compiled files: a NumPy archive of plain arrays and one JSON header. docs/model-format.md describes it."""
 
 import json
-import zipfile
-import zlib
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from plansight.arrays import Array
 from plansight.compiler.graph import Graph
 from plansight.compiler.grounder.grounding import Ground
 from plansight.compiler.model import Model, Origin
 from plansight.compiler.names import PADDING, NameTable
 from plansight.compiler.search import Transitions
 from plansight.compiler.tables import Tables, are_offsets, are_within
-from plansight.errors import InputError
+from plansight.errors import InputError, LimitError
 from plansight.files import PathLike, os_errors, write_atomically
 
 FORMAT = "plansight-model"
@@ -53,24 +50,10 @@ def load(path: PathLike) -> Model:
                 return _read(archive, str(path))
         except InputError:
             raise
-        except _DAMAGE:
+        except MemoryError:
+            raise LimitError(f"{path} needs more memory than there is, or is damaged") from None
+        except Exception:  # For bad bytes, zipfile, NumPy and json raise a dozen kinds of error between them.
             raise InputError("this compiled model is damaged; compile it again", str(path)) from None
-
-
-# What zipfile, NumPy and json raise for bad bytes, and `_read` for a header of the wrong shape.
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    ArithmeticError,
-    AttributeError,
-    EOFError,
-    LookupError,
-    MemoryError,
-    OSError,
-    RuntimeError,
-    TypeError,
-    ValueError,
-)
 
 
 def _read(archive: Any, file: str) -> Model:
@@ -80,26 +63,37 @@ def _read(archive: Any, file: str) -> Model:
     if header["version"] > VERSION:
         raise InputError(f"this model has format version {header['version']}; upgrade Plansight to open it", file)
 
-    def arrays(group: str) -> dict[str, Array]:
-        keys = [key for key in archive if key.startswith(group + ".")]
-        return {key.partition(".")[2]: np.ascontiguousarray(archive[key]) for key in keys}
-
-    rows = arrays("names")
-    names = [NameTable(header["heads"][key], header["objects"], rows[key]) for key in _NAMES]
-    tables = Tables(**header["numbers"], **arrays("tables"))
+    # Every member is read, so that one whose name is damaged is noticed rather than passed over.
+    arrays: dict[str, dict[str, Any]] = {"names": {}, "tables": {}, "graph": {}}
+    for key in set(archive) - {"header"}:
+        group, name = key.split(".")
+        arrays[group][name] = np.ascontiguousarray(archive[key])
+    names = [NameTable(header["heads"][key], header["objects"], arrays["names"][key]) for key in _NAMES]
+    tables = Tables(**header["numbers"], **arrays["tables"])
     model = Model(Origin(**header["origin"]), Ground(tables, *names))
     if not (
         all(map(_are_names, names))
+        and _is_origin(model.origin)
+        and all(type(number) is int for number in header["numbers"].values())
         and (tables.n_atoms, tables.n_derived) == (model.n_atoms, len(model.derived_atoms))
         and tables.is_consistent(model.n_actions)
     ):
         raise ValueError
-    if stored := arrays("graph"):
+    if stored := arrays["graph"]:
         transitions = Transitions(costs=stored.pop("costs", None), **stored)
         if not _is_graph(transitions, model):
             raise ValueError
         model.built_graph = Graph(model, transitions)
     return model
+
+
+def _is_origin(origin: Origin) -> bool:
+    spelt = [word for kind in ("objects", "predicates", "actions") for word in origin.spellings[kind].values()]
+    return (
+        len(origin.texts) == 2
+        and all(isinstance(text, str) for text in (origin.domain_name, origin.problem_name, *origin.texts, *spelt))
+        and all(isinstance(arity, int) for arity in origin.predicates.values())
+    )
 
 
 def _are_names(names: NameTable) -> bool:
@@ -119,5 +113,6 @@ def _is_graph(graph: Transitions, model: Model) -> bool:
         and are_offsets(graph.offsets, n_states, n_transitions)
         and are_within(graph.targets, 0, n_states)
         and are_within(graph.operators, 0, len(model.tables.preconditions), n_transitions)
+        and (graph.costs is not None) == model.tables.has_conditional_costs
         and (graph.costs is None or are_within(graph.costs, 0, np.inf, n_transitions, np.float64))
     )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Ints
+from plansight.arrays import Array, Ints
 from plansight.compiler.grounder._instances import Instances
 from plansight.compiler.grounder.program import Program
 from plansight.compiler.names import NameTable, sort_names, stack_rows
@@ -137,7 +137,7 @@ def _instantiate_formula(
 
 def _instantiate_axioms(
     program: Program, instances: Instances, reached: dict[str, Ints], numbers: dict[str, Ints]
-) -> dict[str, Ints]:
+) -> dict[str, Array]:
     """Axioms keep the order in which their heads were reached, so that a fixed point takes few sweeps."""
     heads, bodies, strata, total = [], [], [], 0
     for stratum, constant in _constant_first(program):
