@@ -14,7 +14,7 @@ test: $(VENV)/.test kernels
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint $$(find src -name '*.pyx' -o -name '*.pxd')
+	PATH="$(BIN):$$PATH" cython-lint $$(find src -name '*.pyx' -o -name '*.pxd')
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 

@@ -13,7 +13,9 @@ DOMAIN = """(define (domain walk) (:predicates (at ?n) (edge ?a ?b))
 def model_of(size, edges):
     facts = " ".join(f"(edge n{a} n{b})" for a, b in edges)
     objects = " ".join(f"n{n}" for n in range(size))
-    return ps.compile(DOMAIN, f"(define (problem p) (:domain walk) (:objects {objects}) (:init (at n0) {facts}) (:goal (at n0)))")
+    return ps.compile(
+        DOMAIN, f"(define (problem p) (:domain walk) (:objects {objects}) (:init (at n0) {facts}) (:goal (at n0)))"
+    )
 
 
 def random_model(rng, size, extra=2.0):

@@ -11,21 +11,29 @@ from plansight.errors import InputError, LimitError, PlansightError, PlansightWa
 if TYPE_CHECKING:
     from plansight.api.alignment import align
     from plansight.api.models import compile, load, validate
+    from plansight.api.pictures import dataset, register_renderer, render
     from plansight.compiler.graph import Graph
     from plansight.compiler.model import Model
+    from plansight.domains.pictures.scene import Scene
     from plansight.runtime.alignment.trace import Trace
     from plansight.runtime.plans.validation import Verdict
+    from plansight.runtime.vision.recogniser import Recogniser
 
 __version__ = "0.1.0"
 
 _HOMES = {
     "Graph": "compiler.graph",
     "Model": "compiler.model",
+    "Recogniser": "runtime.vision.recogniser",
+    "Scene": "domains.pictures.scene",
     "Trace": "runtime.alignment.trace",
     "Verdict": "runtime.plans.validation",
     "align": "api.alignment",
     "compile": "api.models",
+    "dataset": "api.pictures",
     "load": "api.models",
+    "register_renderer": "api.pictures",
+    "render": "api.pictures",
     "validate": "api.models",
 }
 
@@ -36,12 +44,17 @@ __all__ = [
     "Model",
     "PlansightError",
     "PlansightWarning",
+    "Recogniser",
+    "Scene",
     "Trace",
     "UnexplainedError",
     "Verdict",
     "align",
     "compile",
+    "dataset",
     "load",
+    "register_renderer",
+    "render",
     "validate",
 ]
 

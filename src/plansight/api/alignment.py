@@ -1,12 +1,12 @@
 """Aligning observations on a model."""
 
-import os
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from plansight.api.models import ModelLike, compile
+from plansight.api.observations import list_labels, observe
 from plansight.compiler.graph import Graph
 from plansight.errors import InputError
 from plansight.files import PathLike, blaming
@@ -14,8 +14,11 @@ from plansight.runtime.alignment import align as aligner
 from plansight.runtime.alignment.fitting import Given
 from plansight.runtime.alignment.trace import Trace
 from plansight.runtime.evidence.meaning import Interpreter, Reading
-from plansight.runtime.evidence.observations import INDEX_NAMES, Table, tabulate
+from plansight.runtime.evidence.observations import Table
 from plansight.runtime.evidence.states import COPY_LIMIT, StateEvidence
+
+if TYPE_CHECKING:
+    from plansight.runtime.vision.perception import Vision
 
 
 def align(
@@ -31,6 +34,7 @@ def align(
     kind: str | None = None,
     logits: bool = False,
     clip: float | None = None,
+    vision: "Vision | None" = None,
     k: int = 5,
     jobs: int | None = None,
 ) -> Any:
@@ -43,6 +47,7 @@ def align(
     weight        How much the evidence counts. All three are fitted unless given; `stay=0` is the textbook HMM.
     labels        What each column is: a state or an atom. `kind` ("states" or "atoms") is inferred from them.
     logits, clip  Whether the numbers are logits, and the least that a probability may be.
+    vision        An ONNX file or a function. The observations are then pictures: a folder, a video, or a list.
     jobs          Threads for several sequences; by default, one for each core.
 
     >>> trace = align("blocks", [{"holding(a)": 0.9}, {"on(a,b)": 0.8, "on(b,a)": 0.6}], start="any", stay=0)
@@ -50,16 +55,9 @@ def align(
     [['(stack a b)']]
     """
     settings = aligner.Settings(method, Given(stay, skip, weight), k, jobs)
-    reading = Reading(_labels(labels), kind, logits, clip)
+    reading = Reading(list_labels(labels), kind, logits, clip)
     compiled = compile(model)
-    index_names = INDEX_NAMES - compiled.origin.predicates.keys()
-    with blaming(observations):
-        if isinstance(observations, str | os.PathLike):
-            from plansight.runtime.evidence.readers import read_observations
-
-            tables = read_observations(observations, index_names)
-        else:
-            tables = tabulate(observations, index_names)
+    tables = observe(compiled, observations, vision)
     graph = compiled.graph()
     first, interpret = _start(graph, start), Interpreter(graph, reading)
     with blaming(observations):
@@ -69,16 +67,6 @@ def align(
                 sequence.copy_limit = COPY_LIMIT // len(sequences)
         traces: list[Trace] = aligner.align(graph, sequences, first, settings)
     return traces[0] if isinstance(tables, Table) else traces
-
-
-def _labels(labels: PathLike | Iterable[Any] | None) -> list[Any] | None:
-    if isinstance(labels, str | os.PathLike):
-        from plansight.runtime.evidence.readers import read_labels
-
-        return read_labels(labels)
-    if labels is not None and not isinstance(labels, Iterable):
-        raise InputError(f"labels must be a list or a file, not {labels!r}")
-    return None if labels is None else list(labels)
 
 
 def _start(graph: Graph, start: str | int | Iterable[str]) -> int | None:

@@ -28,7 +28,7 @@ def command(obs: str, plan_out: str | None, as_json: bool, **given: Any) -> None
     """Find the states and actions behind noisy observations."""
     from plansight.api.alignment import align
 
-    options.protect([*given["model"], obs, given["labels"]], plan_out)
+    options.protect([*given["model"], obs, given["labels"], given["vision"]], plan_out)
     found = align(options.compiled(given), obs, **given)
     several = isinstance(found, list)
     if plan_out and several:

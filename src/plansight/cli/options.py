@@ -37,7 +37,8 @@ model = _all(
 )
 
 observations = _all(
-    click.option("--obs", required=True, metavar="PATH", help="The observations: .npy, .npz, .jsonl, .json or .csv."),
+    click.option("--obs", required=True, metavar="PATH", help="A .npy, .jsonl, .json or .csv file, or pictures."),
+    click.option("--vision", metavar="FILE", help="For a folder, GIF or video: an ONNX model, or module:function."),
     click.option("--labels", metavar="FILE", help="What each column is: a state or an atom a line, or a JSON list."),
     click.option("--kind", metavar="states|atoms", help="What the columns are, where their names do not tell."),
     click.option("--logits", is_flag=True, help="The numbers are logits or log-probabilities."),

@@ -34,6 +34,9 @@ class Record(dict[str, Any]):
             raise AttributeError(name)
         return self[name]
 
+    def to_dict(self) -> dict[str, Any]:
+        return {key: plain(value) for key, value in self.items()}
+
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (dict(self),)
 

@@ -65,7 +65,10 @@ def test_100_000_frames():
     evidence = simulate.classifier(graph, simulate.walk(graph, 100_000, rng), rng, 1.5)
     hmm = dense_hmm(matrices(graph, 0.2, 0)[0])
     trace = ps.align(model, evidence, stay=0.2)
-    (best, path), (likelihood, marginals) = hmm.decode(evidence.astype(float)), hmm.score_samples(evidence.astype(float))
+    (best, path), (likelihood, marginals) = (
+        hmm.decode(evidence.astype(float)),
+        hmm.score_samples(evidence.astype(float)),
+    )
     assert trace.log_probability == pytest.approx(best, rel=1e-10)
     assert trace.log_likelihood == pytest.approx(likelihood, rel=1e-10)
     assert np.abs(trace.posteriors - marginals).max() < 1e-6

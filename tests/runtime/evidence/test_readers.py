@@ -21,7 +21,7 @@ SAME = {
     "files.tsv": "file\ton a,b\tholding a\t\nf1.png\t25%\t50%\t\nf2.png\t100%\t\t\nf3.png\t12.5%\t75%\t\n",
     "spaces.txt": "# on(a,b) holding(a)\n0.25  0.5\n1 -\n0.125 0.75\n",
     "long.csv": "frame,atom,p\n0,on a b,.25\n0,holding a,.5\n10,on a b,.125\n10,holding a,.75\n2,on a b,1\n",
-    "long-unquoted.csv": "frame,atom,p\n0,on(a,b),.25\n0,holding(a),.5\n1,on(a,b),1\n2,on(a,b),.125\n2,holding(a),.75\n",
+    "long-bare.csv": "frame,atom,p\n0,on(a,b),.25\n0,holding(a),.5\n1,on(a,b),1\n2,on(a,b),.125\n2,holding(a),.75\n",
 }
 
 

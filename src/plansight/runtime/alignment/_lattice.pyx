@@ -4,7 +4,6 @@ It runs LANES fits side by side, for evidence weights that halve from lane to la
 """
 
 cimport cython
-from libc.math cimport INFINITY, log
 from libcpp.algorithm cimport nth_element
 from libcpp.utility cimport pair
 from libcpp.vector cimport vector

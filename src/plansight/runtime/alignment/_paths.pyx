@@ -22,7 +22,9 @@ cdef inline double chance(const Route* route, double stay, double skip) noexcept
     return (1 - stay) * (1 - skip if route.via == DIRECT else skip) * route.probability
 
 
-cdef double best_route(const Route* routes, int count, int source, int target, double stay, double skip, int* via) noexcept nogil:
+cdef double best_route(
+    const Route* routes, int count, int source, int target, double stay, double skip, int* via
+) noexcept nogil:
     """The probability of the best route from `source` among those to `target`. A tie goes to the shorter."""
     cdef double best = stay if source == target else 0
     cdef int i
@@ -97,7 +99,9 @@ def top_k(const double[:, ::1] scores, int[:, ::1] nodes, double[:, ::1] values)
                     nodes[frame, place], values[frame, place] = node, scores[frame, node]
 
 
-def greedy(Edges edges, const int[::1] degrees, const int[:, ::1] nodes, const double[:, ::1] values, timing, int start):
+def greedy(
+    Edges edges, const int[::1] degrees, const int[:, ::1] nodes, const double[:, ::1] values, timing, int start
+):
     """The greedy path through each frame's best nodes, from `start` if that is not negative.
 
     A move counts by its rate of staying or skipping, but not by how many successors its source has. So with neither,

@@ -90,7 +90,9 @@ cdef inline inlined hop_one(
             after[<uint32_t>pair], after[pair >> 32] = total[2 * k], total[2 * k + 1]
 
 
-cdef inline inlined hop_lanes(const Layout* layout, const real* weights, const real* before, real* after) noexcept nogil:
+cdef inline inlined hop_lanes(
+    const Layout* layout, const real* weights, const real* before, real* after
+) noexcept nogil:
     """after = before · P in Viterbi's semiring, for LANES sequences side by side."""
     cdef real total[LANES]
     cdef real term[LANES]

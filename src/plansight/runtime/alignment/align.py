@@ -41,7 +41,9 @@ class Settings:
         for name, value in self.given._asdict().items():
             if value is None:
                 continue
-            if not isinstance(value, Real) or not (0 < value < 1e6 if name == "weight" else 0 <= value <= 1):
+            if not isinstance(value, Real) or not (
+                0 < float(value) < 1e6 if name == "weight" else 0 <= float(value) <= 1
+            ):
                 allowed = "a positive number" if name == "weight" else "a probability from 0 to 1"
                 raise InputError(f"{name} must be {allowed}, not {value!r}")
         require_count("k", self.k)

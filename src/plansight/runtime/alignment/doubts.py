@@ -41,7 +41,9 @@ def is_mismatched(chain: Chain, task: Task, states: Ints, regret: Floats) -> boo
         tasks = [Task(evidence.excerpt(look, order), timing) for order in orders]
         trellis = Trellis(chain, tasks, np.float32)
         trellis.run(keep=False, check=False)
-        misfits += timing.weight * tasks[0].evidence.ceiling().sum() - np.maximum(trellis.peaks, -MAX_REGRET).sum(axis=0)
+        misfits += timing.weight * tasks[0].evidence.ceiling().sum() - np.maximum(trellis.peaks, -MAX_REGRET).sum(
+            axis=0
+        )
         done += len(look)
         # Seven shuffles may agree by chance, so their spread is taken to be at least that of a count.
         spread = max(misfits[1:].std(ddof=1), 0.35 * abs(misfits[1:].mean()) ** 0.5)
@@ -90,7 +92,8 @@ def _tightened(regret: Floats, start: int, end: int, usual: float) -> tuple[int,
 def _excursions(excess: Floats) -> list[tuple[int, int]]:
     """Stretches with a large sum, the largest first: from where the running sum leaves its floor to its peak."""
     total = np.concatenate([[0], excess.cumsum()])
-    found, pending = [], [(0, len(excess))]
+    found: list[tuple[float, int, int]] = []
+    pending = [(0, len(excess))]
     while pending and len(found) < 200:
         first, last = pending.pop(0)
         heights = total[first : last + 1] - np.minimum.accumulate(total[first : last + 1])

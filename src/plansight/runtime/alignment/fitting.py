@@ -53,7 +53,9 @@ def fit(chain: Chain, evidence: Evidence, start: int | None, given: Given) -> Ti
     windows = _windows(evidence.n_frames, min(MAX_FRAMES, max(32, MAX_SCORES // chain.n_nodes)))
     pilot = given.over(PILOT)
     for _ in range(1 if len(windows) == 1 else PASSES):
-        timing = _fit_once(chain, [Task(evidence.excerpt(slice(a, b)), pilot, None if a else start) for a, b in windows], given)
+        timing = _fit_once(
+            chain, [Task(evidence.excerpt(slice(a, b)), pilot, None if a else start) for a, b in windows], given
+        )
         if timing.weight > 0.85 * pilot.weight:
             break
         # The pilot's settings chose the lattice, and proved far off.

@@ -18,13 +18,15 @@ class AtomEvidence(Evidence):
     """`values` is (frames, columns) with NaN for no evidence, and `atoms` gives each column's atom.
 
     Each of `groups` lists the columns of one softmax, which scores a state by its true atom alone. A state in which
-    none of them is true scores as one that was given probability zero.
+    none of them is true scores as one that was given probability zero or, with `leftover`, what they leave of one.
     """
 
     kind = "atoms"
 
-    def __init__(self, values: Array, graph: Graph, atoms: Ints, groups: list[Ints], clip: float | None) -> None:
-        self.values, self.groups = values, groups
+    def __init__(
+        self, values: Array, graph: Graph, atoms: Ints, groups: list[Ints], clip: float | None, leftover: bool = False
+    ) -> None:
+        self.values, self.groups, self.leftover = values, groups, leftover
         self.clip = CLIP if clip is None else clip
         self.n_frames, self.n_columns = values.shape
         key = (atoms.tobytes(), [group.tobytes() for group in groups])
@@ -47,7 +49,8 @@ class AtomEvidence(Evidence):
         parts = []
         for start, end in self._blocks():
             if_true, if_false = self._logs(start, end)
-            grouped = sum(if_true[:, group].max(axis=1) for group in self.groups)
+            numbered = enumerate(self.groups, self.n_columns)
+            grouped = sum(if_true[:, [*group, number]].max(axis=1) for number, group in numbered)
             parts.append(np.maximum(if_true, if_false).sum(axis=1) + grouped)
         return np.concatenate(parts)
 
@@ -66,7 +69,7 @@ class AtomEvidence(Evidence):
         values = np.full((end - start, 8 * len(self._truth)), np.nan)
         values[:, : self.n_columns] = self.values[start:end]
         for number, group in enumerate(self.groups, self.n_columns):
-            values[:, number] = 0 * values[:, group[0]]  # NaN where the frame says nothing of the group.
+            values[:, number] = self.leftover * (1 - values[:, group].sum(axis=1))  # NaN stays NaN.
         missing, values = np.isnan(values), np.clip(values, self.clip, 1 - self.clip)
         with np.errstate(divide="ignore"):
             if_true, if_false = np.log(values), np.log(np.maximum(1 - values, self.clip))

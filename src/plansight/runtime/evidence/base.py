@@ -43,7 +43,7 @@ class Evidence(ABC):
         """Some frames alone, with their columns in another order if one is given."""
 
     def seal(self, states: Ints) -> None:  # noqa: B027
-        """Called when a result keeps this evidence for later. Evidence that borrows the user's array protects itself."""
+        """Called when a result keeps this for later. Evidence that borrows the user's array protects itself."""
 
     def check_seal(self, states: Ints) -> None:  # noqa: B027
         """Raise if the evidence has changed since `seal`."""

@@ -72,7 +72,9 @@ class Interpreter:
         advice = "name the columns with --labels (labels= in Python) or a header"
         if len(values) in (self.graph.n_states, self.model.n_atoms):
             advice = "transpose it, so that each row is a frame"
-        return InputError(f"the observations have shape {values.shape}, but need a column for each of {wanted}; {advice}")
+        return InputError(
+            f"the observations have shape {values.shape}, but need a column for each of {wanted}; {advice}"
+        )
 
     def _per_state(self, table: Table) -> Evidence:
         values, n_states, logits = table.values, self.graph.n_states, self.reading.logits
@@ -120,9 +122,12 @@ class Interpreter:
             listed = np.where(table.whole[:, None] & ~np.isnan(values), 1.0, values)
             values = np.hstack([listed, np.full((len(values), model.n_atoms), np.nan)])
             atoms = np.concatenate([atoms, np.arange(model.n_atoms, dtype=np.int32)])
-        values, atoms = _merged(table, values, atoms)
+        given, (values, atoms) = atoms, _merged(table, values, atoms)
         if table.whole is not None:
             values[table.whole[:, None] & (atoms < model.n_atoms) & np.isnan(values)] = 0
+        if table.groups is not None:
+            declared = [np.searchsorted(atoms, given[list(group)]).astype(np.int32) for group in table.groups]
+            return AtomEvidence(values, self.graph, atoms, declared, self.reading.clip, leftover=True)
         soft = bool(((values > 0) & (values < 1)).any())
         groups = find_softmaxes(values, atoms, model.mutex_atoms) if soft else []
         return AtomEvidence(values, self.graph, atoms, groups, self.reading.clip)
@@ -136,7 +141,9 @@ class Interpreter:
                 number = self.model.find_atom(text)
             except InputError as error:
                 frame = int(np.isnan(table.values[:, column]).argmin())
-                said = f"'{text}' is an action, but alignment takes states or atoms" if text in self.model.actions else ""
+                said = (
+                    f"'{text}' is an action, but alignment takes states or atoms" if text in self.model.actions else ""
+                )
                 line = table.lines[frame] if table.lines and table.partial else None
                 raise InputError(said or error.message, line=line) from None
             self._atoms[text] = -1 if number is None else number

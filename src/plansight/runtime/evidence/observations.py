@@ -30,6 +30,7 @@ class Table(NamedTuple):
     whole: Flags | None = None  # The frames that list a state, in which every other atom is false.
     file: str | None = None
     lines: Sequence[int] | None = None  # Of each frame.
+    groups: Sequence[Sequence[int]] | None = None  # The columns of each softmax, where the source has said which.
 
     def error(self, message: str, frame: int | None = None) -> InputError:
         line = None if frame is None or self.lines is None else self.lines[frame]
@@ -65,7 +66,7 @@ def as_array(values: Any) -> Array:
     elif hasattr(values, "toarray"):
         values = values.toarray()
     elif isinstance(values, np.ma.MaskedArray):
-        values = values.astype(float).filled(np.nan)
+        values = np.ma.filled(values.astype(float), np.nan)
     try:
         array = np.asarray(values)
         if array.dtype.kind not in "fiubO":

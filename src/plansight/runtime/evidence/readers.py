@@ -25,7 +25,7 @@ def read_observations(path: PathLike, index_names: Set[str]) -> Table | list[Tab
     if suffix in (".xlsx", ".xls", ".ods", ".parquet", ".h5", ".mat"):
         raise InputError(f"this format is not read; save the observations as {FORMATS}", file)
     if suffix in (".npy", ".npz"):
-        found = tabulate(_read_array(path), index_names)
+        found = tabulate(read_array(path), index_names)
     else:
         text = require_utf8(read_text(path), file)
         if suffix not in (".json", ".jsonl", ".ndjson") and not text.lstrip().startswith(("{", "[", "null")):
@@ -46,7 +46,7 @@ def read_labels(path: PathLike) -> list[Any]:
     return split_line(text.strip()) if len(lines) == 1 else lines
 
 
-def _read_array(path: PathLike) -> Any:
+def read_array(path: PathLike) -> Any:
     with os_errors(path, "read"):
         try:
             loaded = np.load(path, mmap_mode="r", allow_pickle=False)

@@ -88,7 +88,8 @@ class StateEvidence(Evidence):
         if self.logits and self.states is None:
             shifted = self._shifted_logits(start, end).astype(np.float64)
             logs = shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
-            return np.maximum(logs, self._floored_log(np.zeros(1)))
+            floored: Floats = np.maximum(logs, self._floored_log(np.zeros(1)))
+            return floored
         block = self._probabilities(start, end)
         self._check(block)
         return self._floored_log(block)

@@ -1,0 +1,96 @@
+"""Rendering states and datasets."""
+
+from collections.abc import Iterable
+from random import Random
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from plansight.api.models import ModelLike, compile
+from plansight.compiler.model import Model
+from plansight.domains.pictures.painter import REGISTERED, Painter, Style
+from plansight.domains.pictures.scene import Renderer
+from plansight.domains.pictures.sprites import SPLITS
+from plansight.errors import InputError
+from plansight.files import PathLike
+from plansight.runtime.results import Record
+
+_painters: WeakKeyDictionary[Model, tuple[Any, Painter]] = WeakKeyDictionary()  # The last that each model used.
+
+
+def register_renderer(domain: str, renderer: Renderer) -> None:
+    """Use `renderer`, a function that draws on a `Scene`, for every model of the PDDL domain with this name."""
+    REGISTERED[domain.lower()] = renderer
+    _painters.clear()
+
+
+def render(model: ModelLike, state: Any = None, *, seed: int | None = None, split: str = "test", **style: Any) -> Any:
+    """A Pillow image of a state: its number or its atoms, and by default the initial one. Several give a list.
+
+    Each picture is a fresh sample, unless `seed` is given. `split` chooses the sprites. The options of `style` are
+    `renderer`, `sprites`, `pixels`, `occlusion`, `occluded`, `blur`, `lighting` and `noise`.
+
+    >>> render("grid", 5, pixels=96, seed=0).size
+    (96, 96)
+    """
+    compiled, key = compile(model), (_style(style), split)
+    if split not in SPLITS:
+        raise InputError(f"split must be one of {', '.join(SPLITS)}, not '{split}'")
+    known, painter = _painters.get(compiled, (None, None))
+    if painter is None or known != key:
+        _painters[compiled] = key, (painter := Painter(compiled, *key))
+    random = Random(np.random.SeedSequence().entropy if seed is None else int(seed))  # type: ignore[arg-type]
+    state = getattr(state, "states", state)
+    if isinstance(state, Iterable) and not isinstance(state, str):
+        state = list(state)
+        if not all(isinstance(item, str) for item in state):
+            return [painter.paint(_atoms(compiled, each), random).image for each in state]
+    return painter.paint(_atoms(compiled, state), random).image
+
+
+def dataset(
+    model: ModelLike,
+    out: PathLike,
+    *,
+    per_state: int = 20,
+    traces: int = 100,
+    length: int = 50,
+    actor: str = "random",
+    start: str = "any",
+    repeat: int = 1,
+    drop: float = 0.0,
+    gifs: int = 10,
+    seed: int = 0,
+    jobs: int | None = None,
+    overwrite: bool = False,
+    **style: Any,
+) -> Record:
+    """Write `per_state` training pictures of every state, and `traces` test traces of `length` frames.
+
+    `actor` is "random" or "goal". A state lasts 1 to `repeat` frames, of which a share `drop` is lost. The first `gifs`
+    traces are also written as GIFs. `style` is as for `render`. Returns `out` and the pictures in each split.
+    """
+    from plansight.domains.dataset import Recipe, write_dataset
+    from plansight.runtime.behaviour.walks import Filming
+
+    recipe = Recipe(_style(style), Filming(length, actor, start, repeat, drop), per_state, traces, gifs, seed)
+    counts = write_dataset(compile(model), out, recipe, jobs, overwrite)
+    return Record(out=str(out), pictures=sum(counts.values()), **counts)
+
+
+def _style(options: dict[str, Any]) -> Style:
+    if (occluded := options.get("occluded")) is not None:
+        names = occluded.replace(",", " ").split() if isinstance(occluded, str) else occluded
+        options = options | {"occluded": tuple(names)}
+    return Style(**options)
+
+
+def _atoms(model: Model, state: Any) -> frozenset[str]:
+    if state is None:
+        return model.initial_state
+    if isinstance(state, int | np.integer):
+        return model.graph().atoms(int(state))
+    if not isinstance(state, Iterable) or (packed := model.pack(state)) is None:
+        raise InputError(f"a state is a number or atoms that can be true, not {state!r}")
+    return model.true_atoms(packed)

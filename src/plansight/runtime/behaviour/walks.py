@@ -1,0 +1,87 @@
+"""Traces drawn from a state graph: what an actor does, and which of it a camera catches."""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import NamedTuple
+
+import numpy as np
+
+from plansight.arrays import Floats
+from plansight.compiler.graph import Graph
+from plansight.compiler.model import require_count
+from plansight.errors import InputError
+
+ACTORS = ("random", "goal")
+MAX_LENGTH = 1_000_000
+
+
+class Frame(NamedTuple):
+    state: int
+    actions: tuple[str, ...]  # Those since the frame before.
+
+
+@dataclass(frozen=True)
+class Filming:
+    length: int = 50  # Frames. A goal-directed trace ends sooner if it reaches the goal.
+    actor: str = "random"
+    start: str = "any"
+    repeat: int = 1  # Each state lasts from 1 to this many frames.
+    drop: float = 0.0  # The probability that a frame is lost.
+
+    def __post_init__(self) -> None:
+        if max(require_count("length", self.length), require_count("repeat", self.repeat)) > MAX_LENGTH:
+            raise InputError(f"length and repeat must be at most {MAX_LENGTH:,}")
+        if self.actor not in ACTORS:
+            raise InputError(f"the actor must be {' or '.join(ACTORS)}, not '{self.actor}'")
+        if self.start not in ("any", "init"):
+            raise InputError(f"start must be any or init, not '{self.start}'")
+        if not isinstance(self.drop, Real) or not 0 <= float(self.drop) <= 0.99:
+            raise InputError(f"drop must be a probability from 0 to 0.99, not {self.drop!r}")
+
+
+def film(graph: Graph, filming: Filming, rng: np.random.Generator) -> list[Frame]:
+    """The random actor is the one that alignment assumes. The other takes any of the cheapest ways to the goal."""
+    to_go = _costs_to_go(graph) if filming.actor == "goal" else None
+    state = 0
+    if filming.start == "any":
+        starts = None if to_go is None else np.flatnonzero(np.isfinite(to_go) & ~graph.is_goal)
+        state = int(rng.integers(graph.n_states) if starts is None or not len(starts) else rng.choice(starts))
+    frames: list[Frame] = []
+    pending: list[str] = []
+    while len(frames) < filming.length:
+        arrived = to_go is not None and graph.is_goal[state]
+        for _ in range(rng.integers(filming.repeat) + 1):
+            if not frames or arrived or rng.random() >= filming.drop:
+                frames.append(Frame(state, tuple(pending)))
+                pending = []
+        if arrived:
+            break
+        if edges := _choices(graph, state, to_go):
+            edge = edges[rng.integers(len(edges))]
+            state = int(graph.targets[edge])
+            pending.append(graph.model.actions[int(graph.actions[edge])])
+    return frames[: filming.length]
+
+
+def _choices(graph: Graph, state: int, to_go: Floats | None) -> list[int]:
+    """One transition to each successor that the actor may go to."""
+    found: dict[int, int] = {}
+    for edge in range(graph.offsets[state], graph.offsets[state + 1]):
+        target = int(graph.targets[edge])
+        if target != state and (to_go is None or graph.cache["prices"][edge] + to_go[target] <= to_go[state] + 1e-9):
+            found.setdefault(target, edge)
+    return list(found.values())
+
+
+def _costs_to_go(graph: Graph) -> Floats:
+    if "costs to go" not in graph.cache:
+        from scipy.sparse import csr_array
+        from scipy.sparse.csgraph import dijkstra
+
+        if not graph.is_goal.any():
+            raise InputError("the goal cannot be reached, so there are no goal-directed traces")
+        prices = graph.cache["prices"] = graph.costs + 1e-6  # Free actions must not let the actor go round in circles.
+        forward = csr_array((prices, graph.targets, graph.offsets), (graph.n_states, graph.n_states), copy=True)
+        graph.cache["costs to go"] = dijkstra(forward.T.tocsr(), indices=graph.goal_states, min_only=True)
+    costs: Floats = graph.cache["costs to go"]
+    return costs

@@ -1,0 +1,134 @@
+"""The frames of a folder, an animation, a video or an array, one at a time."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageOps, ImageSequence
+
+from plansight.errors import InputError, LimitError
+from plansight.files import PathLike, os_errors, write_atomically
+from plansight.runtime.vision import IMAGE_SUFFIXES
+
+GIF_MILLISECONDS = 400
+GIF_MARK = b"Plansight trace"
+
+
+def sequence_folders(source: Any) -> list[Path]:
+    """The folders of pictures inside a folder that has none of its own, in natural order."""
+    if not isinstance(source, str | os.PathLike) or not Path(source).is_dir() or image_files(Path(source)):
+        return []
+    inner = (path for path in Path(source).iterdir() if path.is_dir() and not path.name.startswith((".", "__")))
+    return sorted(filter(image_files, inner), key=_natural)
+
+
+def read_frames(source: Any) -> Iterator[Image.Image]:
+    """RGB images, from a path, an array (frames, height, width[, channels]), or any iterable of pictures."""
+    if not isinstance(source, str | os.PathLike):
+        if isinstance(source, Image.Image) or not isinstance(source, Iterable):
+            raise InputError("the pictures must be a path, an array of frames or a list; put a single one in a list")
+        return map(_as_image, source)
+    path = Path(source)
+    if path.is_dir():
+        files = image_files(path)
+        if not files:
+            inner = next((entry.name for entry in sorted(path.iterdir()) if entry.is_dir()), None)
+            advice = f"; give the folder that does, perhaps {path / inner}" if inner else ""
+            raise InputError(f"this folder holds no pictures{advice}", str(path))
+        return (open_image(file, "RGB") for file in files)
+    if path.suffix.lower() == ".npy":
+        from plansight.runtime.evidence.readers import read_array
+
+        return read_frames(read_array(path))
+    return _animation(path) if path.suffix.lower() in IMAGE_SUFFIXES else _video(path)
+
+
+def image_files(folder: Path) -> list[Path]:
+    """In natural order: 2 before 10. Hidden files, such as those that macOS leaves, are passed over."""
+    with os_errors(folder, "read"):
+        files = [p for p in folder.iterdir() if p.suffix.lower() in IMAGE_SUFFIXES and not p.name.startswith(".")]
+    if all(re.fullmatch(r"\d+\.\d+", path.stem) for path in files):  # Times in seconds: 1.25 is before 1.5.
+        return sorted(files, key=lambda path: (float(path.stem), path.name))
+    return sorted(files, key=_natural)
+
+
+def open_image(path: PathLike, mode: str) -> Image.Image:
+    with _picture_errors(path), Image.open(path) as image:
+        ImageOps.exif_transpose(image, in_place=True)
+        return _converted(image, mode)
+
+
+def write_gif(pictures: Sequence[Image.Image], path: PathLike) -> None:
+    """Pillow joins equal frames into a longer one. The mark tells `read_frames` that it may part them again."""
+    options = {"duration": GIF_MILLISECONDS, "loop": 0, "comment": GIF_MARK}
+    frames = [picture.quantize(method=Image.Quantize.MAXCOVERAGE) for picture in pictures]
+    with write_atomically(path, "wb") as file:
+        frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], **options)
+
+
+def _natural(path: Path) -> tuple[list[Any], str]:
+    parts = re.split(r"(\d+)", path.stem.lower())
+    return [int(part) if number % 2 else part for number, part in enumerate(parts)], path.name
+
+
+def _converted(image: Image.Image, mode: str) -> Image.Image:
+    if image.mode.startswith("I;16"):  # Pillow would clip these to 255, not scale them.
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    return image.convert(mode)
+
+
+def _as_image(picture: Any) -> Image.Image:
+    if isinstance(picture, str | os.PathLike):
+        return open_image(picture, "RGB")
+    if isinstance(picture, Image.Image):
+        return _converted(picture, "RGB")
+    array = np.asarray(picture.detach().cpu() if hasattr(picture, "detach") else picture)
+    if array.ndim == 3 and array.shape[0] in (1, 3) and array.shape[2] > 4:
+        array = array.transpose(1, 2, 0)
+    if array.ndim not in (2, 3) or array.shape[2:] not in ((), (1,), (3,), (4,)) or array.dtype.kind not in "fiu":
+        raise InputError(f"a frame has shape {array.shape}, but must be a picture: (height, width[, channels])")
+    white = 1 if array.dtype.kind == "f" else 255
+    if not array.size or not (array.min() >= 0 and array.max() <= white):
+        raise InputError("a picture's values must be whole numbers from 0 to 255, or floats from 0 to 1")
+    array = (array * 255 + 0.5 if white == 1 else array).astype(np.uint8)
+    return Image.fromarray(array[..., 0] if array.shape[2:] == (1,) else array).convert("RGB")
+
+
+def _animation(path: Path) -> Iterator[Image.Image]:
+    with _picture_errors(path), Image.open(path) as image:
+        ours = image.info.get("comment") == GIF_MARK
+        for frame in ImageSequence.Iterator(image):
+            repeats = max(1, frame.info.get("duration", 0) // GIF_MILLISECONDS) if ours else 1
+            yield from [_converted(ImageOps.exif_transpose(frame), "RGB")] * repeats
+
+
+def _video(path: Path) -> Iterator[Image.Image]:
+    import av
+
+    # An open file, and no protocols: FFmpeg would follow a URL, or a playlist that names one.
+    with os_errors(path, "read"), path.open("rb") as file:
+        try:
+            with av.open(file, "r", options={"protocol_whitelist": "none"}) as container:
+                if not container.streams.video:
+                    raise InputError("this file holds no video", str(path))
+                container.streams.video[0].thread_type = "AUTO"
+                for frame in container.decode(video=0):
+                    image = Image.fromarray(frame.to_ndarray(format="rgb24"))
+                    yield image.rotate(frame.rotation, expand=True) if frame.rotation else image
+        except av.FFmpegError as error:
+            raise InputError(f"this is not a video that can be read: {error.strerror}", str(path)) from None
+
+
+@contextmanager
+def _picture_errors(path: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except Image.DecompressionBombError as error:
+        raise LimitError(f"{path}: {error}") from None
+    except (OSError, SyntaxError, ValueError, EOFError, IndexError) as error:
+        reason = getattr(error, "strerror", None) or "it is damaged, or not a picture"
+        raise InputError(f"cannot read this picture: {reason}", str(path)) from None
