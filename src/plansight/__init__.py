@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from plansight.api.alignment import align
     from plansight.api.models import compile, load, validate
     from plansight.api.pictures import dataset, register_renderer, render
+    from plansight.api.training import train
     from plansight.compiler.graph import Graph
     from plansight.compiler.model import Model
     from plansight.domains.pictures.scene import Scene
@@ -34,6 +35,7 @@ _HOMES = {
     "load": "api.models",
     "register_renderer": "api.pictures",
     "render": "api.pictures",
+    "train": "api.training",
     "validate": "api.models",
 }
 
@@ -55,6 +57,7 @@ __all__ = [
     "load",
     "register_renderer",
     "render",
+    "train",
     "validate",
 ]
 

@@ -11,6 +11,7 @@ from plansight.errors import InputError
 _F = TypeVar("_F", bound=Callable[..., Any])
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+seed = click.option("--seed", default=0, help="The same seed gives the same result.  [default: 0]")
 
 
 def _parameters(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, int]:

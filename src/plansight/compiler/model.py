@@ -177,7 +177,7 @@ class Model:
         return {}
 
 
-def require_count(option: str, value: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < 1:
-        raise InputError(f"{option} must be a whole number of at least 1, not {value!r}")
+def require_count(option: str, value: int, least: int = 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
+        raise InputError(f"{option} must be a whole number of at least {least}, not {value!r}")
     return int(value)

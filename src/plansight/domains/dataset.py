@@ -39,8 +39,7 @@ class Recipe:
 
     def __post_init__(self) -> None:
         for name in "per_state", "traces", "gifs", "seed":
-            if not isinstance(value := getattr(self, name), int | np.integer) or value < 0:
-                raise InputError(f"{name} must be a whole number of at least 0, not {value!r}")
+            require_count(name, getattr(self, name), least=0)
         if not self.per_state and not self.traces:
             raise InputError("with no pictures a state and no traces, there is nothing to write")
 

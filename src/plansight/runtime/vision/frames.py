@@ -62,6 +62,12 @@ def open_image(path: PathLike, mode: str) -> Image.Image:
         return _converted(image, mode)
 
 
+def resized(picture: Image.Image, size: tuple[int, int]) -> Image.Image:
+    """A whole multiple is averaged, which undoes an enlargement exactly."""
+    multiple = picture.width % size[0] == 0 and picture.height % size[1] == 0
+    return picture.resize(size, Image.Resampling.BOX if multiple else Image.Resampling.BILINEAR)
+
+
 def write_gif(pictures: Sequence[Image.Image], path: PathLike) -> None:
     """Pillow joins equal frames into a longer one. The mark tells `read_frames` that it may part them again."""
     options = {"duration": GIF_MILLISECONDS, "loop": 0, "comment": GIF_MARK}

@@ -13,6 +13,7 @@ from plansight.compiler.model import Model
 from plansight.errors import InputError
 from plansight.files import PathLike, os_errors
 from plansight.runtime.evidence.observations import Table
+from plansight.runtime.vision.frames import resized
 
 FORMAT, VERSION, METADATA_KEY = "plansight-vision", 1, "plansight"
 INPUT_TYPES = {"tensor(uint8)": np.uint8, "tensor(float)": np.float32, "tensor(double)": np.float64}
@@ -50,7 +51,7 @@ class Recogniser:
     def __call__(self, pictures: Sequence[Image.Image]) -> Array:
         size = self._size or pictures[0].size
         fitted = (picture.convert("L" if self._grey else "RGB") for picture in pictures)
-        batch = np.stack([np.atleast_3d(_resized(picture, size)) for picture in fitted])
+        batch = np.stack([np.atleast_3d(np.asarray(resized(picture, size))) for picture in fitted])
         dtype = INPUT_TYPES[self._input.type]
         batch = batch if dtype is np.uint8 else (batch / np.float32(255)).astype(dtype)
         batch = batch.transpose(0, 3, 1, 2) if self._channels_first else batch
@@ -136,9 +137,3 @@ def _is_sound(about: dict[str, Any]) -> bool:
     columns = sorted(column for group in about["groups"] for column in group)
     whole = columns == list(range(len(about["labels"]))) and set(about["labels"]) <= set(about["atoms"])
     return whole and all(len(priors) == len(group) + 1 and min(priors) >= 0 < sum(priors) for group, priors in pairs)
-
-
-def _resized(picture: Image.Image, size: tuple[int, int]) -> Array:
-    """A whole multiple is averaged, which undoes an enlargement exactly."""
-    multiple = picture.width % size[0] == 0 and picture.height % size[1] == 0
-    return np.asarray(picture.resize(size, Image.Resampling.BOX if multiple else Image.Resampling.BILINEAR))

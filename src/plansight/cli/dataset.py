@@ -1,0 +1,41 @@
+"""plansight dataset"""
+
+from typing import Any
+
+import click
+
+from plansight.cli import options, output
+
+
+@click.command("dataset")
+@options.model
+@click.option("--out", required=True, metavar="DIR", help="The folder to write.")
+@click.option("--overwrite", is_flag=True, help="Replace the dataset in that folder.")
+@click.option("--per-state", default=20, show_default=True, help="Training pictures of each state.")
+@click.option("--traces", default=100, show_default=True, help="Test traces.")
+@click.option("--length", default=50, show_default=True, help="Frames in a trace.")
+@click.option("--actor", default="random", metavar="NAME", help="random (the default), or goal for cheapest plans.")
+@click.option("--start", default="any", metavar="STATE", help="Where traces start: any (the default) or init.")
+@click.option("--repeat", default=1, help="Each state lasts from 1 to this many frames.")
+@click.option("--drop", default=0.0, help="The share of frames that is lost.")
+@click.option("--gifs", default=10, show_default=True, help="How many traces to write as GIFs too.")
+@click.option("--renderer", metavar="module:name", help="A function that draws a state, or generic.")
+@click.option("--sprites", metavar="NAME", help="drawn (the default), fashion-mnist, or a folder.")
+@click.option("--pixels", type=int, help="A picture's side.  [default: 48, or as many as the objects need]")
+@click.option("--occlusion", default=0.0, help="The probability that each object is hidden in each picture.")
+@click.option("--occluded", metavar="NAMES", help="The objects or types that can be hidden.  [default: all]")
+@click.option("--blur", default=0.0, help="The largest radius of blur, in pixels.")
+@click.option("--lighting", default=0.0, help="How much the light varies, from 0 to 1.")
+@click.option("--noise", default=0.0, help="Pixel noise, from 0 to 1.")
+@click.option("--jobs", type=int, help="Processes.  [default: one a core, for a large dataset]")
+@options.seed
+@options.as_json
+def command(as_json: bool, **given: Any) -> None:
+    """Render pictures of a model's states, and traces through them."""
+    from plansight.api.pictures import dataset
+
+    done = dataset(options.compiled(given), **given)
+    if as_json:
+        return output.say_json(done.to_dict())
+    splits = f"{done.train:,} train, {done.validation:,} validation, {done.test:,} test"
+    output.say(f"{done.pictures:,} pictures written to {done.out}: {splits}")

@@ -1,0 +1,1 @@
+"""Training a state recogniser on a dataset. Only this package needs PyTorch."""

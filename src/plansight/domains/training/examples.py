@@ -1,0 +1,95 @@
+"""A dataset's labelled pictures, in memory."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from plansight.arrays import Array, Flags
+from plansight.compiler import bits, storage
+from plansight.compiler.model import Model
+from plansight.domains.dataset import FORMAT, HEADER, METADATA, MODEL, VERSION
+from plansight.errors import InputError, LimitError
+from plansight.files import read_text, require_utf8
+from plansight.progress import Progress
+from plansight.runtime.vision.frames import open_image, resized
+
+MAX_SIDE = 512  # Larger pictures are scaled down.
+MAX_BYTES = 2**33
+
+
+class Examples(NamedTuple):
+    pictures: Array  # (examples, height, width, 3)
+    truth: Flags  # (examples, atoms)
+    objects: list[dict[str, list[tuple[float, float]]]]  # Where each visible object's middle is, from 0 to 1.
+
+    def part(self, rows: Array) -> "Examples":
+        return Examples(self.pictures[rows], self.truth[rows], [self.objects[row] for row in rows])
+
+
+def stored_model(folder: Path) -> Model | None:
+    """None for a folder that Plansight did not write."""
+    if not (folder / "train" / METADATA).is_file():
+        raise InputError(f"this is not a dataset: it has no train/{METADATA}; plansight dataset makes one", str(folder))
+    if not (folder / HEADER).exists():
+        return None
+    try:
+        header = json.loads(read_text(folder / HEADER))
+        ours, newer = header["format"] == FORMAT, header["version"] > VERSION
+    except (json.JSONDecodeError, LookupError, TypeError, RecursionError):
+        ours = newer = False
+    if newer or not ours:
+        problem = "a later release of Plansight wrote this dataset; upgrade to use it" if newer else "this is damaged"
+        raise InputError(problem, str(folder / HEADER))
+    return storage.load(folder / MODEL)
+
+
+def read_split(folder: Path, model: Model, size: tuple[int, int] | None = None) -> Examples:
+    """All are scaled to `size`, which is by default the first picture's."""
+    rows = list(_rows(folder / METADATA, model))
+    if not rows:
+        raise InputError("this file lists no pictures", str(folder / METADATA))
+    if size is None:
+        first = open_image(folder / rows[0][0], "RGB")
+        first.thumbnail((MAX_SIDE, MAX_SIDE))
+        size = first.size
+    if 3 * size[0] * size[1] * len(rows) > MAX_BYTES:
+        raise LimitError(f"{folder}: the pictures take more than {MAX_BYTES >> 30} GiB; use fewer or smaller ones")
+    pictures, objects = np.empty((len(rows), size[1], size[0], 3), np.uint8), []
+    with Progress("Reading", "pictures", len(rows)) as progress:
+        for number, (name, _, boxes) in enumerate(rows):
+            image = open_image(folder / name, "RGB")
+            pictures[number] = resized(image, size)
+            objects.append({key: [(x / image.width, y / image.height) for x, y in at] for key, at in boxes.items()})
+            progress.show(number)
+    return Examples(pictures, bits.unpack(np.array([state for _, state, _ in rows]), model.n_atoms), objects)
+
+
+def _rows(path: Path, model: Model) -> Iterator[tuple[str, Array, dict[str, list[tuple[float, float]]]]]:
+    """Each picture's file, packed state and objects' middles."""
+    for number, line in enumerate(require_utf8(read_text(path), str(path)).split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            record: dict[str, Any] = json.loads(line)
+            name, state, middles = Path(record["file_name"]), model.pack(record["atoms"]), _middles(record)
+        except InputError as error:
+            raise InputError(error.message, str(path), number) from None
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            form = '{"file_name": "1.png", "atoms": ["(on a b)"]}'
+            raise InputError(f"each line must be a JSON object such as {form}", str(path), number) from None
+        if state is None:
+            raise InputError("one of these atoms can never be true in this model", str(path), number)
+        if name.is_absolute() or ".." in name.parts:
+            raise InputError("a picture must be inside its split's folder", str(path), number)
+        yield str(name), state, middles
+
+
+def _middles(record: dict[str, Any]) -> dict[str, list[tuple[float, float]]]:
+    found: dict[str, list[tuple[float, float]]] = {}
+    objects = record.get("objects") or {"name": [], "bbox": []}
+    for name, (x, y, width, height) in zip(objects["name"], objects["bbox"], strict=True):
+        found.setdefault(str(name), []).append((float(x + width / 2), float(y + height / 2)))
+    return found
