@@ -1,5 +1,6 @@
 """Progress on standard error, for work that turns out to be long. TQDM_DISABLE=1 turns it off."""
 
+import sys
 import time
 from typing import Any, Self
 
@@ -20,7 +21,8 @@ class Progress:
         elif time.monotonic() - self._started > PATIENCE:
             from tqdm import tqdm
 
-            self._bar = tqdm(**self._options, initial=done, unit_scale=True, leave=False, mininterval=0.5)
+            pause = 0.5 if sys.stderr.isatty() else 10  # A log keeps every update.
+            self._bar = tqdm(**self._options, initial=done, unit_scale=True, leave=False, mininterval=pause)
 
     def __enter__(self) -> Self:
         return self

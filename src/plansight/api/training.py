@@ -29,7 +29,7 @@ def train(
 
     head    "atoms" for a softmax over each group of mutually exclusive atoms, or "states" for one over all states.
     model   What the atoms are about, for a dataset that Plansight did not write.
-    steps   Batches of 64 pictures; by default, 12 passes over them, and from 300 to 3,500.
+    steps   Batches of 64 pictures; by default, 8 passes over them, and from 300 to 2,200.
     scale   The network's width, relative to the default.
     device  A PyTorch device; by default, CUDA if there is one.
 

@@ -15,7 +15,7 @@ from plansight.domains.training.heads import make_head
 from plansight.domains.training.network import MAX_CELLS, Calibrated, Network
 from plansight.errors import InputError
 
-EPOCHS, FEWEST_STEPS, MOST_STEPS = 12, 300, 3500
+EPOCHS, FEWEST_STEPS, MOST_STEPS = 8, 300, 2200
 MAX_VALIDATION = 5000
 
 

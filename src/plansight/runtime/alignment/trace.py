@@ -9,7 +9,7 @@ from plansight.arrays import Floats, Ints, frozen
 from plansight.compiler.graph import Graph
 from plansight.files import PathLike
 from plansight.runtime.alignment import _paths, doubts, posterior
-from plansight.runtime.alignment.trellis import Task
+from plansight.runtime.alignment.trellis import BLOCK_SCORES, Task
 from plansight.runtime.behaviour.chain import Chain
 from plansight.runtime.results import FrozenList, Record, Result
 
@@ -121,6 +121,22 @@ class Trace(Result):
     def posteriors(self) -> Floats:
         """Shape (frames, states): the probability of every state given all the frames."""
         return frozen(posterior.table(self._chain, self._checked_task()))
+
+    @cached_property
+    def scores(self) -> Floats:
+        """Shape (frames, states): the log-probability that each frame's evidence alone gives each state, untempered."""
+        self._checked_task().evidence.score(0, scores := np.empty((len(self), self._chain.n_states)))
+        return frozen(scores)
+
+    @cached_property
+    def raw_indices(self) -> Ints:
+        """Each frame's best state by its own evidence alone. A tie goes to the lower state."""
+        evidence, best = self._checked_task().evidence, np.empty(len(self), np.int32)
+        block = np.empty((BLOCK_SCORES // self._chain.n_states + 1, self._chain.n_states))
+        for start in range(0, len(self), len(block)):
+            evidence.score(start, part := block[: len(self) - start])
+            best[start : start + len(part)] = part.argmax(axis=1)
+        return frozen(best)
 
     @cached_property
     def mismatch(self) -> bool:
