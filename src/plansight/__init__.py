@@ -12,12 +12,14 @@ if TYPE_CHECKING:
     from plansight.api.alignment import align
     from plansight.api.models import compile, load, validate
     from plansight.api.pictures import dataset, register_renderer, render
+    from plansight.api.recognition import fit, plan, recognize, sample
     from plansight.api.training import train
     from plansight.compiler.graph import Graph
     from plansight.compiler.model import Model
     from plansight.domains.pictures.scene import Scene
     from plansight.runtime.alignment.trace import Trace
     from plansight.runtime.plans.validation import Verdict
+    from plansight.runtime.recognition import Recognition
     from plansight.runtime.vision.recogniser import Recogniser
 
 __version__ = "0.1.0"
@@ -26,15 +28,20 @@ _HOMES = {
     "Graph": "compiler.graph",
     "Model": "compiler.model",
     "Recogniser": "runtime.vision.recogniser",
+    "Recognition": "runtime.recognition",
     "Scene": "domains.pictures.scene",
     "Trace": "runtime.alignment.trace",
     "Verdict": "runtime.plans.validation",
     "align": "api.alignment",
     "compile": "api.models",
     "dataset": "api.pictures",
+    "fit": "api.recognition",
     "load": "api.models",
+    "plan": "api.recognition",
+    "recognize": "api.recognition",
     "register_renderer": "api.pictures",
     "render": "api.pictures",
+    "sample": "api.recognition",
     "train": "api.training",
     "validate": "api.models",
 }
@@ -47,6 +54,7 @@ __all__ = [
     "PlansightError",
     "PlansightWarning",
     "Recogniser",
+    "Recognition",
     "Scene",
     "Trace",
     "UnexplainedError",
@@ -54,9 +62,13 @@ __all__ = [
     "align",
     "compile",
     "dataset",
+    "fit",
     "load",
+    "plan",
+    "recognize",
     "register_renderer",
     "render",
+    "sample",
     "train",
     "validate",
 ]

@@ -17,7 +17,7 @@ from plansight.runtime.evidence.checks import check_values
 from plansight.runtime.evidence.observations import Table
 from plansight.runtime.evidence.states import StateEvidence
 
-KINDS = ("states", "atoms")
+KINDS = ("states", "atoms", "actions")
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Reading:
 
     def __post_init__(self) -> None:
         if self.kind not in (None, *KINDS):
-            raise InputError(f"alignment takes evidence of the kinds {' and '.join(KINDS)}, not '{self.kind}'")
+            raise InputError(f"this model takes evidence of the kinds {', '.join(KINDS)}, not '{self.kind}'")
         if self.clip is not None and not (isinstance(self.clip, Real) and 0 <= self.clip < 0.5):
             raise InputError(f"clip must be at least 0 and less than 0.5, not {self.clip!r}")
 

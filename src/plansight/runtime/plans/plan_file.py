@@ -23,8 +23,12 @@ class Step(NamedTuple):
 
 
 def read_plan(path: PathLike) -> list[Step]:
+    return parse_plan(read_text(path), path)
+
+
+def parse_plan(text: str, path: PathLike) -> list[Step]:
     steps, latest = [], 0.0
-    for number, written in enumerate(require_utf8(_COMMENT.sub("", read_text(path)), str(path)).split("\n"), 1):
+    for number, written in enumerate(require_utf8(_COMMENT.sub("", text), str(path)).split("\n"), 1):
         line = _AFTER.sub("", " ".join(written.split()))
         before = _BEFORE.match(line)
         moment = float(before[1]) if before and before[1] else latest

@@ -1,0 +1,105 @@
+"""Telling observations of actions from those of states, for the verbs that take both."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence, Set
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from plansight.api.observations import observe
+from plansight.compiler.model import Model
+from plansight.errors import InputError, LimitError, counted
+from plansight.files import blaming, read_text, require_utf8
+from plansight.runtime.evidence import logs
+from plansight.runtime.evidence.actions import ActionEvidence, Entry, from_log, from_table, words_of
+from plansight.runtime.evidence.meaning import Reading
+from plansight.runtime.evidence.observations import Table
+from plansight.runtime.vision import holds_pictures
+
+if TYPE_CHECKING:
+    from plansight.runtime.vision.perception import Vision
+
+Seen: TypeAlias = ActionEvidence | Table  # A table is about states or atoms, and is for an `Interpreter`.
+
+NOT_LOGS = (".npy", ".npz", ".pt", ".pth", ".pkl", ".pickle", ".xlsx", ".xls", ".ods", ".parquet", ".h5", ".mat")
+
+
+def gather(model: Model, observations: Any, reading: Reading, vision: "Vision | None" = None) -> Seen | list[Seen]:
+    """Any observations. Several sequences give a list."""
+    with blaming(observations):
+        if vision is None and reading.kind in (None, "actions") and not holds_pictures(observations):
+            if isinstance(observations, Iterable) and iter(observations) is observations:
+                observations = list(observations)
+            if (found := _logs(model, observations, reading)) is not None:
+                return found
+        tables = observe(model, observations, vision)
+        if isinstance(tables, Table):
+            return _typed(model, tables, reading)
+        return [_typed(model, table, reading) for table in tables]
+
+
+def _logs(model: Model, given: Any, reading: Reading) -> Seen | list[Seen] | None:
+    if isinstance(given, str | os.PathLike):
+        entries = _read(model, given)
+    elif isinstance(given, Mapping | Set) or not isinstance(given, Iterable) or getattr(given, "ndim", 1) != 1:
+        return None
+    elif (entries := logs.list_log(given)) is None:
+        several = [logs.list_log(part) if isinstance(part, list | tuple) else None for part in given]
+        lists = [part for part in several if part is not None]
+        if len(lists) == len(several) and _are_actions(model, [e.words for part in lists for e in part], reading):
+            return [from_log(model.actions, part, reading.clip) for part in lists]
+    if entries is None or (entries and not _are_actions(model, [entry.words for entry in entries], reading)):
+        return None
+    return from_log(model.actions, entries, reading.clip)
+
+
+def _read(model: Model, path: str | os.PathLike[str]) -> list[Entry] | None:
+    if Path(path).suffix.lower() in NOT_LOGS:
+        return None
+    text = require_utf8(read_text(path), str(path))
+    # A table of probabilities may name actions too, in its header. Its last row is numbers.
+    last = re.sub(r"\([^()]*\)", " ", text[-logs.LOOK :].rstrip(" \t\r\n,;").rpartition("\n")[2].lower())
+    if re.search(r"\d", last) and not re.search(r"[a-df-z]", last) and "(" not in text.rstrip().rpartition("\n")[2]:
+        return None
+    try:
+        return logs.parse_log(text, str(path))
+    except InputError:
+        if set(re.findall(r"[\w-]+", text[: logs.LOOK].lower())).isdisjoint(model.actions.heads):
+            return None
+        raise
+
+
+def _are_actions(model: Model, names: Sequence[tuple[str, ...]], reading: Reading) -> bool:
+    if reading.kind is not None:
+        return reading.kind == "actions"
+    heads = [words[0] for words in names if words]
+    actions, atoms = (sum(map(set(known).__contains__, heads)) for known in (model.actions.heads, model.atoms.heads))
+    if actions and actions == atoms:
+        actions, atoms = (sum(t.find(words) is not None for words in names) for t in (model.actions, model.atoms))
+        if actions == atoms:
+            raise InputError("these names may be actions or atoms; say which with --kind (kind= in Python)")
+    return actions > atoms
+
+
+def _typed(model: Model, table: Table, reading: Reading) -> Seen:
+    if table.values.ndim != 2 or reading.kind not in (None, "actions"):
+        return table
+    width, labels = table.values.shape[1], reading.labels
+    relabelled = labels is not None and (table.names is None or all(str(name).isdecimal() for name in table.names))
+    names = labels if relabelled else table.names
+    if names is not None and not _are_actions(model, [words_of(name) for name in names[:200]], reading):
+        return table
+    if names is None and reading.kind is None and not _only_actions_number(model, width):
+        return table
+    if names is not None and len(names) != width:
+        raise InputError(f"there are {counted(len(names), 'label')} for {counted(width, 'column')}; give one for each")
+    return from_table(model.actions, table._replace(names=names), reading.logits, reading.clip)
+
+
+def _only_actions_number(model: Model, width: int) -> bool:
+    if width != model.n_actions or width in (0, model.n_atoms, model.n_atoms + len(model.derived_atoms)):
+        return False
+    try:
+        return model.graph(width).n_states != width
+    except LimitError:
+        return True

@@ -1,0 +1,123 @@
+"""Recognising intents, and sampling and fitting the behaviour behind them. Each kind of model has a module."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from plansight.api.actions import gather
+from plansight.api.models import ModelLike, compile
+from plansight.api.observations import list_labels
+from plansight.compiler.model import Model, require_count
+from plansight.errors import InputError, suggest
+from plansight.files import PathLike, blaming
+from plansight.runtime.evidence.actions import OBSERVED
+from plansight.runtime.evidence.meaning import Reading
+from plansight.runtime.recognition import Recognition
+
+if TYPE_CHECKING:
+    from plansight.runtime.vision.perception import Vision
+
+
+def recognize(
+    model: ModelLike,
+    observations: Any = None,
+    *,
+    observed: str | None = None,
+    labels: PathLike | Iterable[Any] | None = None,
+    kind: str | None = None,
+    logits: bool = False,
+    clip: float | None = None,
+    vision: "Vision | None" = None,
+    report: PathLike | None = None,
+    **options: Any,
+) -> Any:
+    """What the actor wants and will do next: a `Recognition`, or a list of them for several sequences.
+
+    observations  A list or file of actions, or probabilities of actions, states or atoms, or pictures with `vision`.
+    observed      A log is a "prefix" of what the actor does, has "gaps", or is "whole". By default they are weighed.
+    report        An HTML file to write.
+    labels, kind, logits, clip and vision are as for `align`.
+
+    For a PDDL model:
+    goals         The candidates, each a formula or a list of atoms; or a file with one a line.
+    prior         A number for each goal.
+    agent         "fixed", "switching" (at the rate `gamma`) or "subgoals" (with probability `kappa`).
+    beta          How rational the actor is.
+    method        "exact", "relaxed-plans", "cost-difference" or "landmarks". By default the model's size decides.
+    """
+    if observed not in (None, *OBSERVED):
+        raise InputError(f"observed must be one of {', '.join(OBSERVED)}, not {observed!r}")
+    if observations is None:
+        raise InputError("there are no observations; give them with --obs (the second argument in Python)")
+    reading = Reading(list_labels(labels), kind, logits, clip)
+    compiled = compile(model)
+    recogniser = _verb(compiled, "recognize", {"observed": observed, **options})
+    seen = gather(compiled, observations, reading, vision)
+    with blaming(observations):
+        found: list[Recognition] = recogniser(seen if isinstance(seen, list) else [seen], reading)
+    return found if isinstance(seen, list) else found[0]
+
+
+def sample(model: ModelLike, n: int | None = None, *, seed: int | None = None, **options: Any) -> Any:
+    """A trace drawn from a behaviour model, with its `intent` and `actions`; or with `n`, a list of so many.
+
+    For a PDDL model the options are those of `recognize`, and `length`, the most actions that a trace may have.
+    """
+    import numpy as np
+
+    if seed is not None and not (isinstance(seed, int | np.integer) and seed >= 0):
+        raise InputError(f"seed must be a whole number of at least 0, not {seed!r}")
+    count = 1 if n is None else require_count("n", n)
+    traces = _verb(compile(model), "sample", options)(count, np.random.default_rng(seed))
+    return traces[0] if n is None else traces
+
+
+def fit(
+    model: ModelLike,
+    traces: Iterable[Any],
+    *,
+    labels: PathLike | Iterable[Any] | None = None,
+    kind: str | None = None,
+    logits: bool = False,
+    clip: float | None = None,
+    vision: "Vision | None" = None,
+    **options: Any,
+) -> Any:
+    """A behaviour model's parameters, from traces: each is what `recognize` takes, or what `sample` returns."""
+    if isinstance(traces, str | Mapping) or not isinstance(traces, Iterable) or not (listed := list(traces)):
+        raise InputError("traces must be a list of one or more sequences, each a list of actions, a file or an array")
+    reading = Reading(list_labels(labels), kind, logits, clip)
+    compiled = compile(model)
+    fitter, sequences = _verb(compiled, "fit", options), []
+    for trace in listed:
+        seen = gather(compiled, trace["actions"] if isinstance(trace, Mapping) else trace, reading, vision)
+        sequences += seen if isinstance(seen, list) else [seen]
+    return fitter(sequences, reading)
+
+
+def plan(model: ModelLike, intent: Any = None, belief: Any = None, **options: Any) -> Any:
+    """The actions that an intent leads to, from the state that the actor believes in; by default, the problem's own."""
+    return _verb(compile(model), "plan", options)(intent, belief)
+
+
+def _home(model: Model) -> tuple[str, str]:
+    """The module of `plansight.api` with the verbs for this kind of model, and what to call the kind."""
+    return "goals", "a PDDL model"
+
+
+def _verb(model: Model, name: str, options: Mapping[str, Any]) -> Callable[..., Any]:
+    """A home's function, bound to the model and to the options that are not None. It lists those that it takes."""
+    module, kind = _home(model)
+    if (function := getattr(import_module(f"plansight.api.{module}"), name, None)) is None:
+        raise InputError(f"{name} does not take {kind}")
+    parameters = inspect.signature(function).parameters.values()
+    known = [parameter.name for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY]
+    given = {option: value for option, value in options.items() if value is not None}
+    if "seed" not in known:  # Nothing is drawn at random, so any seed is honoured.
+        given.pop("seed", None)
+    for option in given:
+        if option not in known:
+            advice = suggest(option, known) or f"; it has {', '.join(known) or 'none'}"
+            raise InputError(f"for {kind}, {name} has no option '{option}'{advice}")
+    return lambda *arguments: function(model, *arguments, **given)
