@@ -1,7 +1,7 @@
 """Reading users' text, and writing files so that none is ever left half written."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, TypeAlias
@@ -99,3 +99,15 @@ def draft_folder(path: PathLike, entries: Collection[str], overwrite: bool) -> I
             for folder in created:
                 if not any(folder.iterdir()):
                     folder.rmdir()
+
+
+def protect(inputs: Iterable[object], *outputs: PathLike | None) -> None:
+    """Refuse, before any work, outputs that would replace an input or each other, or that have no folder."""
+    taken = {Path(path).resolve() for path in inputs if isinstance(path, str | os.PathLike) and os.path.lexists(path)}
+    for output in filter(None, outputs):
+        path = Path(output).resolve()
+        if path in taken:
+            raise InputError("the command already reads or writes this file; give the output another name", str(output))
+        if not path.parent.is_dir() or path.is_dir():
+            raise InputError("this is a folder" if path.is_dir() else "its folder does not exist", str(output))
+        taken.add(path)

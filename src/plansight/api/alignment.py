@@ -1,6 +1,6 @@
 """Aligning observations on a model."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from plansight.api.models import ModelLike, compile
 from plansight.api.observations import list_labels, observe
 from plansight.compiler.graph import Graph
 from plansight.errors import InputError
-from plansight.files import PathLike, blaming
+from plansight.files import PathLike, blaming, protect
 from plansight.runtime.alignment import align as aligner
 from plansight.runtime.alignment.fitting import Given
 from plansight.runtime.alignment.trace import Trace
@@ -37,6 +37,8 @@ def align(
     vision: "Vision | None" = None,
     k: int = 5,
     jobs: int | None = None,
+    plan_out: PathLike | None = None,
+    report: PathLike | None = None,
 ) -> Any:
     """The states and actions behind noisy observations: a `Trace`, or a list of them for several sequences.
 
@@ -49,6 +51,7 @@ def align(
     logits, clip  Whether the numbers are logits, and the least that a probability may be.
     vision        An ONNX file or a function. The observations are then pictures: a folder, a video, or a list.
     jobs          Threads for several sequences; by default, one for each core.
+    plan_out, report  Files to write: the actions as a plan, and an HTML page.
 
     >>> trace = align("blocks", [{"holding(a)": 0.9}, {"on(a,b)": 0.8, "on(b,a)": 0.6}], start="any", stay=0)
     >>> trace.actions
@@ -57,7 +60,12 @@ def align(
     settings = aligner.Settings(method, Given(stay, skip, weight), k, jobs)
     reading = Reading(list_labels(labels), kind, logits, clip)
     compiled = compile(model)
+    protect([observations, labels, vision], plan_out, report)
+    if report and isinstance(observations, Iterator):
+        observations = list(observations)  # The report shows the pictures again.
     tables = observe(compiled, observations, vision)
+    if (plan_out or report) and not isinstance(tables, Table):
+        raise InputError(f"a plan or a report is of one sequence, but there are {len(tables):,}; give them one by one")
     graph = compiled.graph()
     first, interpret = _start(graph, start), Interpreter(graph, reading)
     with blaming(observations):
@@ -66,6 +74,13 @@ def align(
             if isinstance(sequence, StateEvidence):
                 sequence.copy_limit = COPY_LIMIT // len(sequences)
         traces: list[Trace] = aligner.align(graph, sequences, first, settings)
+    if plan_out:
+        traces[0].write_plan(plan_out)
+    if report:
+        from plansight.api.reports.alignment import write_report
+        from plansight.runtime.vision.frames import read_frames
+
+        write_report(traces[0], graph, report, () if vision is None else read_frames(observations))
     return traces[0] if isinstance(tables, Table) else traces
 
 

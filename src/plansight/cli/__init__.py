@@ -12,7 +12,7 @@ from plansight import __version__
 from plansight.cli import output
 from plansight.errors import InputError, LimitError, PlansightError
 
-COMMANDS = ("compile", "validate", "align", "dataset", "train")
+COMMANDS = ("demo", "compile", "validate", "align", "dataset", "train")
 
 
 class Commands(click.Group):

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from plansight.cli import options, output
-from plansight.errors import InputError, counted
+from plansight.errors import counted
+from plansight.files import protect
 
 if TYPE_CHECKING:
     from plansight.runtime.alignment.trace import Trace
@@ -24,17 +25,13 @@ if TYPE_CHECKING:
 @click.option("--jobs", type=int, help="Threads, for several sequences.  [default: one a core]")
 @click.option("--plan-out", metavar="FILE", help="Write the actions as a plan.")
 @options.as_json
-def command(obs: str, plan_out: str | None, as_json: bool, **given: Any) -> None:
+def command(obs: str, as_json: bool, **given: Any) -> None:
     """Find the states and actions behind noisy observations."""
     from plansight.api.alignment import align
 
-    options.protect([*given["model"], obs, given["labels"], given["vision"]], plan_out)
+    protect(given["model"], given["plan_out"], given["report"])
     found = align(options.compiled(given), obs, **given)
     several = isinstance(found, list)
-    if plan_out and several:
-        raise InputError(f"--plan-out writes one plan, but there are {counted(len(found), 'sequence')}", obs)
-    if plan_out:
-        found.write_plan(plan_out)
     if as_json:
         output.say_json({"traces": [trace.to_dict() for trace in found]} if several else found.to_dict())
     elif several:

@@ -7,6 +7,7 @@ import click
 
 from plansight.cli import options, output
 from plansight.errors import InputError, LimitError
+from plansight.files import protect
 
 if TYPE_CHECKING:
     from plansight.compiler.graph import Graph
@@ -30,7 +31,7 @@ def command(
         from plansight.compiler.export import writer_for
 
         writer_for(export)
-    options.protect(given["model"], file, export)
+    protect(given["model"], file, export)
     model = options.compiled(given)
     graph, limit = None, None
     try:

@@ -1,12 +1,9 @@
 """The arguments and options that several commands share."""
 
-from collections.abc import Callable, Iterable
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import click
-
-from plansight.errors import InputError
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
@@ -44,6 +41,7 @@ observations = _all(
     click.option("--kind", metavar="states|atoms", help="What the columns are, where their names do not tell."),
     click.option("--logits", is_flag=True, help="The numbers are logits or log-probabilities."),
     click.option("--clip", type=float, help="The least that a probability may be; 0 takes them as they are."),
+    click.option("--report", metavar="FILE.html", help="Write a page that shows the result."),
 )
 
 
@@ -52,15 +50,3 @@ def compiled(options: dict[str, Any]) -> Any:
     from plansight.api.models import compile
 
     return compile(options.pop("model"), **{key: options.pop(key) for key in ("params", "max_states", "max_ground")})
-
-
-def protect(inputs: Iterable[str | None], *outputs: str | None) -> None:
-    """Refuse, before any work, outputs that would replace an input or each other, or that have no folder."""
-    taken = {Path(path).resolve() for path in inputs if path and Path(path).is_file()}
-    for output in filter(None, outputs):
-        path = Path(output).resolve()
-        if path in taken:
-            raise InputError("the command already reads or writes this file; give the output another name", output)
-        if not path.parent.is_dir() or path.is_dir():
-            raise InputError("this is a folder" if path.is_dir() else "its folder does not exist", output)
-        taken.add(path)

@@ -1,5 +1,6 @@
 """Writing datasets in Hugging Face's imagefolder layout. docs/datasets.md describes the files."""
 
+import io
 import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
@@ -118,7 +119,9 @@ def _paint(model: Model, painter: Painter, recipe: Recipe, root: Path, part: Par
     random, atoms_of, lines, animation = Random(int(rng.integers(2**63))), lru_cache(64)(graph.atoms), [], []
     for step, frame in enumerate(frames):
         scene, name = painter.paint(atoms_of(frame.state), random), f"{folder}/{step:04}.png"
-        scene.image.save(f"{root}/{part.split}/{name}", "PNG", compress_level=1)
+        scene.image.save(png := io.BytesIO(), "PNG", compress_level=1)
+        with open(f"{root}/{part.split}/{name}", "wb") as file:  # noqa: PTH123  # Making a Path is slow.
+            file.write(png.getbuffer())
         # "" and −1 stand for "none": a column of nulls would have another type than the other splits' columns.
         record = {
             "file_name": name,

@@ -23,6 +23,7 @@ CHECKSUMS = {
 }
 # Trouser, sneaker, bag, pullover, dress, ankle boot, T-shirt, sandal, coat, shirt: those that look alike come last.
 ORDER = (1, 7, 8, 2, 3, 9, 0, 5, 4, 6)
+SIDE = 28
 MAX_BYTES = 2**27
 
 
@@ -81,6 +82,8 @@ def _classes(folder: Path, part: str) -> list[Array]:
     )
     if len(images) != len(labels) or np.bincount(labels, minlength=10)[:10].min() < 2:
         raise InputError(f"the {part} files must have a label for each image, and all ten classes", str(folder))
+    if images.shape[1:] != (SIDE, SIDE):
+        raise InputError(f"the {part} images must be {SIDE} pixels square", str(folder))
     return [images[labels == label] for label in ORDER]
 
 

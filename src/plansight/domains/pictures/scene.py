@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import pairwise, product
 from random import Random
 from typing import Any, TypeAlias, TypeVar
 
@@ -14,11 +15,13 @@ from plansight.errors import InputError, suggest
 Box: TypeAlias = tuple[float, float, float, float]  # Left, top, right and bottom, as fractions of the picture.
 Renderer: TypeAlias = Callable[["Scene"], Image.Image | None]
 Facts: TypeAlias = Mapping[str, Sequence[tuple[str, ...]]]
+Spot: TypeAlias = tuple[int, int, int, int]  # A first pixel, and how many places there are across and down from it.
+Layout: TypeAlias = tuple[float, int, Spot, list[Spot]]  # A sprite's size, its tile's, the whole box and its cells.
 _T = TypeVar("_T")
 
 BACKGROUND = (18, 20, 28)
 SMALLEST = 3  # Pixels. Below this, sprites could not be told apart.
-CACHED_PIXELS = 2**22
+CACHED_PIXELS, CACHED_LAYOUTS = 2**22, 4096
 
 
 class TooSmallError(InputError):
@@ -33,11 +36,18 @@ class Stage:
         self.looks = {name: look for look, name in enumerate(types)}
         self.backdrop = Image.new("RGB", (pixels, pixels), BACKGROUND)
         self.remembered: dict[Any, Any] = {}
+        self.layouts: dict[Any, Layout] = {}
+        self.count = cache(lambda look: (DRAWN if look == ROBOT else sprites).count(look, split))
         self.sprite = lru_cache(min(2**15, 50 * CACHED_PIXELS // pixels**2))(_sprite_maker(sprites, split))
 
 
-def _sprite_maker(sprites: Sprites, split: str) -> Callable[[int, int, float], Image.Image]:
-    return lambda look, number, size: (DRAWN if look == ROBOT else sprites).sprite(look, split, number, size)
+def _sprite_maker(sprites: Sprites, split: str) -> Callable[[int, int, float], tuple[Any, Image.Image]]:
+    def make(look: int, number: int, size: float) -> tuple[Any, Image.Image]:
+        """What to paste, and through which mask."""
+        sprite = (DRAWN if look == ROBOT else sprites).sprite(look, split, number, size)
+        return (255, 255, 255) if sprite.mode == "L" else sprite, sprite
+
+    return make
 
 
 class Scene:
@@ -112,22 +122,29 @@ class Scene:
     def place(self, names: str | Iterable[str], box: Box, size: float | None = None) -> None:
         """Put a fresh sprite of each visible object at a random place in a box. They never overlap."""
         wanted = [names] if isinstance(names, str) else list(names)
-        exact = round(self.pixels * (self.fit(box, len(wanted)) if size is None else size), 3)
-        side, (left, top, right, bottom) = math.ceil(exact), self._in_pixels(box)
-        if side < SMALLEST or ((right - left) // side) * ((bottom - top) // side) < len(wanted):
-            raise TooSmallError(f"the objects do not fit in {self.pixels} pixels; raise --pixels (pixels= in Python)")
-        shown, stage, uniform = [name for name in wanted if self.visible(name)], self._stage, self.random.random
-        columns, rows = ((right - left) // side, (bottom - top) // side) if len(shown) > 1 else (1, 1)
-        cells = self.random.sample(range(columns * rows), len(shown)) if len(shown) > 1 else [0] * len(shown)
-        for name, cell in zip(shown, cells, strict=True):
-            x = _within(left, right, columns, cell % columns, side, uniform())
-            y = _within(top, bottom, rows, cell // columns, side, uniform())
+        stage, key, uniform = self._stage, (tuple(box), size, len(wanted)), self.random.random
+        exact, side, whole, cells = stage.layouts.get(key) or self._lay_out(*key)
+        shown = [name for name in wanted if self.visible(name)]
+        spots = self.random.sample(cells, len(shown)) if len(shown) > 1 else [whole]
+        for name, (left, top, across, down) in zip(shown, spots, strict=False):
+            x, y = left + int(across * uniform()), top + int(down * uniform())
             if (look := stage.looks.get(name, ROBOT)) == ROBOT and name != "robot":
                 raise InputError(f"the renderer places '{name}', which is no object; name it in scene.cast")
-            count = (DRAWN if look == ROBOT else stage.sprites).count(look, stage.split)
-            sprite = stage.sprite(look, int(uniform() * count), exact)
-            self.image.paste((255, 255, 255) if sprite.mode == "L" else sprite, (x, y, x + side, y + side), sprite)
+            paint, mask = stage.sprite(look, int(uniform() * stage.count(look)), exact)
+            self.image.paste(paint, (x, y, x + side, y + side), mask)
             self.boxes.append((name, [x, y, side, side]))
+
+    def _lay_out(self, box: Any, size: float | None, count: int) -> Layout:
+        exact = round(self.pixels * (self.fit(box, count) if size is None else size), 3)
+        side, (left, top, right, bottom) = math.ceil(exact), self._in_pixels(box)
+        if side < SMALLEST or ((right - left) // side) * ((bottom - top) // side) < count:
+            raise TooSmallError(f"the objects do not fit in {self.pixels} pixels; raise --pixels (pixels= in Python)")
+        cells = product(_slots(left, right, side), _slots(top, bottom, side)) if count > 1 else ()
+        whole = (left, top, right - left - side + 1, bottom - top - side + 1)
+        layout = exact, side, whole, [(x, y, across, down) for (x, across), (y, down) in cells]
+        if len(self._stage.layouts) < CACHED_LAYOUTS:
+            self._stage.layouts[box, size, count] = layout
+        return layout
 
     def _in_pixels(self, box: Box) -> tuple[int, int, int, int]:
         pixels = self.pixels
@@ -139,6 +156,8 @@ class Scene:
         )
 
 
-def _within(start: int, end: int, cells: int, cell: int, side: int, uniform: float) -> int:
-    first, last = start + (end - start) * cell // cells, start + (end - start) * (cell + 1) // cells
-    return first + int(uniform * (last - first - side + 1))
+def _slots(start: int, end: int, side: int) -> list[tuple[int, int]]:
+    """As many stretches as there is room for: the first pixel of each, and in how many places a sprite fits there."""
+    count = (end - start) // side
+    edges = [start + (end - start) * number // count for number in range(count + 1)]
+    return [(first, last - first - side + 1) for first, last in pairwise(edges)]

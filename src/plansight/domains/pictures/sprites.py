@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
 from PIL import Image, ImageChops, ImageDraw
 
 from plansight.domains.pictures import fashion
@@ -90,12 +91,25 @@ class Fashion(Sprites):
 
     def __init__(self, folder: Path | None) -> None:
         self.classes = fashion.load(folder)
+        self._strip = lru_cache(32)(self._shrink)
 
     def count(self, look: int, split: str) -> int:
         return len(self.classes[split][look % 10])
 
     def sprite(self, look: int, split: str, number: int, size: float) -> Image.Image:
-        return _tinted(_tile(Image.fromarray(self.classes[split][look % 10][number]), size), look // 10)
+        side = math.ceil(size)
+        if side > fashion.SIDE // 2:
+            return _tinted(_tile(Image.fromarray(self.classes[split][look % 10][number]), size), look // 10)
+        tile = self._strip(look % 10, split, size)[number * side**2 : (number + 1) * side**2]
+        return _tinted(Image.frombytes("L", (side, side), tile), look // 10)
+
+    def _shrink(self, look: int, split: str, size: float) -> bytes:
+        """A whole class's small tiles at once, which is several times faster than one by one."""
+        images, side = self.classes[split][look], math.ceil(size)
+        spare = round(fashion.SIDE * side / size) - fashion.SIDE
+        padded = np.pad(images, [(0, 0), *[(spare - spare // 2, spare // 2)] * 2])
+        strip = Image.fromarray(padded.reshape(-1, fashion.SIDE + spare))
+        return strip.resize((side, side * len(images)), Image.Resampling.BOX).tobytes()
 
 
 class Folder(Sprites):

@@ -61,7 +61,7 @@ def read_split(folder: Path, model: Model, size: tuple[int, int] | None = None) 
     with Progress("Reading", "pictures", len(rows)) as progress:
         for number, (name, _, boxes) in enumerate(rows):
             image = open_image(folder / name, "RGB")
-            pictures[number] = resized(image, size)
+            pictures[number] = np.asarray(resized(image, size))
             objects.append({key: [(x / image.width, y / image.height) for x, y in at] for key, at in boxes.items()})
             progress.show(number)
     return Examples(pictures, bits.unpack(np.array([state for _, state, _ in rows]), model.n_atoms), objects)

@@ -26,7 +26,7 @@ def to_onnx(network: Calibrated, height: int, width: int, about: dict[str, Any])
             verbose=False,
         )
     assert program is not None
-    model = program.model_proto
+    model: Any = program.model_proto
     graph = model.graph
     # The exporter notes stack traces, and with them the paths of the machine that it ran on.
     for part in model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer:

@@ -29,7 +29,7 @@ class Head(NamedTuple):
         if self.states is None:
             return np.column_stack([values_of(truth, group) for group in self.groups])
         words = self.model.successors.words
-        found = self.model.graph().find(np.array([bits.pack(np.flatnonzero(row), words) for row in truth]))
+        found = self.model.graph().find(np.array([bits.pack(np.flatnonzero(row).tolist(), words) for row in truth]))
         return found[:, None]
 
     def require_possible(self, answers: Ints, file: str) -> None:

@@ -51,7 +51,7 @@ def fit(network: Network, examples: Examples, answers: Ints, objects: list[str],
             loss = functional.cross_entropy(logits.flatten(0, 1), right.flatten(), reduction="sum")
             loss = loss - places.gather(2, there[:, :, None]).sum()
             optimiser.zero_grad()
-            (loss / len(rows)).backward()  # type: ignore[no-untyped-call]
+            (loss / len(rows)).backward()
             optimiser.step()
             schedule.step()
             progress.show(step)
@@ -63,7 +63,7 @@ def calibrate(network: Network, pictures: Array, answers: Ints) -> tuple[float, 
     from scipy.optimize import minimize_scalar
 
     with torch.no_grad():
-        batches = torch.from_numpy(pictures).split(BATCH)
+        batches = torch.split(torch.from_numpy(pictures), BATCH)
         logits = torch.cat([network(batch.to(network.impossible.device))[0].cpu() for batch in batches])
     right = torch.from_numpy(answers.astype(np.int64))
 
@@ -88,7 +88,7 @@ def _batches(count: int, seed: int) -> Iterator[Tensor]:
     rng = np.random.default_rng(seed)
     while True:
         order = np.concatenate([rng.permutation(count) for _ in range(BATCH // count + 1)])
-        yield from torch.from_numpy(order[: len(order) // BATCH * BATCH]).split(BATCH)  # type: ignore[no-untyped-call]
+        yield from torch.from_numpy(order[: len(order) // BATCH * BATCH].reshape(-1, BATCH))
 
 
 def _cells(examples: Examples, objects: list[str], height: int, width: int) -> Array:
@@ -97,4 +97,4 @@ def _cells(examples: Examples, objects: list[str], height: int, width: int) -> A
     middles = np.array([[found.get(name, unseen)[0] for name in objects] for found in examples.objects])
     x, y = middles.reshape(len(middles), len(objects), 2).transpose(2, 0, 1)
     cells = np.clip(y * height, 0, height - 1) // 1 * width + np.clip(x * width, 0, width - 1) // 1
-    return np.nan_to_num(cells, nan=height * width).astype(np.int64)
+    return np.array(np.nan_to_num(cells, nan=height * width), np.int64)

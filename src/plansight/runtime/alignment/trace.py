@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from plansight.arrays import Floats, Ints, frozen
+from plansight.arrays import Flags, Floats, Ints, frozen
 from plansight.compiler.graph import Graph
 from plansight.files import PathLike
 from plansight.runtime.alignment import _paths, doubts, posterior
@@ -137,6 +137,11 @@ class Trace(Result):
             evidence.score(start, part := block[: len(self) - start])
             best[start : start + len(part)] = part.argmax(axis=1)
         return frozen(best)
+
+    @cached_property
+    def corrected(self) -> Flags:
+        """The frames whose own evidence prefers another state to the aligned one."""
+        return frozen(self._checked_task().evidence.along(self.raw_indices) > self._along + 1e-9)
 
     @cached_property
     def mismatch(self) -> bool:

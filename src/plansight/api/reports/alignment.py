@@ -1,0 +1,105 @@
+"""The report of an alignment: confidence, the path through the nearby states, and the frames."""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from plansight.api.reports.page import embedded, write_page
+from plansight.arrays import Array, Ints
+from plansight.compiler.graph import Graph
+from plansight.files import PathLike
+from plansight.runtime.alignment.trace import Trace
+
+if TYPE_CHECKING:
+    from PIL import Image
+
+MAX_CARDS, MAX_BARS = 240, 280
+MAX_SEGMENTS, MAX_NODES = 50, 160  # Of the graph that is drawn.
+CANVAS, MARGIN = (1170, 330), 16
+
+
+def write_report(
+    trace: Trace, graph: Graph, path: PathLike, pictures: Iterable["Image.Image"] = (), truth: Ints | None = None
+) -> None:
+    figures = [
+        (f"{len(trace):,}", "frames"),
+        (f"{sum(action is not None for action in trace.plan):,}", "actions"),
+        (f"{trace.corrected.sum():,}", "frames corrected"),
+        (f"{trace.confidence.mean():.0%}", "mean confidence"),
+    ]
+    if truth is not None:
+        figures.append((f"{(trace.raw_indices == truth).mean():.0%}", "right, frame by frame"))
+        figures.append((f"{(trace.indices == truth).mean():.0%}", "right, aligned"))
+    shown = _frames_to_show(trace)
+    wanted = set(shown.tolist())
+    images = {frame: embedded(picture) for frame, picture in enumerate(pictures) if frame in wanted}
+    cards = [
+        _card(trace, graph, frame)
+        | {"picture": images.get(frame), "truth": (trace.indices if truth is None else truth)[frame]}
+        for frame in shown.tolist()
+    ]
+    values = {"trace": trace, "n_states": graph.n_states, "figures": figures, "cards": cards}
+    values |= {"bars": list(_bars(trace, shown)), **_neighbourhood(trace, graph, shown)}
+    write_page("alignment.html", path, title=f"Alignment on {graph.model.origin.problem_name}", **values)
+
+
+def _frames_to_show(trace: Trace) -> Array:
+    """All of a short trace. Of a long one, the first of each segment, evenly thinned."""
+    frames = np.array(range(len(trace)) if len(trace) <= MAX_CARDS else [part.start for part in trace.segments])
+    return frames[:: -(-len(frames) // MAX_CARDS)]
+
+
+def _card_of(frame: int, shown: Array) -> int:
+    return int(shown[np.searchsorted(shown, frame, "right") - 1])
+
+
+def _card(trace: Trace, graph: Graph, frame: int) -> dict[str, Any]:
+    index, corrected = int(trace.indices[frame]), bool(trace.corrected[frame])
+    raw = int(trace.raw_indices[frame]) if corrected else index
+    aligned, seen = graph.atoms(index), graph.atoms(raw)
+    return {
+        "frame": frame,
+        "index": index,
+        "raw": raw,
+        "corrected": corrected,
+        "confidence": trace.confidence[frame],
+        "actions": trace.actions[frame - 1] if frame else [],
+        "removed": sorted(seen - aligned),
+        "added": sorted(aligned - seen),
+        "kept": sorted(aligned & seen),
+    }
+
+
+def _bars(trace: Trace, shown: Array) -> Iterator[dict[str, Any]]:
+    """In a long trace a bar stands for several frames: their mean, and whether most were corrected."""
+    size = -(-len(trace) // MAX_BARS)
+    for frame in range(0, len(trace), size):
+        confidence, corrected = (values[frame : frame + size].mean() for values in (trace.confidence, trace.corrected))
+        yield {"frame": frame, "confidence": confidence, "corrected": corrected >= 0.5, "card": _card_of(frame, shown)}
+
+
+def _neighbourhood(trace: Trace, graph: Graph, shown: Array) -> dict[str, Any]:
+    import networkx
+
+    segments = trace.segments[:MAX_SEGMENTS]
+    arrivals = {segment.index: segment.start for segment in reversed(segments)}
+    taken = set(pairwise(segment.index for segment in segments))
+    nearby: networkx.Graph[int] = networkx.Graph(sorted(taken))
+    nearby.add_nodes_from(arrivals)
+    for state in arrivals:
+        targets = graph.targets[graph.offsets[state] : graph.offsets[state + 1]].tolist()
+        others = [target for target in targets if target not in arrivals][: MAX_NODES // len(arrivals)]
+        nearby.add_edges_from((state, target) for target in targets if target in others or target in arrivals)
+    places = np.array(list(networkx.kamada_kawai_layout(nearby).values()))
+    places = places @ np.linalg.eigh(places.T @ places)[1][:, ::-1]  # The longest axis runs across the page.
+    places = (places - places.min(axis=0) + 1e-3) / (np.ptp(places, axis=0) + 2e-3)
+    nodes = {}
+    for state, (x, y) in zip(nearby, MARGIN + places * np.subtract(CANVAS, 2 * MARGIN), strict=True):
+        frame, atoms = arrivals.get(state), " ".join(sorted(graph.atoms(state)))
+        nodes[state] = {"index": state, "x": x, "y": y, "frame": frame, "atoms": atoms}
+        nodes[state]["card"] = _card_of(frame or 0, shown)
+    edges = [(nodes[a], nodes[b], False) for a, b in nearby.edges] + [(nodes[a], nodes[b], True) for a, b in taken]
+    ordered = sorted(nodes.values(), key=lambda node: node["frame"] is not None)
+    return {"nodes": ordered, "edges": edges, "canvas": CANVAS, "drawn": segments[-1].end}
