@@ -11,15 +11,16 @@ import json
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import simulate
-from harness import header, median_seconds, ms, row
+from harness import header, interleaved_seconds, median_seconds, ms, row
 
 import plansight as ps
 
-FRAMES = 200
+FRAMES, ROUNDS = 200, 9
 
 
 def random_walker(graph):
@@ -92,24 +93,26 @@ def peers():
     model = ps.compile("grid-3x4")
     batch, matrix = noisy_walks(model.graph(), 64, FRAMES, 0), random_walker(model.graph())
     one, path = batch[0], ps.align(model, batch[0], stay=0).indices
-    ours = median_seconds(lambda: ps.align(model, one, stay=0, skip=0).indices, 200)
-    header(f"Viterbi, {FRAMES} frames on 2,016 states", "", "ms a sequence", "Plansight is faster by")
-    row("Plansight", ms(ours), "")
-    seconds = {}
-    for name, make, repeats in [
-        ("hmmlearn", hmmlearn_decoder, 2),
-        ("kaldi-decoder", kaldi_decoder, 10),
-        ("sparse NumPy", numpy_decoder, 30),
-    ]:
+    works = {"textbook": (lambda: ps.align(model, one, stay=0, skip=0).indices, 40)}
+    others = {"hmmlearn": hmmlearn_decoder, "kaldi-decoder": kaldi_decoder, "sparse NumPy": numpy_decoder}
+    for (name, make), repeats in zip(others.items(), (1, 3, 9), strict=True):
         decode = make(matrix)
         theirs = decode(one)
         assert (theirs == path[-len(theirs) :]).mean() > 0.98, name
-        seconds[name] = median_seconds(lambda decode=decode: decode(one), repeats)
+        works[name] = partial(decode, one), repeats
+    for jobs in 1, 2:
+        works[jobs] = lambda jobs=jobs: [t.indices for t in ps.align(model, batch, stay=0, jobs=jobs)], 5
+    works["default"] = lambda: ps.align(model, one).indices, 15
+    seconds = interleaved_seconds(works, ROUNDS)
+
+    ours, fitted = seconds["textbook"], seconds["default"]
+    header(f"Viterbi, {FRAMES} frames on 2,016 states", "", "ms a sequence", "Plansight is faster by")
+    row("Plansight", ms(ours), "")
+    for name in others:
         row(name, ms(seconds[name]), f"{seconds[name] / ours:,.1f}×")
     for jobs in 1, 2:
-        each = median_seconds(lambda j=jobs: [t.indices for t in ps.align(model, batch, stay=0, jobs=j)], 30) / 64
+        each = seconds[jobs] / len(batch)
         row(f"Plansight, batch of 64, jobs={jobs}", ms(each), f"{seconds['sparse NumPy'] / each:.1f}× sparse NumPy")
-    fitted = median_seconds(lambda: ps.align(model, one).indices, 50)
     row("Plansight, default options", ms(fitted), f"costs {fitted / ours:.1f}× the textbook model")
 
 

@@ -30,6 +30,16 @@ def median_seconds(work, repeats):
     return statistics.median(times)
 
 
+def interleaved_seconds(works, rounds):
+    """The median wall time of each of `works`, a dict of (function, runs a round). They take turns, so that a slow
+    spell of the machine falls on all alike. A turn starts with a run that is not counted, which warms the caches."""
+    times = {name: [] for name in works}
+    for _ in range(rounds):
+        for name, (work, repeats) in works.items():
+            times[name].append(median_seconds(work, repeats))
+    return {name: statistics.median(seconds) for name, seconds in times.items()}
+
+
 def header(title, *columns):
     print(f"\n### {title}\n")
     row(*columns)

@@ -11,9 +11,22 @@ from plansight.errors import InputError
 PathLike: TypeAlias = str | os.PathLike[str]
 
 
+def as_path(path: object) -> Path:
+    """Refuse what no system takes as a file's name."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"a file is given by its path, not by {path!r:.60}")
+    try:
+        if b"\0" not in os.fsencode(path):
+            return Path(os.fsdecode(path))
+    except UnicodeError:
+        pass
+    raise InputError(f"{os.fspath(path)!r:.200} cannot be a file's name: it holds a character that none may have")
+
+
 @contextmanager
 def os_errors(path: PathLike, verb: str) -> Iterator[None]:
     """Turn the system's refusal to read or write into an error that names the file."""
+    as_path(path)
     try:
         yield
     except OSError as error:
@@ -76,7 +89,7 @@ def draft_folder(path: PathLike, entries: Collection[str], overwrite: bool) -> I
     """
     import shutil
 
-    target = Path(path).resolve()
+    target = as_path(path).resolve()
     draft = target / f".plansight-{os.urandom(6).hex()}.part"
     with os_errors(path, "write"):
         if target.exists() and not target.is_dir():

@@ -13,6 +13,8 @@ from plansight.runtime.vision import holds_pictures
 if TYPE_CHECKING:
     from plansight.runtime.vision.perception import Vision
 
+SUFFIXES = (".npy", ".npz", ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt")
+
 
 def observe(model: Model, observations: Any, vision: "Vision | None" = None) -> Table | list[Table]:
     """Several sequences give a list."""
@@ -28,14 +30,19 @@ def observe(model: Model, observations: Any, vision: "Vision | None" = None) -> 
             from plansight.runtime.evidence.readers import read_observations
 
             return read_observations(observations, index_names)
+        if isinstance(observations, list | tuple) and observations and all(map(_is_file, observations)):
+            found = [observe(model, path) for path in observations]
+            return [table for tables in found for table in ([tables] if isinstance(tables, Table) else tables)]
         return tabulate(observations, index_names)
 
 
 def list_labels(labels: PathLike | Iterable[Any] | None) -> list[Any] | None:
-    if isinstance(labels, str | os.PathLike):
-        from plansight.runtime.evidence.readers import read_labels
+    if labels is None or isinstance(labels, list):
+        return labels
+    from plansight.runtime.evidence.readers import labels_in_order, read_labels
 
-        return read_labels(labels)
-    if labels is not None and not isinstance(labels, Iterable):
-        raise InputError(f"labels must be a list or a file, not {labels!r}")
-    return None if labels is None else list(labels)
+    return read_labels(labels) if isinstance(labels, str | os.PathLike) else labels_in_order(labels)
+
+
+def _is_file(given: Any) -> bool:
+    return isinstance(given, os.PathLike) or (isinstance(given, str) and given.lower().endswith(SUFFIXES))

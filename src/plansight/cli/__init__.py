@@ -1,6 +1,7 @@
 """The command line. Each command is a module of its own, and imports the rest of Plansight only when it runs."""
 
 import os
+import signal
 import sys
 import warnings
 from importlib import import_module
@@ -50,4 +51,7 @@ def plansight() -> None:
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # No command needs its threads, and they are slow to start.
+    for name in "SIGTERM", "SIGHUP":  # Leaving through Python clears away half-written files.
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
     plansight(sys.argv[1:], prog_name="plansight")

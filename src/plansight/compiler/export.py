@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from html import escape
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from plansight.compiler import bits
 from plansight.compiler.graph import CHUNK, Graph
 from plansight.errors import InputError
-from plansight.files import PathLike, write_atomically
+from plansight.files import PathLike, as_path, write_atomically
 from plansight.progress import Progress
 
 if TYPE_CHECKING:
@@ -32,7 +31,7 @@ def to_networkx(graph: Graph) -> "networkx.MultiDiGraph[int]":
 
 
 def writer_for(path: PathLike) -> Callable[[Graph], Iterator[str]]:
-    writer = {".graphml": _graphml, ".dot": _dot, ".gv": _dot}.get(Path(path).suffix.lower())
+    writer = {".graphml": _graphml, ".dot": _dot, ".gv": _dot}.get(as_path(path).suffix.lower())
     if writer is None:
         raise InputError("cannot tell the format to export; end the name with .graphml, .dot or .gv", str(path))
     return writer

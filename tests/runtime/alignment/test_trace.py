@@ -43,6 +43,11 @@ def test_it_cannot_be_changed(model):
     assert copy.deepcopy(trace.segments) == trace.segments
 
 
+def test_it_can_be_sent_between_processes(model):
+    trace = ps.align(model, FRAMES, stay=np.float32(0.5))
+    assert json.dumps(copy.deepcopy(trace).to_dict()) == json.dumps(trace.to_dict())
+
+
 def test_reusing_the_array_does_not_change_the_result(model, monkeypatch):
     evidence = np.random.default_rng(0).dirichlet(np.ones(5), 6)
     expected, trace = ps.align(model, evidence.copy(), stay=0).to_dict(), ps.align(model, evidence, stay=0)

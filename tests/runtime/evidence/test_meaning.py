@@ -65,7 +65,7 @@ def test_every_form_of_atom_evidence_agrees(model):
     expected, names = posteriors(model, values), list(model.atoms)
     spellings = [str.upper, lambda name: name[1:-1], lambda name: name[1:-1].replace(" ", "(", 1).replace(" ", ",")]
     frames = [{spellings[t % 3](n): v for n, v in zip(names, row, strict=True)} for t, row in enumerate(values)]
-    assert posteriors(model, [{"frame": 3, "on(a,a)": 0.9, **frame} for frame in frames]) == pytest.approx(expected)
+    assert posteriors(model, [{"time": 3, "on(a,a)": 0.9, **frame} for frame in frames]) == pytest.approx(expected)
     assert posteriors(model, values[:, ::-1], labels=names[::-1]) == pytest.approx(expected)
     assert posteriors(model, np.log(values / (1 - values)), logits=True) == pytest.approx(expected)
 
@@ -80,6 +80,33 @@ def test_a_list_of_atoms_is_a_whole_state(model):
     state = sorted(model.graph().atoms(9))
     assert alone(model, state)[9] > 0.999
     assert ps.align(model, [state, None, {"handempty": 0.5}], stay=0.9).indices[0] == 9
+
+
+def test_every_form_of_whole_state_agrees(model):
+    state = sorted(model.graph().atoms(9))
+    for frame in " ".join(state), iter(state), {tuple(atom[1:-1].split()) for atom in state}, {"state": state}:
+        assert alone(model, frame) == pytest.approx(alone(model, state))
+    assert [trace.indices.tolist() for trace in ps.align(model, [[" ".join(state)] * 2] * 3)] == [[9, 9]] * 3
+
+
+def test_numbers_as_keys_pick_labels(model):
+    labels = ["holding a", "holding b", "holding c"]
+    expected = posteriors(model, [{"holding c": 0.9}, {"holding a": 0.8}])
+    assert posteriors(model, [{2: 0.9}, {0: 0.8}], labels=labels) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("evidence", "labels", "message"),
+    [
+        ([[0.1, 0.2]], {"holding a", "holding b"}, "in the order of the columns"),
+        ([[0.1, 0.2]], {0: "holding a", 2: "holding b"}, "none has the number 1"),
+        ([[0.1, 0.2]], ["holding a", "holdin b"], "the label of column 1: unknown atom"),
+        ([{"clear a": 0.1}], ["holding a"], "name their own columns"),
+    ],
+)
+def test_bad_labels(model, evidence, labels, message):
+    with pytest.raises(ps.InputError, match=message):
+        ps.align(model, evidence, labels=labels)
 
 
 def test_no_evidence_is_uniform(model):

@@ -22,6 +22,14 @@ SAME = {
     "spaces.txt": "# on(a,b) holding(a)\n0.25  0.5\n1 -\n0.125 0.75\n",
     "long.csv": "frame,atom,p\n0,on a b,.25\n0,holding a,.5\n10,on a b,.125\n10,holding a,.75\n2,on a b,1\n",
     "long-bare.csv": "frame,atom,p\n0,on(a,b),.25\n0,holding(a),.5\n1,on(a,b),1\n2,on(a,b),.125\n2,holding(a),.75\n",
+    "long-pictures.csv": "image,atom,p\nz,on(a,b),.25\nz,holding a,.5\ny,on(a,b),1\nx,on(a,b),.125\nx,holding a,.75",
+    "long.jsonl": "\n".join(
+        json.dumps({"frame": t, "atom": atom, "p": p}) for t in (2, 0, 1) for atom, p in FRAMES[t].items()
+    ),
+    "parallel.jsonl": "\n".join(json.dumps({"atoms": list(f), "probs": list(f.values())}) for f in FRAMES),
+    "with-truth.jsonl": "\n".join(json.dumps({"atoms": ["(clear a)"], "probs": frame}) for frame in FRAMES),
+    "units.csv": "Time (s),on(a,b),holding(a),Remarks\n-,-,-,-\n0,0.25,0.5,ok\n0,1,,\n1,0.125,0.75,ok\n",
+    "episode.csv": "episode,on(a,b),holding(a)\n7,0.25,0.5\n7,1,\n7,0.125,0.75\n",
 }
 
 
@@ -53,6 +61,52 @@ def test_arrays_and_their_labels(model, tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("rows", "first"),
+    [("a.png,0,1", {"clear(a)": 0, "clear(b)": 1}), (",0,1", {"clear(a)": 0, "clear(b)": 1}), ("a.png,,", None)],
+)
+def test_a_first_frame_is_not_taken_for_the_header(model, tmp_path, rows, first):
+    (tmp_path / "a.csv").write_text(f"file,clear(a),clear(b)\n{rows}\nb.png,0.5,0.25\n")
+    expected = ps.align(model, [first, {"clear(a)": 0.5, "clear(b)": 0.25}])
+    assert ps.align(model, tmp_path / "a.csv").to_dict() == expected.to_dict()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# The heads\non(a,b),holding(a),handempty\n",
+        'index,label\r\n0,"on(a,b)"\r\n1,holding a\r\n2,handempty\r\n,\r\n',
+        "Atoms\n(on a b)\n(holding a)\n(handempty)\n",
+        "2: holding a\n1: on a b\n3: handempty\n",
+        '["on a b", "holding a", "handempty"]',
+        '{"1": "holding a", "0": "on a b", "2": "handempty"}',
+        '{"handempty": 2, "holding a": 1, "on a b": 0}',
+    ],
+)
+def test_labels_as_people_save_them(model, tmp_path, text):
+    (tmp_path / "labels.txt").write_bytes(text.encode())
+    expected = ps.align(model, [{"on a b": 0.9, "holding a": 0.2, "handempty": 0.7}])
+    assert ps.align(model, [[0.9, 0.2, 0.7]], labels=tmp_path / "labels.txt").to_dict() == expected.to_dict()
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["p0,p1,p2\n.9,.2,.7", "1,2,3\n.9,.2,.7", "Run,x,,\n,0,1,2\n0,.9,.2,.7", "clear c,clear a,clear b\n.7,.9,.2"],
+)
+def test_labels_beside_a_header(model, tmp_path, text):
+    (tmp_path / "a.csv").write_text(text)
+    labels = ["clear(a)", "clear(b)", "clear(c)"]
+    expected = ps.align(model, [[0.9, 0.2, 0.7]], labels=labels)
+    assert ps.align(model, tmp_path / "a.csv", labels=labels).to_dict() == expected.to_dict()
+
+
+def test_several_files(model, tmp_path):
+    for name in "plain.csv", "plain.jsonl":
+        (tmp_path / name).write_text(SAME[name])
+    traces = ps.align(model, [tmp_path / "plain.csv", str(tmp_path / "plain.jsonl")])
+    assert [trace.to_dict() for trace in traces] == [ps.align(model, FRAMES).to_dict()] * 2
+
+
+@pytest.mark.parametrize(
     ("name", "text", "message"),
     [
         ("a.jsonl", '{"on(a,b)": 1}\n{"on(a,b)": }', r"a.jsonl:2:13: this is not JSON"),
@@ -66,6 +120,12 @@ def test_arrays_and_their_labels(model, tmp_path):
         ("a.csv", "clear(a),clear(b)\n1,0\n1,0,1\n", "a.csv:3: this row has 3 cells"),
         ("a.csv", "clear(a),clear(b)\n1,nan\n", "a.csv:2.*NaN"),
         ("a.csv", "frame,clear(b)\n1,0\n10,0\n2,1\n", "a.csv:4: 'frame' goes back"),
+        ("a.csv", "frame,clear(b)\n1,0\n1,1\n", "a.csv:3: 'frame' is repeated"),
+        ("a.csv", "frame,clear(b)\n1,0\n2,1\nmean,0.5\n", "a.csv:4: 'frame' goes from 2.* to mean"),
+        ("a.csv", "episode,t,atom,p\n0,0,clear a,1\n1,0,clear b,1\n", "a.csv:3: 'episode' changes"),
+        ("a.csv", "t,atom,p\n0,clear a,high\n1,clear b,1\n", "a.csv:2: cell 3.*'high' is not a number"),
+        ("a.jsonl", '{"t": 1, "clear(a)": 1}\n{"t": 0, "clear(a)": 1}', "a.jsonl:2: 't' goes back"),
+        ("a.jsonl", '{"clear(a)": 1, "state": ["(clear b)"]}\nnull', "a.jsonl:1: there is evidence both"),
         ("a.csv", "clear(a),clear(b)\n", "no rows of numbers"),
         ("a.npy", "not an array", "not a whole NumPy file"),
         ("a.pt", "", "pickle"),

@@ -44,7 +44,7 @@ class Given(NamedTuple):
     weight: float | None = None
 
     def over(self, timing: Timing) -> Timing:
-        return Timing(*(ours if theirs is None else theirs for ours, theirs in zip(timing, self, strict=True)))
+        return Timing(*(float(a if given is None else given) for a, given in zip(timing, self, strict=True)))
 
 
 def fit(chain: Chain, evidence: Evidence, start: int | None, given: Given) -> Timing:

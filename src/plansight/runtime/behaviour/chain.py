@@ -41,6 +41,10 @@ class Chain:
         self.n_nodes = len(degrees)
         self.n_states = self.n_nodes if states is None else int(states.max()) + 1
 
+    def __getstate__(self) -> dict[str, object]:
+        """So that results can be returned from worker processes. The edges are laid out again there."""
+        return {key: value for key, value in vars(self).items() if key not in ("forward", "backward")}
+
     @cached_property
     def forward(self) -> Edges:
         return Edges(self.n_nodes, self._sources(), self.targets, self.probabilities, self.labels)

@@ -10,6 +10,7 @@ import numpy as np
 from plansight.arrays import Array, Ints
 from plansight.compiler.graph import Graph
 from plansight.errors import InputError, counted
+from plansight.files import blaming
 from plansight.grammar.names import split_name, split_names
 from plansight.runtime.evidence.atoms import AtomEvidence, find_softmaxes
 from plansight.runtime.evidence.base import Evidence
@@ -45,6 +46,10 @@ class Interpreter:
         self._atoms: dict[str, int] = graph.cache.setdefault("atom numbers", {})
 
     def __call__(self, table: Table) -> Evidence:
+        with blaming(table.file):
+            return self._interpret(table)
+
+    def _interpret(self, table: Table) -> Evidence:
         values, names = table.values, table.names
         if values.ndim != 2:
             advice = "; for one frame, pass array[None]" if values.ndim == 1 and len(values) else ""
@@ -52,16 +57,33 @@ class Interpreter:
         if not len(values):
             raise InputError("there are no frames to align")
         if self.reading.labels is not None and table.whole is None and values.shape[1]:
-            if len(self.reading.labels) != values.shape[1]:
-                given = f"{counted(len(self.reading.labels), 'label')} for {counted(values.shape[1], 'column')}"
-                raise InputError(f"there are {given}; give one for each column, in order")
-            if names is None or all(map(_is_number, names)):
-                names = self.reading.labels
+            names = self._labelled(table, self.reading.labels)
         kind = self.reading.kind or (self._kind_by_width(values) if names is None else _kind_by_names(names))
         if table.whole is not None:
             kind = "atoms"
         table = table._replace(names=names)
         return self._per_state(table) if kind == "states" else self._per_atom(table)
+
+    def _labelled(self, table: Table, labels: Sequence[Any]) -> Sequence[Any]:
+        """Numbers in a header or as keys pick labels, and other headings give way unless the domain knows them."""
+        names, width = table.names, table.values.shape[1]
+        if names is not None and all(map(_is_number, names)):
+            numbers = list(map(int, names))
+            base = sorted(numbers) == list(range(1, len(labels) + 1))
+            if all(0 <= number - base < len(labels) for number in numbers):
+                return [labels[number - base] for number in numbers]
+        elif names is not None and any(self._is_known(name) for name in names):
+            if strays := sorted(set(map(_words, names)) - set(map(_words, labels))):
+                name = next(name for name in names if _words(name) == strays[0])
+                raise InputError(f"the observations name their own columns, and '{name}' is no label; leave labels out")
+            return names
+        if len(labels) != width:
+            given = f"{counted(len(labels), 'label')} for {counted(width, 'column')}"
+            raise InputError(f"there are {given}; give one for each column, in order")
+        return labels
+
+    def _is_known(self, name: Any) -> bool:
+        return not self.model.origin.predicates.keys().isdisjoint(_words(name))
 
     def _kind_by_width(self, values: Array) -> str:
         """Where there are as many atoms as states, an array is per state, as any unlabelled one is by default."""
@@ -145,6 +167,8 @@ class Interpreter:
                     f"'{text}' is an action, but alignment takes states or atoms" if text in self.model.actions else ""
                 )
                 line = table.lines[frame] if table.lines and table.partial else None
+                if self.reading.labels is not None and name in self.reading.labels:
+                    said, line = f"the label of column {column}: {said or error.message}", None
                 raise InputError(said or error.message, line=line) from None
             self._atoms[text] = -1 if number is None else number
         return self._atoms[text]
@@ -158,6 +182,12 @@ def _kind_by_names(names: Sequence[Any]) -> str:
         return not isinstance(name, tuple) or not name or split_name(str(name[0])) != (name[0],)
 
     return "states" if names and sum(map(is_state, names[:50])) * 2 > len(names[:50]) else "atoms"
+
+
+def _words(name: Any) -> tuple[str, ...]:
+    """Enough to tell that two spellings are of one atom or state."""
+    text = " ".join(map(str, name)) if isinstance(name, Iterable) and not isinstance(name, str) else str(name)
+    return tuple(sorted(split_name(text)))
 
 
 def _is_number(name: Any) -> bool:

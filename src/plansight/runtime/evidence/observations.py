@@ -2,7 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from io import IOBase
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,14 +11,10 @@ import numpy as np
 from plansight.arrays import Array, Flags
 from plansight.errors import InputError, LimitError
 from plansight.grammar.names import split_names
+from plansight.runtime.evidence import records
 from plansight.runtime.evidence.checks import NAN
+from plansight.runtime.evidence.records import INDEX_NAMES as INDEX_NAMES
 
-# Columns and keys that say which frame this is. They are passed over, unless the domain has such a predicate.
-INDEX_NAMES = frozenset(
-    {"", "#", "unnamed: 0", "index", "id", "frame", "frame_id", "frame_index", "step", "t", "time", "timestamp"}
-    | {"file", "file_name", "filename", "path", "image"}
-)
-WRAPPERS = ("atoms", "probabilities", "probs", "state")  # Keys under which a record may hold its frame.
 MAX_CELLS = 2**30
 
 
@@ -40,15 +37,14 @@ class Table(NamedTuple):
 def tabulate(observed: Any, index_names: Set[str]) -> Table | list[Table]:
     """An array-like or a list of frames; several of either give a list."""
     if hasattr(observed, "columns") and hasattr(observed, "to_numpy"):  # pandas and polars
-        kept = [name for name in observed.columns if str(name).lower() not in index_names]
-        return Table(as_array(observed[kept].to_numpy()), kept, partial=True)
+        return _from_data_frame(observed, index_names)
     if _is_array(observed) and getattr(observed, "dtype", None) != np.dtype(object):
         array, masked = as_array(observed), isinstance(observed, np.ma.MaskedArray)
         return [Table(part, partial=masked) for part in array] if array.ndim == 3 else Table(array, partial=masked)
     if isinstance(observed, Mapping | Set):
         raise InputError("the observations must be a list of frames; put a single frame in a list: [frame]")
-    if not isinstance(observed, Iterable):
-        raise InputError(f"the observations must be an array, a list of frames or a path, not {observed!r}")
+    if not isinstance(observed, Iterable) or isinstance(observed, bytes | IOBase):
+        raise InputError(f"the observations must be an array, a list of frames or a path, not {observed!r:.60}")
     items = list(observed)
     if any(map(_is_sequence_of_frames, items[:8])):
         tables = [tabulate(item, index_names) for item in items]
@@ -80,15 +76,16 @@ def from_frames(
     frames: list[Any], index_names: Set[str], file: str | None = None, lines: Sequence[int] | None = None
 ) -> Table:
     """Each frame is a dict, None, a list of atoms or a row of numbers."""
+    frames, lines = _from_records(frames, index_names, records.Rows(file, lines))
     place = Table(np.empty(0), file=file, lines=lines)
     alike: dict[tuple[Any, ...] | int, list[int]] = defaultdict(list)  # The frames with these keys, or this width.
     rows: list[Any] = [None] * len(frames)
     whole = np.zeros(len(frames), bool)
     for number, frame in enumerate(frames):
-        if isinstance(frame, Mapping):
-            frame = next((frame[key] for key in WRAPPERS if isinstance(frame.get(key), Mapping | list)), frame)
         if isinstance(frame, str):
             frame = split_names(frame)
+        elif isinstance(frame, Iterator):
+            frame = list(frame)
         if frame is None:
             continue
         if isinstance(frame, Mapping):
@@ -96,7 +93,7 @@ def from_frames(
         elif not isinstance(frame, Iterable) or getattr(frame, "ndim", 1) == 0:
             advice = "a dict of probabilities, a list of atoms or a row of numbers; put a single frame in a list"
             raise place.error(f" is {frame!r}, but must be {advice}", number)
-        elif all(isinstance(name, str) for name in frame):
+        elif isinstance(frame, Set) or all(isinstance(name, str) for name in frame):
             keys = tuple(frame)
             rows[number], whole[number] = [1] * len(keys), True
         else:
@@ -119,6 +116,48 @@ def from_frames(
         block = _numbers(place, cells, numbers, [f"'{keys[at]}'" for at in used])
         values[np.ix_(numbers, [columns[keys[at]] for at in used])] = block
     return place._replace(values=values, names=names, partial=True, whole=whole if whole.any() else None)
+
+
+def _from_data_frame(table: Any, index_names: Set[str]) -> Table:
+    """NaN is how a data frame marks a missing value."""
+
+    def column(name: Any) -> list[Any]:
+        return [None if isinstance(value, float) and math.isnan(value) else value for value in table[name].to_list()]
+
+    long, rows = records.long_keys(table.columns, index_names), records.Rows()
+    noted = records.bookkeeping(table.columns, index_names)
+    records.require_one_sequence({name: column(name) for name in noted}, rows, not long)
+    if long:
+        times, names, values = map(column, long)
+        return from_frames(records.gather(times, names, values, rows)[0], frozenset())
+    kept = [name for name in table.columns if _is_data(name, index_names)]
+    return Table(as_array(table[kept].to_numpy()), kept, partial=True)
+
+
+def _from_records(
+    frames: list[Any], index_names: Set[str], rows: records.Rows
+) -> tuple[list[Any], Sequence[int] | None]:
+    """The frames that dicts hold, and their lines. The first dict shows what kind of log this is."""
+
+    def column(key: Any) -> list[Any]:
+        return [frame.get(key) if isinstance(frame, Mapping) else None for frame in frames]
+
+    first = next((frame for frame in frames if isinstance(frame, Mapping)), None)
+    if first is None:
+        return frames, rows.lines
+    long = records.long_keys(first, index_names)
+    long = long if long and isinstance(first[long[1]], str | int) else None
+    records.require_one_sequence({key: column(key) for key in records.bookkeeping(first, index_names)}, rows, not long)
+    if long:
+        times, names, values = map(column, long)
+        return records.gather(times, names, values, rows)
+    unwrapped = []
+    for row, frame in enumerate(frames):
+        try:
+            unwrapped.append(records.unwrap(frame) if isinstance(frame, Mapping) else frame)
+        except InputError as error:
+            raise rows.error(error.message, row) from None
+    return unwrapped, rows.lines
 
 
 def _from_rows(place: Table, rows: list[Any], alike: Mapping[Any, list[int]]) -> Table:
@@ -169,4 +208,6 @@ def _is_sequence_of_frames(item: Any) -> bool:
     if not isinstance(item, list | tuple):
         return False
     first = next((frame for frame in item if frame is not None), None)
+    if isinstance(first, str):
+        return len(split_names(first)) > 1
     return isinstance(first, Mapping | Set | list | tuple) or len(getattr(first, "shape", ())) >= 1

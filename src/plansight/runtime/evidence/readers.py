@@ -1,9 +1,10 @@
 """Files of observations and of labels."""
 
 import json
+import re
 import zipfile
 import zlib
-from collections.abc import Set
+from collections.abc import Iterable, Mapping, Set
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
@@ -11,11 +12,14 @@ from typing import Any
 import numpy as np
 
 from plansight.errors import InputError
-from plansight.files import PathLike, os_errors, read_text, require_utf8
+from plansight.files import PathLike, blaming, os_errors, read_text, require_utf8
+from plansight.grammar.names import split_names
 from plansight.runtime.evidence.observations import Table, from_frames, tabulate
 from plansight.runtime.evidence.spreadsheet import read_spreadsheet, split_line
 
 FORMATS = ".npy, .npz, .jsonl, .json, .csv or .tsv"
+HEADING = re.compile(r"""("?(index|id|column|number|)"?[\s,;]+)?"?(label|name|atom|state|class)(e?s)?"?""", re.I)
+NUMBERED = re.compile(r""""?(\d+)"?[\s,;:.]+(\S.*)""")
 
 
 def read_observations(path: PathLike, index_names: Set[str]) -> Table | list[Table]:
@@ -35,15 +39,40 @@ def read_observations(path: PathLike, index_names: Set[str]) -> Table | list[Tab
 
 
 def read_labels(path: PathLike) -> list[Any]:
-    """A JSON list, a label a line, or one line of them."""
+    """JSON, a label a line, or one line of them. The lines may be numbered, and may have a heading."""
     text = require_utf8(read_text(path), str(path))
-    if Path(path).suffix.lower() == ".json":
-        labels = _parse_json(text, str(path), 0)
-        if not isinstance(labels, list):
-            raise InputError("the labels must be a JSON list, in the order of the columns", str(path))
-        return labels
-    lines = [line.strip().strip('"') for line in text.split("\n") if line.strip() and not line.startswith("#")]
-    return split_line(text.strip()) if len(lines) == 1 else lines
+    with blaming(path):
+        if Path(path).suffix.lower() == ".json" or (_is_json(text) and text.lstrip().startswith(("[", "{"))):
+            return labels_in_order(_parse_json(text, str(path), 0))
+        lines = [line.strip(" \t,;") for line in text.split("\n") if not line.lstrip().startswith("#")]
+        lines = [line for line in lines if line]
+        if not lines:
+            raise InputError("there are no labels in this file; give one a line")
+        if len(lines) == 1:
+            return split_line(lines[0])
+        lines = lines[1:] if HEADING.fullmatch(lines[0]) else lines
+        numbered = [found for line in lines if (found := NUMBERED.fullmatch(line))]
+        if len(numbered) == len(lines):
+            return _by_column([(found[1], found[2].strip('"')) for found in numbered])
+        return [line.strip('"') for line in lines]
+
+
+def labels_in_order(labels: Any) -> list[Any]:
+    """From a list, or from a dict of each column's label or of each label's column, as classifiers keep them."""
+    if isinstance(labels, Mapping):
+        by_column = all(str(key).isdecimal() for key in labels)
+        return _by_column([(key, value) if by_column else (value, key) for key, value in labels.items()])
+    if not isinstance(labels, Iterable) or isinstance(labels, str | set | frozenset):
+        raise InputError(f"labels must be a file, or a list in the order of the columns, not {labels!r:.60}")
+    return list(labels)
+
+
+def _by_column(pairs: list[tuple[Any, Any]]) -> list[Any]:
+    labels = {str(column): label for column, label in pairs}
+    columns = list(map(str, range("0" not in labels, ("0" not in labels) + len(pairs))))
+    if missing := [column for column in columns if column not in labels]:
+        raise InputError(f"the labels are numbered, but none has the number {missing[0]}; give one for each column")
+    return [labels[column] for column in columns]
 
 
 def read_array(path: PathLike) -> Any:
@@ -70,8 +99,12 @@ def _read_json(text: str, file: str, index_names: Set[str]) -> Table | list[Tabl
     document = _parse_json(text, file, 0) if numbered else []
     if isinstance(document, dict) and isinstance(document.get("frames"), list):
         document = document["frames"]
-    is_frame = not isinstance(document, list) or any(isinstance(item, str | int | float) for item in document)
+    is_frame = not isinstance(document, list) or any(map(_is_part_of_frame, document))
     return tabulate([document] if is_frame else document, index_names)
+
+
+def _is_part_of_frame(item: Any) -> bool:
+    return isinstance(item, int | float) or (isinstance(item, str) and len(split_names(item)) == 1)
 
 
 def _is_json(line: str) -> bool:

@@ -6,21 +6,20 @@ import math
 import re
 from collections import Counter
 from collections.abc import Set
-from itertools import islice, pairwise
+from itertools import islice
 
 import numpy as np
 
 from plansight.arrays import Floats
 from plansight.errors import InputError
+from plansight.runtime.evidence import records
 from plansight.runtime.evidence.checks import NAN
 from plansight.runtime.evidence.observations import Table, from_frames
 
 SEPARATORS = "\t;|, "
 WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 MISSING = frozenset({"", "na", "n/a", "#n/a", "null", "none", "-", "?"})
-COUNTERS = ("frame", "frame_id", "frame_index", "step", "t", "time", "timestamp")
-NAME_COLUMNS = ("atom", "fact", "fluent", "predicate", "label", "name", "state")
-VALUE_COLUMNS = ("probability", "prob", "p", "value", "score", "confidence", "logit")
+ATOM = re.compile(r"\w\(|\(\S+ ")
 
 Row = tuple[int, list[str]]  # A line's number and its cells.
 
@@ -33,8 +32,7 @@ def read_spreadsheet(text: str, file: str, index_names: Set[str]) -> Table:
     first = next((at for at in range(len(rows)) if _is_data(rows[at][1]) and not _is_title(rows, at)), len(rows))
     if first == len(rows):
         raise InputError("there are no rows of numbers in this file; give a row for each frame", file)
-    if _counts_columns(rows[first][1]):
-        first += 1
+    first = _first_below_header(rows, first)
     body = rows[first:]
     header = _join_names(rows[first - 1][1]) if first else []
     if body and len(header) == len(body[0][1]) - 1 > 1 and len(set(map(len, (r for _, r in body)))) == 1:
@@ -51,17 +49,28 @@ def read_spreadsheet(text: str, file: str, index_names: Set[str]) -> Table:
                 raise InputError(f"this row has {len(cells)} cells, but the table has {width} columns", file, line)
             del cells[width:]
 
-    headings = [name.lower() for name in header]
-    roles = [next((headings.index(n) for n in names if n in headings), None) for names in (NAME_COLUMNS, VALUE_COLUMNS)]
-    counter = next((headings.index(name) for name in COUNTERS if name in headings and name in index_names), None)
-    if roles[0] is not None and roles[1] is not None and counter is not None:
-        return _from_long(body, counter, roles[0], roles[1], file)
-    if counter is not None:
-        _require_order(body, counter, header[counter], file)
-    kept = [at for at in range(width) if not header or headings[at] not in index_names]
+    return _table(header, body, width, file, index_names)
+
+
+def _table(header: list[str], body: list[Row], width: int, file: str, index_names: Set[str]) -> Table:
+    def column(name: str) -> list[float | str | None]:
+        at = header.index(name)
+        return [_value(cells[at]) for _, cells in body]
+
+    noted, long = records.bookkeeping(header, index_names), records.long_keys(header, index_names)
+    if noted:  # A frame would have its number, so a row of dashes is a rule or a row of units.
+        body = [row for row in body if not all(cell.strip().lower() in MISSING for cell in row[1])]
+    rows = records.Rows(file, [line for line, _ in body])
+    records.require_one_sequence({name: column(name) for name in noted}, rows, not long)
+    if long:
+        at, numbers = header.index(long[1]), _numbers(body, [header.index(long[2])], file, header)[:, 0].tolist()
+        atoms = [cells[at].strip() for _, cells in body]
+        frames, lines = records.gather(column(long[0]), atoms, [None if math.isnan(n) else n for n in numbers], rows)
+        return from_frames(frames, frozenset(), file, lines)
+    kept = [at for at in range(width) if not header or header[at].lower() not in index_names]
     names = [header[at] for at in kept] if header else None
-    values = _numbers(body, kept, file)
-    return Table(values, names, bool(np.isnan(values).any()), None, file, [line for line, _ in body])
+    values = _numbers(body, kept, file, header)
+    return Table(values, names, bool(np.isnan(values).any()), None, file, rows.lines)
 
 
 def split_line(line: str) -> list[str]:
@@ -99,11 +108,24 @@ def _is_title(rows: list[Row], at: int) -> bool:
     )
 
 
+def _first_below_header(rows: list[Row], first: int) -> int:
+    """Given the first row that looks like data. The header may look so too, and the first frames may not."""
+    data, signs = _join_names(rows[first][1]), {}
+    for at in range(max(0, first - 40), first):
+        cells = _join_names(rows[at][1])
+        count = sum(cell.lower() in records.INDEX_NAMES or bool(ATOM.search(cell)) for cell in cells if cell)
+        if len(_trimmed(cells)) >= len(data) or (count > 1 and len(cells) >= len(data)):
+            signs[at] = count
+    if signs and (max(signs.values()) or first - 1 in signs):
+        return 1 + max(reversed(signs), key=signs.__getitem__)
+    return first + _counts_columns(rows[first][1])
+
+
 def _counts_columns(cells: list[str]) -> bool:
-    """A header of state numbers, as pandas writes one."""
+    """A header of numbers, as pandas writes one, or counting from 1. Two of them alone are a frame."""
     cells = [cell.strip() for cell in _trimmed(cells)]
-    numbers = cells[1:] if _number(cells[0]) is None or not cells[0] else cells
-    return len(cells) > 2 and numbers == list(map(str, range(len(numbers))))
+    numbers = cells[1:] if cells[0].lower() in records.INDEX_NAMES else cells
+    return len(cells) > 2 and numbers in ([str(base + at) for at in range(len(numbers))] for base in (0, 1))
 
 
 def _join_names(cells: list[str], separator: str = ",") -> list[str]:
@@ -136,7 +158,12 @@ def _number(cell: str) -> float | None:
     return value / 100 if word.endswith("%") else value
 
 
-def _numbers(body: list[Row], columns: list[int], file: str) -> Floats:
+def _value(cell: str) -> float | str | None:
+    number = _number(cell)
+    return cell.strip() if number is None else None if math.isnan(number) else number
+
+
+def _numbers(body: list[Row], columns: list[int], file: str, header: list[str]) -> Floats:
     values = np.empty((len(body), len(columns)))
     for frame, (line, cells) in enumerate(body):
         used = cells if len(columns) == len(cells) else [cells[at] for at in columns]
@@ -150,26 +177,7 @@ def _numbers(body: list[Row], columns: list[int], file: str) -> Floats:
             value = _number(cell)
             if value is None or (math.isnan(value) and cell.strip().lower() not in MISSING):
                 problem = f"'{cell[:40]}' is not a number" if value is None else NAN
-                raise InputError(f"cell {columns[at] + 1} of this row: {problem}", file, line)
+                heading = f", under '{header[columns[at]]}'" if header else ""
+                raise InputError(f"cell {columns[at] + 1} of this row{heading}: {problem}", file, line)
             values[frame, at] = value
     return values
-
-
-def _require_order(body: list[Row], column: int, name: str, file: str) -> None:
-    times = [(line, _number(cells[column])) for line, cells in body]
-    for (_, before), (line, after) in pairwise(times):
-        if before is not None and after is not None and after < before:
-            raise InputError(f"'{name}' goes back here; give one sequence, with its rows in order", file, line)
-
-
-def _from_long(body: list[Row], counter: int, name: int, value: int, file: str) -> Table:
-    frames: dict[float, dict[str, float | None]] = {}
-    lines: dict[float, int] = {}
-    for (line, cells), (time, probability) in zip(body, _numbers(body, [counter, value], file).tolist(), strict=True):
-        frame, atom = frames.setdefault(time, {}), cells[name].strip()
-        if math.isnan(time) or frame.get(atom, probability) not in (probability, None):
-            raise InputError(f"this row has no frame, or gives '{atom}' a second value in its frame", file, line)
-        frame[atom] = None if math.isnan(probability) else probability
-        lines.setdefault(time, line)
-    order = sorted(frames)
-    return from_frames([frames[time] for time in order], frozenset(), file, [lines[time] for time in order])
