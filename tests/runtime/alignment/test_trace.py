@@ -81,7 +81,7 @@ def test_impossible_evidence_names_its_frame(method, given):
         ({"start": 99}, "no state 99"),
         ({"k": 0}, "k must be"),
         ({"clip": 0.7}, "clip must be"),
-        ({"kind": "pixels"}, "states and atoms"),
+        ({"kind": "pixels"}, "states, atoms"),
     ],
 )
 def test_bad_options(model, options, message):
