@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from plansight.cli import options, output
+from plansight.files import protect
 
 if TYPE_CHECKING:
     from plansight.runtime.recognition import Recognition
@@ -25,14 +26,13 @@ SHOWN = 10  # Intents and next actions. --json has them all.
 @click.option("--weights", metavar="FILE", help="HDDL: the weights of the methods.  [default: equal]")
 @click.option("--depth", type=int, help="HDDL: the depth of the tasks that make an intent.  [default: 1]")
 @click.option("--seed", type=int, help="For the methods that draw random numbers.")
-@click.option("--report", metavar="FILE", help="Write an HTML page.")
 @options.as_json
 def command(obs: str, as_json: bool, **given: Any) -> None:
     """Find what the actor wants, and what comes next."""
     from plansight.api.recognition import recognize
 
     inputs = [given[name] for name in ("labels", "vision", "goals", "prior", "weights")]
-    options.protect([*given["model"], obs, *inputs], given["report"])
+    protect([*given["model"], obs, *inputs], given["report"])
     found = recognize(options.compiled(given), obs, **given)
     if as_json:
         output.say_json({"recognitions": [r.to_dict() for r in found]} if isinstance(found, list) else found.to_dict())
