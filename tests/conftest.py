@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -27,3 +28,31 @@ def run(tmp_path, monkeypatch):
         return json.loads(result.stdout) if "--json" in arguments and result.stdout else result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    names = ("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        path = next(filter(None, map(shutil.which, names)), playwright.chromium.executable_path)
+        if not Path(path).exists():
+            pytest.skip("Chromium is not installed")
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def show(browser):
+    """Open a file in headless Chromium. The test fails if the page logs an error or asks for anything else."""
+    page, faults = browser.new_page(offline=True), []
+    page.on("console", lambda message: faults.append(message.text))
+    page.on("request", lambda request: request.is_navigation_request() or faults.append(request.url))
+
+    def show(path):
+        page.goto(Path(path).resolve().as_uri())
+        return page
+
+    yield show
+    page.close()
+    assert not faults

@@ -121,7 +121,7 @@ def _video(path: Path) -> Iterator[Image.Image]:
             with av.open(file, "r", options={"protocol_whitelist": "none"}) as container:
                 if not container.streams.video:
                     raise InputError("this file holds no video", str(path))
-                container.streams.video[0].thread_type = "AUTO"
+                container.streams.video[0].codec_context.thread_type = "AUTO"
                 for frame in container.decode(video=0):
                     image = Image.fromarray(frame.to_ndarray(format="rgb24"))
                     yield image.rotate(frame.rotation, expand=True) if frame.rotation else image
