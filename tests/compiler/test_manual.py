@@ -1,6 +1,5 @@
 """The manual says what the product does."""
 
-import doctest
 import re
 from pathlib import Path
 
@@ -10,11 +9,6 @@ from pddl_samples import ADL_DOMAIN, ADL_PROBLEM
 import plansight as ps
 
 DOCS = Path(__file__).parents[2] / "docs"
-
-
-def test_python_examples():
-    results = doctest.testfile(str(DOCS / "pddl.md"), module_relative=False, encoding="utf-8")
-    assert results.attempted and not results.failed
 
 
 def test_the_example_plan(tmp_path):

@@ -1,0 +1,29 @@
+"""Make the manual's pictures again: python docs/images/make.py. It needs Chromium and Fashion-MNIST."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+from playwright.sync_api import sync_playwright
+
+import plansight as ps
+from plansight.api.demo import demo
+
+HERE = Path(__file__).parent
+STATES = {"blocks": 300, "grid": 420, "grid-3x4": 900, "hanoi": 700, "elevator": 500}
+
+sheet = Image.new("RGB", (200 * len(STATES) - 8, 392), "white")
+for column, (name, state) in enumerate(STATES.items()):
+    for line, sprites in enumerate(["drawn", "fashion-mnist"]):
+        sheet.paste(ps.render(name, state, sprites=sprites, pixels=192, seed=1), (200 * column, 200 * line))
+sheet.save(HERE / "domains.png", optimize=True)
+
+with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+    page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+    page.set_viewport_size({"width": 1200, "height": 2000})
+    page.goto(Path(demo(folder).report).as_uri())
+    card = page.locator(".frame").first.bounding_box()
+    page.screenshot(
+        path=HERE / "demo.png", clip={"x": 0, "y": 0, "width": 1200, "height": card["y"] + card["height"] + 8}
+    )
