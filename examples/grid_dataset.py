@@ -1,4 +1,4 @@
-"""A dataset of a larger Grid, with a poor camera and traces that look like video: python examples/grid_dataset.py DIR"""
+"""A Grid dataset with a poor camera, and traces that look like video: python examples/grid_dataset.py DIR"""
 
 import sys
 
