@@ -35,12 +35,12 @@ def dataset(folder, model, **options):
     return folder
 
 
-def trained(folder):
+def trained(folder, head="atoms"):
     """The model's file, and the CPU seconds of all threads that reading, training and writing took."""
-    onnx, note = folder.with_suffix(".onnx"), folder.with_suffix(".seconds")
+    onnx, note = Path(f"{folder}-{head}.onnx"), Path(f"{folder}-{head}.seconds")
     if not note.exists():
         started = time.process_time()
-        ps.train(folder, onnx)
+        ps.train(folder, onnx, head=head)
         note.write_text(f"{time.process_time() - started:.0f}")
     return onnx, note.read_text()
 
@@ -109,6 +109,10 @@ def occluded(root, names):
             folder = dataset(root / f"{name}-occluded-{number}", model, **options)
             onnx, seconds = trained(root / f"{name}-occluded-0")
             tables[title][name] = {"occlusion": rate, **evaluate(model, folder, onnx, ideal), "training, s": seconds}
+            if name == "blocks":  # A gap in a tower ties the hidden blocks together, which groups of atoms cannot say.
+                onnx, seconds = trained(root / f"{name}-occluded-0", "states")
+                figures = evaluate(model, folder, onnx, ideal)
+                tables[title]["blocks, `--head states`"] = {"occlusion": rate, **figures, "training, s": seconds}
     for title, columns in tables.items():
         if columns:
             show(title, columns)

@@ -21,8 +21,8 @@ CHECKSUMS = {
     "t10k-images-idx3-ubyte": "5b4141f0afbad91edebe8549f8fcffe087ea10ca49f1dbef5c9a5cd8815ce37b",
     "t10k-labels-idx1-ubyte": "0402a96d92fd2663957122ceb108a494c5af83dab82d92729df917d7dec38c34",
 }
-# Trouser, sneaker, bag, pullover, dress, ankle boot, T-shirt, sandal, coat, shirt: those that look alike come last.
-ORDER = (1, 7, 8, 2, 3, 9, 0, 5, 4, 6)
+# Trouser, sneaker, bag, pullover, ankle boot, dress, T-shirt, sandal, coat, shirt: those that look alike come last.
+ORDER = (1, 7, 8, 2, 9, 3, 0, 5, 4, 6)
 SIDE = 28
 MAX_BYTES = 2**27
 

@@ -15,7 +15,8 @@ from plansight.errors import InputError
 from plansight.progress import Progress
 
 BATCH = 64
-LEARNING_RATE, WEIGHT_DECAY = 6e-3, 0.1
+LEARNING_RATE, WEIGHT_DECAY = 6e-3, 0.25
+GRAIN = 8  # Of 255: noise that keeps the network from learning the training sprites by heart.
 MAX_OBJECTS = 64
 BINS = 10
 
@@ -47,7 +48,8 @@ def fit(network: Network, examples: Examples, answers: Ints, objects: list[str],
     with Progress("Training", "steps", steps) as progress:
         for step, rows in zip(range(steps), _batches(len(answers), seed), strict=False):
             pictures, right, there = (tensor[rows].to(device) for tensor in tensors)
-            logits, places = network(pictures)
+            grain = torch.randn(len(rows), 1, 1, 1) * torch.randn(*pictures.shape[1:3], 1)
+            logits, places = network(pictures + GRAIN * grain.to(device))
             loss = functional.cross_entropy(logits.flatten(0, 1), right.flatten(), reduction="sum")
             loss = loss - places.gather(2, there[:, :, None]).sum()
             optimiser.zero_grad()

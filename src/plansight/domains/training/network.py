@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from plansight.domains.training.heads import Head
 
 MAX_CELLS = 16  # Along a side of the maps.
+DROPOUT = 0.1
 FREE_MAPS = 3  # Beside the objects' own, for whatever else matters. With no boxes to learn from, there are more.
 
 
@@ -29,7 +30,8 @@ class Network(nn.Module):
             before, height, width = after, height // 2, width // 2
         self.n_objects, self.cells = n_objects, (height, width)
         n_maps = n_objects + (FREE_MAPS if n_objects else 4 * FREE_MAPS)
-        self.features = nn.Sequential(*stages, *_stage(before, channels, 3, 1), nn.Conv2d(channels, n_maps, 1))
+        stages += [*_stage(before, channels, 3, 1), nn.Dropout(DROPOUT)]
+        self.features = nn.Sequential(*stages, nn.Conv2d(channels, n_maps, 1))
         self.unseen = nn.Parameter(torch.zeros(1, n_objects, 1))
         self.anywhere = nn.Linear(n_maps * height * width, hidden)
         # The same weights for each column, since a tower is the same tower wherever it stands.
@@ -42,7 +44,7 @@ class Network(nn.Module):
         self.atoms = None if head.states is None else nn.Linear(hidden, head.states.shape[1])
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
-        """From uint8 (batch, height, width, 3): logits (batch, questions, answers), and the objects' log-maps."""
+        """From pixels (batch, height, width, 3): logits (batch, questions, answers), and the objects' log-maps."""
         scores = self.features(pictures.permute(0, 3, 1, 2).float() / 64 - 1).flatten(2)
         own, free = scores[:, : self.n_objects], scores[:, self.n_objects :]
         places = torch.cat([own, self.unseen.expand(own.shape[0], -1, -1)], 2).log_softmax(2)
@@ -51,7 +53,7 @@ class Network(nn.Module):
         hidden = self.mix(torch.cat([self.anywhere(maps.flatten(1)), columns], 1))
         logits = self.answer(hidden)
         if self.atoms is not None:
-            logits = logits + self.atoms(hidden) @ self.states
+            logits = 0.3 * logits + self.atoms(hidden) @ self.states
         return logits.unflatten(1, self.impossible.shape) + self.impossible, places
 
 

@@ -33,10 +33,10 @@ def train(
         raise InputError(f"pictures of {width} by {height} pixels are too small or too narrow", str(folder))
     steps = steps or int(np.clip(EPOCHS * len(answers) // loop.BATCH, FEWEST_STEPS, MOST_STEPS))
     objects = loop.located_objects(training)
-    with torch.random.fork_rng(devices=[]):  # The caller's own random numbers are left as they were.
-        torch.default_generator.manual_seed(seed)
+    # The caller's own random numbers are left as they were.
+    with torch.random.fork_rng(range(torch.cuda.device_count())), torch.enable_grad():
+        torch.manual_seed(seed)
         network = Network(height, width, len(objects), head, scale).to(where)
-    with torch.enable_grad():
         loop.fit(network, training, answers, objects, steps, seed)
     temperature, accuracy, error = loop.calibrate(network, validation.pictures, checks)
     onnx = to_onnx(Calibrated(network, temperature, head.columns()), height, width, head.metadata(answers))
