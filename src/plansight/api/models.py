@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model, require_count
+from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.domains import builtin
 from plansight.errors import InputError, suggest
 from plansight.files import PathLike
@@ -14,6 +15,7 @@ from plansight.grammar.names import split_name
 from plansight.grammar.sexpr import Source
 
 if TYPE_CHECKING:
+    from plansight.grammar.weights import Weights
     from plansight.runtime.plans.validation import Verdict
 
 ModelLike: TypeAlias = Model | Graph | PathLike | Sequence[PathLike]
@@ -26,10 +28,12 @@ def compile(
     params: Mapping[str, int] | None = None,
     max_states: int | None = None,
     max_ground: int | None = None,
+    weights: "Weights | None" = None,
 ) -> Model:
-    """Ground a PDDL domain and problem (paths or text), open a compiled file, or make a built-in model.
+    """Ground a PDDL or HDDL domain and problem (paths or text), open a compiled file, or make a built-in model.
 
     `params` changes a built-in model's size. `max_states` limits its graph, and `max_ground` the grounding.
+    `weights`, a dict or a file, weighs the methods of an HDDL model.
 
     >>> compile("blocks", params={"blocks": 3}).graph()
     <Graph of 22 states and 42 transitions>
@@ -59,6 +63,10 @@ def compile(
     else:
         advice = suggest(str(path), builtin.BUILTINS) or f"; the built-in ones are {', '.join(builtin.BUILTINS)}"
         raise InputError(f"there is no such file or built-in model{advice}", str(path))
+    if weights is not None:
+        if not isinstance(model, HierarchicalModel):
+            raise InputError("weights are for the methods of an HDDL model, and this model has none")
+        model = model.weighted(weights)
     if max_states is not None:
         model.max_states = max_states
     return model

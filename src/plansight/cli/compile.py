@@ -12,27 +12,41 @@ from plansight.files import protect
 if TYPE_CHECKING:
     from plansight.compiler.graph import Graph
 
+LISTS = ("atoms", "actions", "states", "tasks", "methods")
+
 
 @click.command("compile")
 @options.model
 @click.option("-o", "--output", "file", metavar="FILE", help="Write the compiled model.")
 @click.option("--ground-only", is_flag=True, help="Do not build the state graph.")
 @click.option("--export", metavar="FILE", help="Write the state graph as .graphml or .dot.")
-@click.option("--list", "listing", type=click.Choice(["atoms", "actions", "states"]), help="Print these, in order.")
+@click.option("--and-or", metavar="FILE", help="HDDL: write the And-Or graph as .graphml or .dot.")
+@click.option("--weights", metavar="FILE", help="HDDL: the weights of the methods.  [default: equal]")
+@click.option("--list", "listing", type=click.Choice(LISTS), help="Print these, in order.")
 @options.as_json
 def command(
     file: str | None, ground_only: bool, export: str | None, listing: str | None, as_json: bool, **given: Any
 ) -> None:
     """Ground a model and build its state graph."""
+    from plansight.api.models import compile
+    from plansight.compiler.export import writer_for
+    from plansight.compiler.tasks.model import HierarchicalModel
+
+    and_or, weights = given.pop("and_or"), given.pop("weights")
+    for path in filter(None, (export, and_or)):
+        writer_for(path)
+    protect([*given["model"], weights], file, export, and_or)
+    model = compile(options.compiled(given), weights=weights)
+    sizes = {"tasks": model.n_tasks, "methods": model.n_methods} if isinstance(model, HierarchicalModel) else {}
+    if not sizes and (and_or or listing in ("tasks", "methods")):
+        raise InputError("only an HDDL model has tasks and methods, and this one is PDDL")
+    if sizes and ground_only and not and_or:  # The And-Or graph is then the only one that there is.
+        and_or, export = export, None
     needs_graph = bool(export) or listing == "states"
     if ground_only and needs_graph:
         raise InputError("--export and --list states need the state graph, so leave out --ground-only")
-    if export:
-        from plansight.compiler.export import writer_for
-
-        writer_for(export)
-    protect(given["model"], file, export)
-    model = options.compiled(given)
+    if and_or and isinstance(model, HierarchicalModel):
+        model.export(and_or)
     graph, limit = None, None
     try:
         graph = None if ground_only else model.graph(model.max_states)
@@ -51,6 +65,7 @@ def command(
     counts = {
         "atoms": model.n_atoms,
         "actions": model.n_actions,
+        **sizes,
         "states": graph and graph.n_states,
         "transitions": graph and graph.n_transitions,
         "goal_states": graph and len(graph.goal_states),

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import networkx
 
 # What XML 1.0 or UTF-8 cannot hold at all.
-_UNWRITABLE = dict.fromkeys([*range(32), *range(0xD800, 0xE000), 0xFFFE, 0xFFFF], "\ufffd")
+UNWRITABLE = dict.fromkeys([*range(32), *range(0xD800, 0xE000), 0xFFFE, 0xFFFF], "\ufffd")
 
 
 def to_networkx(graph: Graph) -> "networkx.MultiDiGraph[int]":
@@ -64,7 +64,7 @@ def _edges(graph: Graph, names: Sequence[str]) -> Iterator[tuple[int, int, str, 
 
 def _quoted_names(graph: Graph, quote: Callable[[str], str]) -> list[list[str]]:
     model = graph.model
-    return [[quote(n.translate(_UNWRITABLE)) for n in model.as_written(t)] for t in (model.atoms, model.actions)]
+    return [[quote(n.translate(UNWRITABLE)) for n in model.as_written(t)] for t in (model.atoms, model.actions)]
 
 
 def _graphml(graph: Graph) -> Iterator[str]:
@@ -83,9 +83,13 @@ def _graphml(graph: Graph) -> Iterator[str]:
     yield "</graph>\n</graphml>\n"
 
 
+def quote_dot(text: str) -> str:
+    """In a label, Graphviz reads backslash escapes and also HTML entities."""
+    return text.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
+
+
 def _dot(graph: Graph) -> Iterator[str]:
-    # In a label, Graphviz reads backslash escapes and also HTML entities.
-    atoms, actions = _quoted_names(graph, lambda s: s.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;"))
+    atoms, actions = _quoted_names(graph, quote_dot)
     yield "digraph states {\n  node [shape=box, style=rounded];\n"
     for state, true, goal in nodes(graph, atoms):
         label = "\\n".join([str(state), *true])

@@ -87,6 +87,11 @@ class Graph:
             cost = _search.cheapest(self.offsets, self.targets, self.costs, self.is_goal.view(np.uint8))
         return int(cost) if cost.is_integer() else cost
 
+    @property
+    def twins(self) -> Ints | None:
+        """Where nodes hold more than a state: for each, the first node with the same atoms."""
+        return None
+
     def atoms(self, state: int) -> frozenset[str]:
         """The true atoms of a state."""
         return self.model.true_atoms(self.states[self._number(state)])

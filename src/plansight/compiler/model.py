@@ -30,33 +30,44 @@ class Origin(NamedTuple):
     predicates: Mapping[str, int]
     spellings: Mapping[str, Mapping[str, str]]
     texts: Sequence[str]  # The domain and the problem, read again only to explain why an action does not apply.
+    methods: Sequence[tuple[str, float]] = ()  # Of a hierarchy: each declared one's name and weight.
 
 
 class Model:
     """A ground planning problem. `atoms`, `derived_atoms` and `actions` are sorted lists of names."""
 
     def __init__(self, origin: Origin, grounded: Ground, max_states: int | None = None) -> None:
-        self.origin = origin
-        self.tables, self.atoms, self.derived_atoms, self.actions = grounded
+        self.origin, self.grounded = origin, grounded
+        self.tables, self.atoms, self.derived_atoms, self.actions = grounded[:4]
         self.max_states = max_states
         self.built_graph: Graph | None = None
         self._refusals: dict[int | None, str] = {}
         self._lock = Lock()
+
+    @staticmethod
+    def of(origin: Origin, grounded: Ground) -> "Model":
+        """A model of the class that the tables call for."""
+        if grounded.hierarchy is None:
+            return Model(origin, grounded)
+        from plansight.compiler.tasks.model import HierarchicalModel
+
+        return HierarchicalModel(origin, grounded)
 
     @classmethod
     def from_pddl(cls, domain: Source, problem: Source, max_ground: int | None = None) -> "Model":
         lifted = read_pddl(domain, problem)
         predicates = {name: arity for name, arity in lifted.predicates.items() if name != EQUALS}
         origin = Origin(lifted.domain_name, lifted.name, predicates, lifted.spellings, (domain.text, problem.text))
-        return cls(origin, ground(lifted, max_ground or MAX_GROUND_SIZE))
+        if lifted.htn:
+            origin = origin._replace(methods=[(method.name, 1.0) for method in lifted.htn.methods])
+        return cls.of(origin, ground(lifted, max_ground or MAX_GROUND_SIZE))
 
     def __repr__(self) -> str:
         return f"<Model {self.origin.problem_name}: {self.n_atoms:,} atoms, {self.n_actions:,} actions>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         """For `copy` and worker processes: the lock and the kernels are made again."""
-        grounded = Ground(self.tables, self.atoms, self.derived_atoms, self.actions)
-        return type(self), (self.origin, grounded, self.max_states), {"built_graph": self.built_graph}
+        return type(self), (self.origin, self.grounded, self.max_states), {"built_graph": self.built_graph}
 
     @property
     def n_atoms(self) -> int:
@@ -105,11 +116,10 @@ class Model:
                 if limit in self._refusals:  # Finding that out again would take as long.
                     raise LimitError(self._refusals[limit])
                 try:
-                    transitions = enumerate_states(self.tables, self.successors, self.packed_initial_state, limit)
+                    self.built_graph = self._build_graph(limit)
                 except LimitError as error:
                     self._refusals[limit] = str(error)
                     raise error.with_traceback(None) from None  # The traceback would keep the arrays alive.
-                self.built_graph = Graph(self, transitions)
         if max_states is not None and self.built_graph.n_states > max_states:
             raise too_many_states(max_states)
         return self.built_graph
@@ -163,6 +173,9 @@ class Model:
         """`atoms` or `actions` in the user's letter case, for files that other tools read."""
         spellings = self.origin.spellings
         return names.respelt(spellings["actions" if names is self.actions else "predicates"], spellings["objects"])
+
+    def _build_graph(self, limit: int | None) -> Graph:
+        return Graph(self, enumerate_states(self.tables, self.successors, self.packed_initial_state, limit))
 
     @cached_property
     def _atom_names(self) -> Array:

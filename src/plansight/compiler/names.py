@@ -98,6 +98,18 @@ def stack_rows(heads: Iterable[int], tables: Sequence[Ints]) -> Ints:
     return rows
 
 
+def number_names(
+    heads: Sequence[str], objects: Sequence[str], tables: Sequence[Ints], first: int
+) -> tuple[NameTable, dict[str, Ints]]:
+    """The names in order, and for each head the numbers of its table's rows, counting from `first`."""
+    rows = stack_rows(range(len(heads)), tables)
+    order = sort_names(rows)
+    numbers = np.empty(len(rows), np.int32)
+    numbers[order] = np.arange(first, first + len(rows))
+    by_head = np.split(numbers, np.cumsum([len(table) for table in tables]))
+    return NameTable(heads, objects, rows[order]), dict(zip(heads, by_head, strict=False))
+
+
 def sort_names(rows: Ints) -> Array:
     """The stable order of the rows. NumPy sorts 16-bit keys by radix."""
     keys = rows.T[::-1]

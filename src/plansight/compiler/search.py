@@ -43,7 +43,7 @@ def too_many_states(limit: int) -> LimitError:
 def enumerate_states(tables: Tables, successors: Successors, initial: Words, max_states: int | None) -> Transitions:
     """Without `max_states`, the limits are MAX_STATES and MAX_BYTES; with it, that and half the machine's memory."""
     limit = min(max_states or MAX_STATES, MAX_INDEX)
-    budget = MAX_BYTES if max_states is None else _memory() // 2
+    budget = MAX_BYTES if max_states is None else memory() // 2
     states, offsets = initial[None].copy(), np.zeros(2, np.int32)
     targets, operators = np.zeros(1, np.int32), np.zeros(1, np.int32)
     costs = np.zeros(1) if tables.has_conditional_costs else None
@@ -98,5 +98,5 @@ def _too_large(search: Search, budget: int, advice: str) -> LimitError:
     )
 
 
-def _memory() -> int:
+def memory() -> int:
     return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else 16 * 2**30

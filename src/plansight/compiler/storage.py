@@ -12,16 +12,21 @@ from plansight.compiler.model import Model, Origin
 from plansight.compiler.names import PADDING, NameTable
 from plansight.compiler.search import Transitions
 from plansight.compiler.tables import Tables, are_offsets, are_within
+from plansight.compiler.tasks.graph import Remainders, TaskGraph
+from plansight.compiler.tasks.hierarchy import Hierarchy
+from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import InputError, LimitError
 from plansight.files import PathLike, os_errors, write_atomically
+from plansight.grammar.weights import MAX_WEIGHT
 
 FORMAT = "plansight-model"
 VERSION = 1
-_NAMES = ("atoms", "derived_atoms", "actions")
+_NAMES = ("atoms", "derived_atoms", "actions", "tasks")
+_GROUPS = ("names", "tables", "graph", "hierarchy", "remainders")
 
 
 def save(model: Model, path: PathLike) -> None:
-    names: dict[str, NameTable] = {key: getattr(model, key) for key in _NAMES}
+    names: dict[str, NameTable] = {key: getattr(model, key) for key in _NAMES if hasattr(model, key)}
     fields = model.tables._asdict()
     header = {
         "format": FORMAT,
@@ -36,6 +41,10 @@ def save(model: Model, path: PathLike) -> None:
     arrays |= {f"tables.{key}": value for key, value in fields.items() if not isinstance(value, int)}
     if model.built_graph is not None:
         arrays |= {f"graph.{k}": v for k, v in model.built_graph.transitions._asdict().items() if v is not None}
+    if model.grounded.hierarchy is not None:
+        arrays |= {f"hierarchy.{key}": value for key, value in model.grounded.hierarchy._asdict().items()}
+    if isinstance(model.built_graph, TaskGraph):
+        arrays |= {f"remainders.{key}": value for key, value in model.built_graph.remainders._asdict().items()}
     with write_atomically(path, "wb") as file:
         np.savez(file, **arrays)
 
@@ -64,19 +73,24 @@ def _read(archive: Any, file: str) -> Model:
         raise InputError(f"this model has format version {header['version']}; upgrade Plansight to open it", file)
 
     # Every member is read, so that one whose name is damaged is noticed rather than passed over.
-    arrays: dict[str, dict[str, Any]] = {"names": {}, "tables": {}, "graph": {}}
+    arrays: dict[str, dict[str, Any]] = {group: {} for group in _GROUPS}
     for key in set(archive) - {"header"}:
         group, name = key.split(".")
         arrays[group][name] = np.ascontiguousarray(archive[key])
-    names = [NameTable(header["heads"][key], header["objects"], arrays["names"][key]) for key in _NAMES]
+    hierarchy = Hierarchy(**arrays["hierarchy"]) if "tasks" in header["heads"] else None
+    names = [
+        NameTable(header["heads"][k], header["objects"], arrays["names"][k]) for k in _NAMES[: 3 + bool(hierarchy)]
+    ]
     tables = Tables(**header["numbers"], **arrays["tables"])
-    model = Model(Origin(**header["origin"]), Ground(tables, *names))
+    grounded = Ground(tables, names[0], names[1], names[2], names[3] if hierarchy else None, hierarchy)
+    model = Model.of(Origin(**header["origin"]), grounded)
     if not (
         all(map(_are_names, names))
         and _is_origin(model.origin)
         and all(type(number) is int for number in header["numbers"].values())
         and (tables.n_atoms, tables.n_derived) == (model.n_atoms, len(model.derived_atoms))
         and tables.is_consistent(model.n_actions)
+        and (not isinstance(model, HierarchicalModel) or _is_hierarchy(model))
     ):
         raise ValueError
     if stored := arrays["graph"]:
@@ -84,6 +98,11 @@ def _read(archive: Any, file: str) -> Model:
         if not _is_graph(transitions, model):
             raise ValueError
         model.built_graph = Graph(model, transitions)
+        if isinstance(model, HierarchicalModel):
+            remainders = Remainders(**arrays["remainders"])
+            if not remainders.is_consistent(len(transitions.states), len(transitions.targets), model.n_symbols):
+                raise ValueError
+            model.built_graph = TaskGraph(model, transitions, remainders)
     return model
 
 
@@ -93,6 +112,16 @@ def _is_origin(origin: Origin) -> bool:
         len(origin.texts) == 2
         and all(isinstance(text, str) for text in (origin.domain_name, origin.problem_name, *origin.texts, *spelt))
         and all(isinstance(arity, int) for arity in origin.predicates.values())
+    )
+
+
+def _is_hierarchy(model: HierarchicalModel) -> bool:
+    methods, n_conditions = model.origin.methods, len(model.tables.condition_offsets) - 1
+    return (
+        all(isinstance(name, str) and 0 <= weight <= MAX_WEIGHT for name, weight in methods)
+        and all(isinstance(word, str) for word in model.origin.spellings["methods"].values())
+        and len(model.tables.preconditions) == model.n_actions
+        and model.hierarchy.is_consistent(model.n_actions, model.n_tasks, len(methods), n_conditions)
     )
 
 

@@ -5,7 +5,19 @@ from collections.abc import Iterator, Mapping
 from typing import TypeAlias
 
 from plansight.errors import InputError, counted, suggest
-from plansight.grammar.lifted import EQUALS, FUNCTION, TRUE, Effect, Formula, Literal, Term, Variable, join, negate
+from plansight.grammar.lifted import (
+    EQUALS,
+    FUNCTION,
+    TRUE,
+    Effect,
+    Formula,
+    Junction,
+    Literal,
+    Term,
+    Variable,
+    join,
+    negate,
+)
 from plansight.grammar.sexpr import Node, Source
 from plansight.grammar.vocabulary import Vocabulary
 
@@ -64,6 +76,8 @@ class FormulaReader:
             case "exists" | "forall":
                 variables = self._quantified(node)
                 return join(node.head == "exists", [self.condition(node, 2, scope_of(variables, scope))], variables)
+            case "sortof" if "sortof" not in self.vocabulary.predicates:
+                return self._sort(node, scope)
         return self.atom(node, scope)
 
     def atom(self, node: Node, scope: Scope) -> Literal:
@@ -82,7 +96,7 @@ class FormulaReader:
             if name in _CONNECTIVES:
                 raise self.source.error(f"'{name}' cannot stand here: expected an atom", node, 0)
             raise self.source.error(f"unknown predicate '{name}'{suggest(name, [*predicates, *_CONNECTIVES])}", node, 0)
-        return Literal(name, self._terms(node, predicates[name], scope))
+        return Literal(name, self.terms(node, predicates[name], scope))
 
     def function(self, node: Node, scope: Scope) -> Literal:
         name, functions = node.head, self.vocabulary.functions
@@ -90,7 +104,7 @@ class FormulaReader:
             raise self.unsupported("numeric expressions", node, "a cost is a number or one function")
         if name not in functions:
             raise self.source.error(f"unknown function '{name}'{suggest(name, functions)}", node, 0)
-        return Literal(FUNCTION + name, self._terms(node, functions[name], scope))
+        return Literal(FUNCTION + name, self.terms(node, functions[name], scope))
 
     def price(self, parent: Node, index: int) -> float:
         try:
@@ -149,6 +163,13 @@ class FormulaReader:
             raise self.unsupported(_NUMERIC, node, "a cost cannot depend on (total-cost)")
         return self.function(node[2], scope) if isinstance(node[2], Node) else self.price(node, 2)
 
+    def _sort(self, node: Node, scope: Scope) -> Formula:
+        """HDDL's (sortof ?x - type): some object of the type equals ?x."""
+        variables = self.vocabulary.variables(self.source, node, 1)
+        if len(variables) != 1 or len(node) < 3 or node[1] not in scope:
+            raise self.source.error("expected (sortof VARIABLE - TYPE), with a variable that is declared", node, 0)
+        return Junction(True, (Literal(EQUALS, (variables[0], scope[node[1]])),), variables)
+
     def _quantified(self, node: Node) -> tuple[Variable, ...]:
         self._require(node, f"({node.head} (VARIABLES) BODY)")
         return self.vocabulary.variables(self.source, self.child(node, 1, "the variables"))
@@ -157,7 +178,7 @@ class FormulaReader:
         if len(node) != (items or len(form.split())):
             raise self.source.error(f"expected {form}, but found {counted(len(node) - 1, 'part')}", node, 0)
 
-    def _terms(self, node: Node, arity: int, scope: Scope) -> tuple[Term, ...]:
+    def terms(self, node: Node, arity: int, scope: Scope) -> tuple[Term, ...]:
         if len(node) - 1 != arity:
             message = f"'{node.head}' takes {counted(arity, 'argument')}, but is given {len(node) - 1}"
             raise self.source.error(message, node, 0)

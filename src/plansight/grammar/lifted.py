@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeAlias
 EQUALS = "="
 # A cost function is stored as a predicate with this prefix, true where the function has a value.
 FUNCTION = "= "
+ROOT = " root"  # No user's name has a space.
 
 
 class Variable:
@@ -71,6 +72,23 @@ class Stratum(NamedTuple):
     recursive: bool
 
 
+class Method(NamedTuple):
+    """A way to do `task`. A task is written as a literal is. Subtasks stand in an order that `orderings` allows."""
+
+    name: str
+    parameters: tuple[Variable, ...]
+    task: Literal
+    precondition: Formula  # With the constraints on its variables.
+    subtasks: tuple[Literal, ...]
+    orderings: tuple[tuple[int, int], ...]  # Places in `subtasks`: the first comes before the second.
+
+
+class Htn(NamedTuple):
+    tasks: Mapping[str, tuple[Variable, ...]]  # The compound ones, each with its parameters.
+    methods: tuple[Method, ...]
+    root: Method  # The initial network, as the one method of the task ROOT.
+
+
 class Problem(NamedTuple):
     domain_name: str
     name: str
@@ -83,6 +101,7 @@ class Problem(NamedTuple):
     goal: Formula
     has_metric: bool
     spellings: Mapping[str, Mapping[str, str]]  # For "objects", "predicates" and "actions": as the user wrote them.
+    htn: Htn | None = None
 
 
 def join(disjunctive: bool, parts: Sequence[Formula], variables: tuple[Variable, ...] = ()) -> Formula:
@@ -109,6 +128,12 @@ def literals(formula: Formula) -> Iterator[Literal]:
     else:
         for part in formula.parts:
             yield from literals(part)
+
+
+def free_variables(formula: Formula) -> set[Variable]:
+    if isinstance(formula, Literal):
+        return {term for term in formula.terms if isinstance(term, Variable)}
+    return {variable for part in formula.parts for variable in free_variables(part)} - set(formula.variables)
 
 
 def conjuncts(formula: Formula) -> tuple[Formula, ...]:

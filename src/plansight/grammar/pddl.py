@@ -1,9 +1,10 @@
-"""A PDDL domain and problem, to a lifted model."""
+"""A PDDL or HDDL domain and problem, to a lifted model."""
 
 from collections import defaultdict
 
 from plansight.errors import counted
 from plansight.grammar.formulas import FormulaReader, scope_of
+from plansight.grammar.hddl import read_htn
 from plansight.grammar.lifted import EQUALS, TRUE, Axiom, Formula, Literal, Problem, Schema, Stratum, join, negate
 from plansight.grammar.sections import Definition
 from plansight.grammar.sexpr import Node, Source
@@ -31,6 +32,7 @@ def read_pddl(domain_source: Source, problem_source: Source) -> Problem:
         goal=_read_goal(problem, in_problem),
         has_metric=_read_metric(problem, in_problem),
         spellings=_spellings(domain, problem),
+        htn=read_htn(domain, problem, vocabulary, schemas),
     )
 
 
@@ -156,8 +158,10 @@ def _spellings(domain: Definition, problem: Definition) -> dict[str, dict[str, s
     for definition, keyword in ((problem, ":objects"), (domain, ":constants")):
         for section in definition[keyword]:
             objects |= definition.source.spellings(section, len(section))
+    spelt = domain.source.spellings
     return {
         "objects": objects,
-        "predicates": {k: v for node in predicates for k, v in domain.source.spellings(node, 1).items()},
-        "actions": {k: v for node in domain[":action"] for k, v in domain.source.spellings(node, 2).items()},
+        "predicates": {k: v for node in predicates for k, v in spelt(node, 1).items()},
+        "actions": {k: v for node in domain[":action"] + domain[":task"] for k, v in spelt(node, 2).items()},
+        "methods": {k: v for node in domain[":method"] for k, v in spelt(node, 2).items()},
     }

@@ -7,8 +7,11 @@ from plansight.errors import suggest
 from plansight.grammar.sexpr import Node, Source
 
 _KNOWN = {
-    "domain": (":requirements", ":types", ":constants", ":predicates", ":functions", ":action", ":derived"),
-    "problem": (":domain", ":requirements", ":objects", ":init", ":goal", ":metric", ":length"),
+    "domain": (
+        *(":requirements", ":types", ":constants", ":predicates", ":functions", ":action", ":derived"),
+        *(":task", ":method"),
+    ),
+    "problem": (":domain", ":requirements", ":objects", ":init", ":goal", ":metric", ":length", ":htn"),
 }
 _UNSUPPORTED = {
     ":durative-action": "durative actions (temporal planning)",
@@ -19,7 +22,6 @@ _UNSUPPORTED = {
     ":observe": "sensing actions",
     ":axiom": "PDDL 1.2 axioms (write :derived instead)",
     ":vars": "PDDL 1.2 local variables (move them to :parameters)",
-    **dict.fromkeys([":task", ":method", ":htn"], "hierarchical tasks (HDDL)"),
 }
 
 
@@ -28,12 +30,14 @@ class Definition:
 
     def __init__(self, source: Source, kind: str) -> None:
         self.source = source
-        node = self._find(kind)
+        self.node = node = self._find(kind)
         self.name: str = node[1][1]
         self._sections: defaultdict[str, list[Node]] = defaultdict(list)
         for index, section in enumerate(node[2:], 2):
             if not isinstance(section, Node) or not section.head:
                 raise source.error(f"expected a section of the {kind}, such as ({_KNOWN[kind][3]} ...)", node, index)
+            if section.head == ":constraints" and section[1:] in ([], [[]], [["and"]]):
+                continue
             self._require_keyword(section, 0, _KNOWN[kind], f"a {kind}")
             self._sections[section.head].append(section)
 
@@ -64,7 +68,7 @@ class Definition:
         if isinstance(word, Node):
             message = f"expected one of {', '.join(known)}; several parts need (and ...) around them"
             raise self.source.error(message, word)
-        if word in _UNSUPPORTED:
+        if word in _UNSUPPORTED and word not in known:
             message = f"{_UNSUPPORTED[word]} are not supported ('{word}'): Plansight reads classical PDDL"
             raise self.source.error(message, node, index)
         if word not in known:

@@ -66,15 +66,17 @@ class Vocabulary:
             elif item.lstrip("-") not in ("", "number", "int", "integer", "float", "real"):
                 raise source.error("object fluents are not supported: a function must be a number", section, index)
 
-    def variables(self, source: Source, node: Node, first: int = 0, distinct: bool = True) -> tuple[Variable, ...]:
+    def variables(
+        self, source: Source, node: Node, first: int = 0, distinct: bool = True, limit: int = MAX_ARITY
+    ) -> tuple[Variable, ...]:
         """Read `?a ?b - room ?p - (either box bag)`, from item `first` on."""
         variables: list[Variable] = []
         for index, types in self._typed(source, node, first, "variable"):
             if distinct and any(node[index] == earlier.name for earlier in variables):
                 raise source.error(f"the variable '{node[index]}' is declared twice", node, index)
             variables.append(Variable(node[index], types))
-            if len(variables) > MAX_ARITY:
-                raise LimitError(str(source.error(f"more parameters than the limit of {MAX_ARITY}", node)))
+            if len(variables) > limit:
+                raise LimitError(str(source.error(f"more parameters than the limit of {limit}", node)))
         return tuple(variables)
 
     def _typed(

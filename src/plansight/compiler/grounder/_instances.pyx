@@ -135,6 +135,8 @@ cdef class Instances:
                 rows[instance] = self._condition(schema.precondition)
                 if with_effects and rows[instance] != NEVER:
                     self._effects(schema)
+                for i in range(schema.parameters.size()):
+                    self.database.binding[schema.parameters[i]] = UNBOUND
                 self._step()
         return conditions
 

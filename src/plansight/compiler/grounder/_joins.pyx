@@ -81,6 +81,17 @@ cdef class Database:
             memcpy(&cells[0, 0], relation.cells.data(), relation.cells.size() * sizeof(int))
         return table
 
+    def rows_of(self, int number, const int[:, ::1] keys):
+        """Where each key stands in a relation's `table`, or -1."""
+        cdef Relation* relation = &self.relations[number]
+        found = np.empty(keys.shape[0], np.int32)
+        cdef int[::1] rows = found
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(keys.shape[0]):
+                rows[i] = slot_of(relation, &relation.rows, &keys[i, 0] if relation.arity else NULL)[0]
+        return found
+
     def saturate(self, vector[int] rules):
         """Run these queries until they find nothing new. No combination of rows is joined twice."""
         cdef bint first = True, grew = True

@@ -1,17 +1,20 @@
 """Grounding, step by step: reach, number the atoms, then instantiate operators, axioms and the goal."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from plansight.arrays import Array, Ints
 from plansight.compiler.grounder._instances import Instances
+from plansight.compiler.grounder.choices import Choices
+from plansight.compiler.grounder.methods import Reach
 from plansight.compiler.grounder.program import Program
-from plansight.compiler.names import NameTable, sort_names, stack_rows
+from plansight.compiler.names import NameTable, number_names, sort_names, stack_rows
 from plansight.compiler.tables import NEVER, Tables
+from plansight.compiler.tasks.hierarchy import Hierarchy
 from plansight.errors import LimitError
-from plansight.grammar.lifted import Formula, Literal, Problem, Stratum, Variable, literals
+from plansight.grammar.lifted import Literal, Problem, Stratum, literals
 from plansight.progress import Progress
 
 MAX_GROUND_SIZE = 10_000_000  # Atoms, actions and axioms together.
@@ -23,10 +26,15 @@ class Ground(NamedTuple):
     atoms: NameTable
     derived_atoms: NameTable
     actions: NameTable
+    tasks: NameTable | None = None
+    hierarchy: Hierarchy | None = None
 
 
 def ground(problem: Problem, max_size: int = MAX_GROUND_SIZE) -> Ground:
-    """Keep each atom and action that is reachable when deletes are ignored, whether or not the goal needs it."""
+    """Keep each atom and action that is reachable when deletes are ignored, whether or not the goal needs it.
+
+    With a hierarchy, an action must also be part of some way to do the initial tasks.
+    """
     with Progress("Grounding", "atoms and actions") as progress:
 
         def watch(size: int) -> None:
@@ -38,30 +46,39 @@ def ground(problem: Problem, max_size: int = MAX_GROUND_SIZE) -> Ground:
 
         program = Program(problem, watch)
         initial = {name: len(_table(program, name)) for name in program.fluent}
-        actions, axioms = _reach(program)
+        reach = Reach(program, problem.htn) if problem.htn else None
+        relations, axioms = _reach(program, reach.downward_rules(), reach.wanted) if reach else _reach(program, [], {})
         atoms, numbers = _number_atoms(program, sorted(program.fluent), 0)
         derived_atoms, derived_numbers = _number_atoms(program, sorted(program.derived), len(atoms))
         numbers |= derived_numbers
-        _check_size(len(atoms) + len(derived_atoms) + sum(map(len, actions)), max_size)
-
         instances = Instances(
             program.database,
             {program.relation(name, problem.predicates[name]): ids for name, ids in numbers.items()},
             {program.relation(name, len(next(iter(v)))): list(v.values()) for name, v in problem.values.items()},
             watch_literals,
         )
+        tasks = hierarchy = None
+        if reach:
+            live, rules = reach.prune(instances, relations)
+            actions, choices = [live[schema.name][0] for schema in problem.schemas], Choices(reach, instances, live)
+            tasks, hierarchy = choices.tasks, choices.hierarchy(rules)
+            del live, rules, choices
+        else:
+            actions = [program.database.table(relation) for relation in relations]
+        n_rules = len(hierarchy.guards) if hierarchy else 0
+        _check_size(len(atoms) + len(derived_atoms) + sum(map(len, actions)) + n_rules, max_size)
         names, operator_actions, preconditions = _instantiate_operators(program, instances, actions)
         tables = Tables(
             n_atoms=len(atoms),
             n_derived=len(derived_atoms),
             initial=np.sort(_concatenate([numbers[name][:count] for name, count in initial.items()])),
-            goal=int(_instantiate_formula(program, instances, (), problem.goal, np.empty((1, 0), np.int32))[0]),
+            goal=int(program.instantiate(instances, (), problem.goal, np.empty((1, 0), np.int32))[0]),
             operator_actions=operator_actions,
             preconditions=preconditions,
             **_instantiate_axioms(program, instances, axioms, numbers),
             **instances.tables(),
         )
-    return Ground(tables, atoms, derived_atoms, names)
+    return Ground(tables, atoms, derived_atoms, names, tasks, hierarchy)
 
 
 def _check_size(size: int, limit: int) -> None:
@@ -80,13 +97,17 @@ def _concatenate(arrays: Sequence[Ints]) -> Ints:
     return np.concatenate([np.empty(0, np.int32), *arrays])
 
 
-def _reach(program: Program) -> tuple[list[Ints], dict[str, Ints]]:
-    """The reachable arguments of each schema, and of each derived predicate."""
-    rules, relations = [], []
+def _reach(program: Program, rules: list[int], wanted: Mapping[str, int]) -> tuple[list[int], dict[str, Ints]]:
+    """The relation of each schema's reachable arguments, and those of each derived predicate.
+
+    A schema that has a relation in `wanted` keeps to its rows, which `rules` add to.
+    """
+    relations = []
     for schema in program.problem.schemas:
         relations.append(program.new_relation(len(schema.parameters)))
         action = (relations[-1], True, program.terms(schema.parameters))
-        rules += program.queries(schema.precondition, schema.parameters, [action])
+        given = [(wanted[schema.name], *action[1:])] if wanted else []
+        rules += program.queries(schema.precondition, schema.parameters, [action], given=given)
         for effect in schema.effects:
             if adds := [program.pattern(change) for change in effect.changes if change.positive]:
                 rules += program.queries(effect.condition, effect.variables, adds, schema.parameters, [action])
@@ -95,18 +116,12 @@ def _reach(program: Program) -> tuple[list[Ints], dict[str, Ints]]:
             head = program.pattern(Literal(axiom.predicate, axiom.parameters))
             rules += program.queries(axiom.body, axiom.parameters, [head])
     program.database.saturate(rules)
-    return [program.database.table(r) for r in relations], {name: _table(program, name) for name in program.derived}
+    return relations, {name: _table(program, name) for name in program.derived}
 
 
 def _number_atoms(program: Program, predicates: list[str], first: int) -> tuple[NameTable, dict[str, Ints]]:
     """The atoms in name order, and each predicate's atom numbers in the order of its relation's rows."""
-    tables = [_table(program, name) for name in predicates]
-    rows = stack_rows(range(len(predicates)), tables)
-    order = sort_names(rows)
-    numbers = np.empty(len(rows), np.int32)
-    numbers[order] = np.arange(first, first + len(rows))
-    by_predicate = np.split(numbers, np.cumsum([len(table) for table in tables]))
-    return NameTable(predicates, program.objects, rows[order]), dict(zip(predicates, by_predicate, strict=False))
+    return number_names(predicates, program.objects, [_table(program, name) for name in predicates], first)
 
 
 def _instantiate_operators(program: Program, instances: Instances, reached: list[Ints]) -> tuple[NameTable, Ints, Ints]:
@@ -128,13 +143,6 @@ def _instantiate_operators(program: Program, instances: Instances, reached: list
     return NameTable(list(heads), program.objects, rows), np.cumsum(distinct, dtype=np.int32) - 1, preconditions
 
 
-def _instantiate_formula(
-    program: Program, instances: Instances, parameters: Sequence[Variable], formula: Formula, arguments: Ints
-) -> Ints:
-    schema = program.add_schema(instances, parameters, formula, ())
-    return instances.instantiate(np.full(len(arguments), schema, np.int32), arguments, False)
-
-
 def _instantiate_axioms(
     program: Program, instances: Instances, reached: dict[str, Ints], numbers: dict[str, Ints]
 ) -> dict[str, Array]:
@@ -144,7 +152,7 @@ def _instantiate_axioms(
         for axiom in stratum.axioms:
             rows = reached[axiom.predicate]
             typed = program.have_types(axiom.parameters, rows)  # Another axiom's head may have other types.
-            conditions = _instantiate_formula(program, instances, axiom.parameters, axiom.body, rows[typed])
+            conditions = program.instantiate(instances, axiom.parameters, axiom.body, rows[typed])
             heads.append(numbers[axiom.predicate][typed][conditions != NEVER])
             bodies.append(conditions[conditions != NEVER])
             total += len(heads[-1])

@@ -73,7 +73,7 @@ class Program:
         numbers = []
         for alternative in relax(formula, self.changing):
             used = [term for literal in alternative for term in literal.terms if isinstance(term, Variable)]
-            typed = [self._typed(variable) for variable in dict.fromkeys([*variables, *used]) if variable not in bound]
+            typed = [self.typed(variable) for variable in dict.fromkeys([*variables, *used]) if variable not in bound]
             numbers.append(self.database.add_query([*given, *map(self.pattern, alternative), *typed], heads))
         return numbers
 
@@ -96,18 +96,30 @@ class Program:
             encoded.append((_ONCE, instances.add_node(False, _ONCE, (), ()), [], [], 1.0))
         return instances.add_schema(self.terms(parameters), self._node(instances, precondition, parameters), encoded)
 
+    def instantiate(
+        self, instances: Instances, parameters: Sequence[Variable], formula: Formula, arguments: Ints
+    ) -> Ints:
+        """The formula's condition under each row of arguments."""
+        schema = self.add_schema(instances, parameters, formula, ())
+        return instances.instantiate(np.full(len(arguments), schema, np.int32), arguments, False)
+
     def have_types(self, variables: Sequence[Variable], rows: Ints) -> Flags:
         """Which rows bind each variable to an object of its type."""
         fits = np.ones(len(rows), bool)
         for column, variable in enumerate(variables):
-            fits &= np.isin(rows[:, column], self.database.table(self._typed(variable)[0]), kind="table")
+            fits &= np.isin(rows[:, column], self.members(variable), kind="table")
         return fits
 
-    def _typed(self, variable: Variable) -> "Pattern":
+    def members(self, variable: Variable) -> Ints:
+        """The objects that a variable ranges over."""
+        return self.database.table(self.typed(variable)[0])
+
+    def typed(self, variable: Variable, term: Term | None = None) -> "Pattern":
+        """That the variable, or else `term`, has the variable's type."""
         if variable.types not in self._relations:
             members = [(name,) for name in self.objects if not variable.types.isdisjoint(self.problem.objects[name])]
             self._relations[variable.types] = self.new_relation(1, members)
-        return self._relations[variable.types], True, self.terms([variable])
+        return self._relations[variable.types], True, self.terms([term or variable])
 
     def _select(self, variables: Sequence[Variable], formula: Formula, bound: Collection[Variable]) -> "Selection":
         if not variables:

@@ -1,0 +1,3 @@
+from plansight.arrays import Array, Ints
+
+def prune(heads: Ints, offsets: Ints, subtasks: Ints, live: Array, root: int) -> bytearray: ...

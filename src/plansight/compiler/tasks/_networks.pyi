@@ -1,0 +1,6 @@
+from plansight.arrays import Ints
+from plansight.compiler.tasks.hierarchy import Hierarchy
+
+class Networks:
+    def __init__(self, hierarchy: Hierarchy) -> None: ...
+    def table(self) -> tuple[Ints, Ints]: ...

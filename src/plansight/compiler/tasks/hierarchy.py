@@ -1,0 +1,115 @@
+"""The ground And-Or form, as arrays.
+
+A *symbol* is an action's number, or the number of actions plus a task's. The user's own tasks come first, in name
+order. The others are hidden, and stand for their subtasks wherever they occur: *helpers*, which the compiler splits off
+methods, and last the *root*, whose rules are the initial network.
+
+A task is an Or node over *choices*, one for each declared method. A choice is an Or node over *rules*, which are the
+method's instances that can be carried out. A rule is an And node over symbols. In a state, a choice has
+
+    bindings × Π over its tallies of (the number of the tally's conditions that hold)
+
+applicable bindings, those that were pruned included. It applies if that is not zero. A rule whose guard holds stands
+for `shares` of them, and what the rules leave is a dead end.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from plansight.arrays import Floats, Ints
+from plansight.compiler.tables import are_offsets, are_within
+
+HIDDEN = -1  # The method of a hidden task's choice.
+SEQUENCE = 0  # The shape whose subtasks are totally ordered.
+UNORDERED = 1  # The shape with no orderings.
+
+
+class Hierarchy(NamedTuple):
+    choice_offsets: Ints  # By task.
+    choice_methods: Ints
+    choice_shapes: Ints
+    choice_bindings: Floats
+    factor_offsets: Ints  # By choice.
+    factors: Ints  # Tallies.
+    tally_offsets: Ints
+    tally_conditions: Ints
+    rule_offsets: Ints  # By choice.
+    guards: Ints  # Conditions.
+    shares: Floats
+    subtask_offsets: Ints  # By rule.
+    subtasks: Ints  # Symbols, in an order that the shape allows.
+    shape_offsets: Ints
+    earlier: Ints  # With `later`, each shape's orderings as places among the subtasks, sorted by `later`.
+    later: Ints
+
+    @property
+    def choice_tasks(self) -> Ints:
+        return owners(self.choice_offsets)
+
+    @property
+    def rule_choices(self) -> Ints:
+        return owners(self.rule_offsets)
+
+    def subtasks_of(self, rule: int) -> list[int]:
+        symbols: list[int] = self.subtasks[self.subtask_offsets[rule] : self.subtask_offsets[rule + 1]].tolist()
+        return symbols
+
+    def choice_of(self, rule: int) -> int:
+        return int(self.rule_offsets.searchsorted(np.int32(rule), "right")) - 1
+
+    def orderings_of(self, rule: int) -> list[tuple[int, int]]:
+        shape = self.choice_shapes[self.choice_of(rule)]
+        if shape == SEQUENCE:
+            return [(place - 1, place) for place in range(1, len(self.subtasks_of(rule)))]
+        pairs = slice(self.shape_offsets[shape], self.shape_offsets[shape + 1])
+        return list(zip(self.earlier[pairs].tolist(), self.later[pairs].tolist(), strict=True))
+
+    def is_consistent(self, n_actions: int, n_own: int, n_methods: int, n_conditions: int) -> bool:
+        """Whether the kernels, which check no index, may be given these tables."""
+        n_tasks, n_choices, n_rules = len(self.choice_offsets) - 1, len(self.choice_methods), len(self.guards)
+        n_tallies, n_shapes = len(self.tally_offsets) - 1, len(self.shape_offsets) - 1
+        if not (
+            n_tasks > n_own
+            and are_offsets(self.choice_offsets, n_tasks, n_choices)
+            and are_offsets(self.factor_offsets, n_choices, len(self.factors))
+            and are_offsets(self.tally_offsets, n_tallies, len(self.tally_conditions))
+            and are_offsets(self.rule_offsets, n_choices, n_rules)
+            and are_offsets(self.subtask_offsets, n_rules, len(self.subtasks))
+            and are_offsets(self.shape_offsets, n_shapes, len(self.later))
+            and are_within(self.choice_methods, HIDDEN, n_methods)
+            and are_within(self.choice_shapes, 0, n_shapes, n_choices)
+            and are_within(self.choice_bindings, 1, np.inf, n_choices, np.float64)
+            and are_within(self.factors, 0, n_tallies)
+            and are_within(self.tally_conditions, 0, n_conditions)
+            and are_within(self.guards, 0, n_conditions)
+            and are_within(self.shares, 1, np.inf, n_rules, np.float64)
+            and are_within(self.subtasks, 0, n_actions + n_tasks)
+            and are_within(self.later, 0, np.inf)
+            and are_within(self.earlier, 0, np.inf, len(self.later))
+        ):
+            return False
+        widths = np.zeros(n_shapes, int)
+        np.maximum.at(widths, owners(self.shape_offsets), self.later + 1)
+        fits = widths[self.choice_shapes[self.rule_choices]] <= np.diff(self.subtask_offsets)
+        return bool(fits.all() and (self.earlier < self.later).all())
+
+
+def owners(offsets: Ints) -> Ints:
+    """The row that each item belongs to."""
+    return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
+
+
+def offsets_of(sizes: Ints | list[int]) -> Ints:
+    offsets = np.zeros(len(sizes) + 1, np.int32)
+    np.cumsum(sizes, out=offsets[1:])
+    return offsets
+
+
+def take_rows(offsets: Ints, items: Ints, rows: Ints) -> tuple[Ints, Ints]:
+    """The offsets and the items of some rows, in the order given."""
+    sizes = np.diff(offsets)[rows]
+    taken = offsets_of(sizes)
+    places = np.repeat(offsets[rows] - taken[:-1], sizes)
+    places += np.arange(len(places), dtype=np.int32)
+    return taken, items[places]

@@ -1,0 +1,77 @@
+"""The weights of methods: a JSON object, or a name and a number a line, as flat YAML and CSV have them."""
+
+import json
+import math
+import os
+import re
+from collections.abc import Collection, Iterator, Mapping
+from numbers import Real
+from typing import Any, TypeAlias
+
+from plansight.errors import InputError, suggest
+from plansight.files import PathLike, blaming, read_text, require_utf8
+
+Weights: TypeAlias = Mapping[str, Any] | PathLike
+
+MAX_WEIGHT = 1e100
+_COMMENT = re.compile(r"^\s*;.*|(?<!\S)#.*|(?<=\d)\s+;.*", re.MULTILINE)
+_LINE = re.compile(r"""(?:- )?["'(]*([^\s:=,;|"'()]+)["')]*[\s:=,;|]*["']?(.*?)["']?""")
+
+
+def read_weights(given: Weights, methods: Collection[str]) -> dict[str, float]:
+    """By name in lower case. Mappings may be nested, such as by task."""
+    weights: dict[str, float] = {}
+    known = set(methods)
+    with blaming(given):
+        if isinstance(given, str | os.PathLike):
+            entries = _read(require_utf8(read_text(given), str(given)), known)
+        elif isinstance(given, Mapping):
+            entries = _flattened(given)
+        else:
+            raise InputError(f"weights must be a dict from methods' names to numbers, or a file; not {given!r}")
+        for written, value, line in entries:
+            name = written.strip("() ").lower()
+            if name not in known:
+                advice = suggest(name, known) or f"; the domain has {', '.join(list(methods)[:20])}"
+                raise InputError(f"there is no method '{written}'{advice}", line=line)
+            if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= MAX_WEIGHT:
+                raise InputError(f"the weight of '{written}' must be a number of at least 0, not {value!r}", line=line)
+            if weights.setdefault(name, float(value)) != value:
+                raise InputError(f"'{written}' is given two different weights", line=line)
+        if not weights and not isinstance(given, Mapping):
+            raise InputError("there are no weights here; write a method's name and a number on each line")
+    return weights
+
+
+def _flattened(given: Mapping[str, Any]) -> Iterator[tuple[str, Any, int | None]]:
+    nested = given.get("weights")
+    for name, value in (nested if isinstance(nested, Mapping) else given).items():  # What `fit` returns has more keys.
+        yield from _flattened(value) if isinstance(value, Mapping) else [(str(name), value, None)]
+
+
+def _read(text: str, known: Collection[str]) -> Iterator[tuple[str, Any, int | None]]:
+    if text.lstrip().startswith("{"):
+        try:
+            yield from _flattened(json.loads(text))
+        except (ValueError, RecursionError) as error:
+            said = getattr(error, "msg", "it cannot be read")
+            raise InputError(f"this is not valid JSON: {said}", line=getattr(error, "lineno", None)) from None
+        return
+    begun = False
+    for number, written in enumerate(text.split("\n"), 1):
+        line = _COMMENT.sub("", written).strip(" \t\r,;|")
+        if not (found := _LINE.fullmatch(line)) or line == "---":
+            continue
+        value = _number(found[2])
+        # A title or a header may stand above the weights, and a task's name above its own.
+        if found[1].lower() in known or isinstance(value, float) or (begun and not line.endswith(":")):
+            begun = True
+            yield found[1], value, number
+
+
+def _number(text: str) -> float | str:
+    try:
+        value = float(text.replace(",", ".").removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        return text
+    return value if math.isfinite(value) else text
