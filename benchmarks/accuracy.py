@@ -1,11 +1,12 @@
-"""Fitted against true stay and skip, on walks of 1,000 steps: python benchmarks/accuracy.py [tune].
+"""Fitted against true stay and skip, on walks of 1,000 steps: python benchmarks/accuracy.py
 
-The constants of the fit were chosen on seeds 1 to 3; the table is scored on seeds 11 to 13.
+The constants of the fit were chosen on seeds 1 to 3; the table is scored on seeds 11 to 13. To try other values of
+one of those in fitting.py: python benchmarks/accuracy.py tune COUNT_ERROR 0.04 0.06 0.08
 """
 
-import itertools
 import sys
 import warnings
+from unittest import mock
 
 import numpy as np
 import simulate
@@ -57,16 +58,19 @@ def table():
         row(case, *(f"{right:.1f}, {gain:+.1f}, {found:.2f}×" for right, gain, _, found in means))
 
 
-def tune():
-    names = ("NOISE_POWER", "BURST_POWER", "RATE_POWER", "SLACK")
-    header("Errors that persist", *names, "worst gain", "mean error in actions, %")
-    runs = [(m, observe(m, case, 1)) for m in map(ps.compile, DOMAINS) for case in list(CASES)[4:]]
-    for values in itertools.product((0.3, 0.41, 0.5), (0.8, 0.9, 1.0), (0.5, 0.75), (1.0, 1.5)):
-        vars(fitting).update(zip(names, values, strict=True))
-        results = np.array([compare(model, *observed) for model, observed in runs])
-        row(*values, f"{results[:, 1].min():+.1f}", f"{100 * np.abs(results[:, 3] - 1).mean():.1f}")
+def tune(name, *values):
+    results = {float(value): [] for value in values}
+    for model in map(ps.compile, DOMAINS):
+        for observed in (observe(model, case, seed) for case in list(CASES)[4:] for seed in (1, 2, 3)):
+            for value, found in results.items():
+                with mock.patch.object(fitting, name, value):
+                    found.append(compare(model, *observed))
+    header("Errors that persist", name, "mean gain", "worst gain", "mean error in actions", "runs off by 15 %")
+    for value, found in results.items():
+        gains, errors = np.array(found)[:, 1], np.abs(np.array(found)[:, 3] - 1)
+        row(value, f"{gains.mean():+.1f}", f"{gains.min():+.1f}", f"{errors.mean():.1%}", (errors > 0.15).sum())
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", ps.PlansightWarning)
-    tune() if sys.argv[1:] == ["tune"] else table()
+    tune(*sys.argv[2:]) if sys.argv[1:2] == ["tune"] else table()

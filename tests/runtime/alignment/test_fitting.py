@@ -14,6 +14,23 @@ def test_default_options_do_as_well_as_the_true_rates(case):
     assert actions == pytest.approx(1, abs=0.15)
 
 
+@pytest.mark.parametrize("name", ["blocks", "elevator"])
+def test_bursts_per_atom_neither_add_nor_lose_many_actions(name):
+    model = ps.compile(name)
+    _, gain, _, actions = accuracy.compare(model, *accuracy.observe(model, "bursts of a wrong state, per atom", 1))
+    assert gain >= -2
+    assert actions == pytest.approx(1, abs=0.15)
+
+
+def test_errors_that_outlast_short_visits_do_not_freeze_the_path():
+    model, rng = ps.compile("elevator"), np.random.default_rng(2)
+    states, stay, skip = simulate.film(simulate.walk(model.graph(), 1000, rng), rng, dwell=3, dropped=0.1)
+    evidence = simulate.detectors(simulate.truth_table(model.graph()), states, rng, 2.6, errors="drifting")
+    _, gain, given, actions = accuracy.compare(model, states, evidence, stay, skip)
+    assert gain >= -6
+    assert actions > 0.8 * given
+
+
 def filmed(seed, steps=300, **filming):
     model, rng = ps.compile("blocks"), np.random.default_rng(seed)
     states = simulate.film(simulate.walk(model.graph(), steps, rng), rng, **filming)[0]

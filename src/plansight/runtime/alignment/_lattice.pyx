@@ -147,6 +147,16 @@ cdef class Lattice:
             forward_backward(self, narrow, &counted[0, 0], &total[0])
         return counts, likelihoods
 
+    def count_moves(self, double stay, double skip):
+        """In each lane, the gaps in which the best path through the lattice does not stay."""
+        cdef float rates[KINDS]
+        rates[STAY], rates[ONE_EDGE], rates[TWO_EDGES] = stay, (1 - stay) * (1 - skip), (1 - stay) * skip
+        counts = np.zeros(LANES)
+        cdef double[::1] counted = counts
+        with nogil:
+            viterbi(self, rates, &counted[0])
+        return counts
+
     def residuals(self):
         """After `expect`: by frame and lane, how much better the inferred state scores than the evidence foresaw."""
         residuals = np.empty(self.means.size())
@@ -236,6 +246,38 @@ cdef inline void normalise(float* values, const Frame* frame, float* total) noex
     for node in range(frame.nodes, frame.nodes_end):
         for k in range(LANES):
             values[node * LANES + k] = larger(values[node * LANES + k] * inverse[k], tiny)
+
+
+cdef void viterbi(Lattice self, const float* rates, double* counts) noexcept nogil:
+    """Each node carries the number of moves on its best path, so nothing is traced back."""
+    cdef float* past = self.past.data()
+    cdef float* moves = self.future.data()
+    cdef float total[LANES]
+    cdef float flow
+    cdef const Frame* frame
+    cdef Arc arc
+    cdef Py_ssize_t n_frames = self.frames.size(), t, i, k, best
+    for t in range(n_frames - 1, -1, -1):
+        frame = &self.frames[t]
+        for i in range(frame.nodes * LANES, frame.nodes_end * LANES):
+            past[i], moves[i] = t == n_frames - 1 or self.frames[t + 1].last, 0
+        if t < n_frames - 1:
+            for i in range(self.frames[t + 1].arcs, self.frames[t + 1].arcs_end):
+                arc = self.arcs[i]
+                for k in range(LANES):
+                    flow = past[arc.source * LANES + k] * rates[arc.kind] * arc.probability
+                    if flow > past[arc.target * LANES + k]:
+                        past[arc.target * LANES + k] = flow
+                        moves[arc.target * LANES + k] = moves[arc.source * LANES + k] + (arc.kind != STAY)
+        for i in range(frame.nodes * LANES, frame.nodes_end * LANES):
+            past[i] *= self.emissions[i]
+        normalise(past, frame, total)
+        for k in range(LANES if frame.last else 0):
+            best = frame.nodes
+            for i in range(frame.nodes, frame.nodes_end):
+                if past[i * LANES + k] > past[best * LANES + k]:
+                    best = i
+            counts[k] += moves[best * LANES + k]
 
 
 cdef dispatched forward_backward(Lattice self, const float* rates, double* counts, double* likelihoods) noexcept nogil:

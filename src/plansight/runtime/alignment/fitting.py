@@ -3,7 +3,8 @@
 A Viterbi pass under loose rates picks the few states a frame that matter. EM then runs on that lattice, for several
 weights side by side. The likeliest weight calibrates the evidence. It is lowered further where errors persist from
 frame to frame, since a run of such frames says less than as many independent ones would. EM takes such errors for
-skipped steps, so `skip` is lowered with it.
+skipped steps, so `skip` is lowered with it. Too high a weight then invents visits and too low a one loses them, by
+amounts that depend on the graph, so last it is moved until the best path has about as many moves as `stay` foresees.
 """
 
 from typing import NamedTuple
@@ -30,9 +31,14 @@ PRIOR_STAYS, PRIOR_MOVES = 0.5, 0.5
 PRIOR_SKIPS, PRIOR_SINGLE_STEPS = 0.1, 1.9
 PRIOR_OCTAVES = 1.0  # The standard deviation of log2(weight) about 0.
 TRUSTED = 0.7  # A weight above this is within the estimate's own error of 1.
-# Powers of the errors' persistence, chosen with `benchmarks/accuracy.py tune`.
-NOISE_POWER, BURST_POWER, RATE_POWER = 0.41, 0.9, 0.75
+# These were chosen with `benchmarks/accuracy.py tune`. First, the powers of the errors' persistence that temper the
+# evidence: for decoding, and for reading the rates.
+NOISE_POWER, BURST_POWER = 0.41, 0.9
+RATE_NOISE_POWER, RATE_BURST_POWER = 0.65, 1.05
 SLACK = 1.5  # Misfit that outlasts the noise's persistence, to this power, is put down to bursts of wrong states.
+COUNT_ERROR = 0.06  # To bring the path's number of moves this much nearer to the rate's is worth an octave of weight.
+LEAST_GROWTH = 0.15  # Of the number of moves, for each octave of weight.
+LASTING = 2.0  # Frames. Errors that persist for longer have the weight matched to the rate.
 PASSES = 4
 
 
@@ -53,14 +59,16 @@ def fit(chain: Chain, evidence: Evidence, start: int | None, given: Given) -> Ti
     windows = _windows(evidence.n_frames, min(MAX_FRAMES, max(32, MAX_SCORES // chain.n_nodes)))
     pilot = given.over(PILOT)
     for _ in range(1 if len(windows) == 1 else PASSES):
-        timing = _fit_once(
+        timing, lattice = _fit_once(
             chain, [Task(evidence.excerpt(slice(a, b)), pilot, None if a else start) for a, b in windows], given
         )
         if timing.weight > 0.85 * pilot.weight:
             break
         # The pilot's settings chose the lattice, and proved far off.
         pilot = given.over(Timing(min(max(timing.stay, 0.1), 0.9), max(timing.skip, 0.02), timing.weight))
-    return timing
+    if lattice is None:
+        return timing
+    return timing._replace(weight=_matching_weight(lattice, sum(b - a - 1 for a, b in windows), timing))
 
 
 def _windows(n_frames: int, budget: int) -> list[tuple[int, int]]:
@@ -70,7 +78,8 @@ def _windows(n_frames: int, budget: int) -> list[tuple[int, int]]:
     return [(start, start + length) for start in np.linspace(0, n_frames - length, count).astype(int).tolist()]
 
 
-def _fit_once(chain: Chain, tasks: list[Task], given: Given) -> Timing:
+def _fit_once(chain: Chain, tasks: list[Task], given: Given) -> tuple[Timing, Lattice | None]:
+    """The timing, and the lattice too if errors persist."""
     weights = WEIGHTS if given.weight is None else given.weight * WEIGHTS / WEIGHTS[0]
     lattice = Lattice(weights[0])
     paths, sketches = [], []
@@ -82,23 +91,40 @@ def _fit_once(chain: Chain, tasks: list[Task], given: Given) -> Timing:
     path = np.concatenate(paths[::-1])
     stay, skip, likelihoods = _expectation_maximisation(lattice, path, given)
     if given.weight is not None:
-        return Timing(float(stay[0]), float(skip[0]), given.weight)
+        return Timing(float(stay[0]), float(skip[0]), given.weight), None
 
     best = _summit(likelihoods - 0.5 * (np.log2(WEIGHTS) / PRIOR_OCTAVES) ** 2)
     calibrated, residuals = float(WEIGHTS[0] / 2**best), lattice.residuals()
     misfit = persistence.of_misfit(residuals[:, round(best)])
     if misfit > 1.5:  # The path follows part of each burst. At a lower weight it does not, and the whole burst shows.
-        misfit = max(misfit, persistence.of_misfit(residuals[:, min(round(best) + 3, LANES - 1)]))
+        misfit = max(misfit, persistence.of_misfit(residuals[:, min(round(best) + 4, LANES - 1)]))
     noise = persistence.of_noise(np.concatenate(sketches[::-1]), path) or misfit
+    if noise**2 < misfit:  # Bursts alone make neighbouring frames this much alike.
+        noise = 1.0
+    # An error that outlasts a visit favours other states in the next, so it counts only for the visit's length.
+    misfit = min(misfit, 1 / max(1 - float(stay[round(best)]), 0.01))
     bursts = max(1, misfit / noise**SLACK)
     lasting = noise * bursts
     # Noise that persists also makes the evidence look more reliable than it says, so little of that is believed.
     trusted = min(calibrated, calibrated ** max(0.15, 1 / lasting))
     weight = trusted * noise**-NOISE_POWER * bursts**-BURST_POWER
     # Rates are read where the evidence is tempered in full. Decoding there would lose short visits.
-    lane = np.log2(WEIGHTS[0] / min(weight, trusted / lasting**RATE_POWER))
+    lane = np.log2(WEIGHTS[0] / min(weight, trusted * noise**-RATE_NOISE_POWER * bursts**-RATE_BURST_POWER))
     stay_there, skip_there = (float(np.interp(lane, np.arange(LANES), rate)) for rate in (stay, skip))
-    return given.over(Timing(stay_there, skip_there / lasting**2, 1.0 if weight > TRUSTED else weight))
+    timing = given.over(Timing(stay_there, skip_there / lasting**2, 1.0 if weight > TRUSTED else weight))
+    return timing, lattice if lasting > LASTING else None
+
+
+def _matching_weight(lattice: Lattice, n_gaps: int, timing: Timing) -> float:
+    """A weight near `timing.weight` at which the best path moves as often as `timing.stay` says."""
+    moves = lattice.count_moves(timing.stay, timing.skip)
+    lanes = np.linspace(np.log2(WEIGHTS[0]), LANES - 1, 41)  # From a weight of 1 down.
+    octaves = np.log2(WEIGHTS[0] / timing.weight) - lanes
+    excess = np.interp(lanes, np.arange(LANES), np.log((moves + 1) / ((1 - timing.stay) * n_gaps + 1)))
+    # The lattice was chosen near this weight, and lacks many of the visits that a higher one would make.
+    least = excess[np.abs(octaves).argmin()] + LEAST_GROWTH * octaves
+    excess = np.where(octaves > 0, np.maximum(excess, least), excess)
+    return float(WEIGHTS[0] / 2 ** lanes[((excess / COUNT_ERROR) ** 2 + octaves**2).argmin()])
 
 
 def _expectation_maximisation(lattice: Lattice, path: Ints, given: Given) -> tuple[Floats, Floats, Floats]:
