@@ -14,12 +14,16 @@ def test_default_options_do_as_well_as_the_true_rates(case):
     assert actions == pytest.approx(1, abs=0.15)
 
 
-@pytest.mark.parametrize("name", ["blocks", "elevator"])
-def test_bursts_per_atom_neither_add_nor_lose_many_actions(name):
-    model = ps.compile(name)
+def test_bursts_per_atom_invent_few_actions():
+    model = ps.compile("blocks")
     _, gain, _, actions = accuracy.compare(model, *accuracy.observe(model, "bursts of a wrong state, per atom", 1))
     assert gain >= -2
     assert actions == pytest.approx(1, abs=0.15)
+
+
+def test_bursts_are_no_mismatch():
+    model = ps.compile("elevator")
+    assert not ps.align(model, accuracy.observe(model, "bursts of a wrong state, per atom", 1)[1]).mismatch
 
 
 def test_errors_that_outlast_short_visits_do_not_freeze_the_path():
@@ -70,6 +74,20 @@ def test_shuffled_columns_are_reported():
         trace = ps.align(model, evidence[:, np.random.default_rng(5).permutation(866)])
     assert trace.mismatch
     assert [(anomaly.start, anomaly.end) for anomaly in trace.anomalies] == [(0, 300)]
+
+
+@pytest.mark.parametrize(("name", "steps", "dwell"), [("elevator", 60, 1), ("grid", 30, 10)])
+def test_shuffled_atoms_are_told_from_real_ones(name, steps, dwell, recwarn):
+    model = ps.compile(name)
+    table, real, shuffled = simulate.truth_table(model.graph()), 0, 0
+    for rng in map(np.random.default_rng, range(10)):
+        evidence = simulate.detectors(
+            table, simulate.film(simulate.walk(model.graph(), steps, rng), rng, dwell)[0], rng
+        )
+        real += ps.align(model, evidence).mismatch
+        shuffled += ps.align(model, evidence[:, rng.permutation(model.n_atoms)]).mismatch
+    assert real == 0
+    assert shuffled >= 9
 
 
 def test_a_stretch_that_breaks_the_rules_is_an_anomaly():

@@ -19,6 +19,7 @@ MAX_SCORES = 2**22  # Frames × nodes of the longest look.
 SURE = 5.5  # Standard deviations above the shuffles at which looking stops.
 SURE_SHARE = 0.45  # Or, share of their misfit that the real order must be rid of.
 ENOUGH = 3.2  # Standard deviations, for the last look at a long sequence with many columns.
+ENOUGH_SHARE = 0.25  # Or, share of their misfit, if the real order also beats each of them.
 SURPRISE = 9.0  # Nats by which a stretch must be less likely than any that chance would give.
 MIN_EXCESS = 8.0  # Nats of misfit that it must have beyond the rest's.
 
@@ -30,6 +31,8 @@ def is_mismatched(chain: Chain, task: Task, states: Ints, regret: Floats) -> boo
         return False
     # Frames that repeat a reading fit any order of the columns, so most of them are passed over.
     stride = max(1, round(0.3 / max(1 - task.timing.stay, 0.02)))
+    if evidence.kind == "atoms":  # Shuffled atoms make impossible states, so even repeats tell.
+        stride = min(stride, evidence.n_frames // (2 * FIRST_LOOK) + 1)
     frames = np.arange(0, evidence.n_frames, stride)
     rng = np.random.default_rng(0)
     orders = [None, *(rng.permutation(evidence.n_columns).astype(np.int32) for _ in range(LANES - 1))]
@@ -50,6 +53,8 @@ def is_mismatched(chain: Chain, task: Task, states: Ints, regret: Floats) -> boo
         lead = misfits[1:].mean() - misfits[0]
         if lead > SURE * spread or (done >= FIRST_LOOK and lead > SURE_SHARE * misfits[1:].mean()):
             return False
+    if misfits.argmin() == 0 and lead > ENOUGH_SHARE * misfits[1:].mean():
+        return False
     if np.count_nonzero(np.diff(states)) < 2 and regret.mean() < 1:
         return False
     # Little is asked of a few steps, or of a few columns, many of whose orders are as good as the right one.

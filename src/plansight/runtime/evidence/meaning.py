@@ -51,6 +51,8 @@ class Interpreter:
 
     def _interpret(self, table: Table) -> Evidence:
         values, names = table.values, table.names
+        if self.reading.kind == "actions":
+            raise InputError("alignment takes evidence of the kinds states and atoms, not 'actions'")
         if values.ndim != 2:
             advice = "; for one frame, pass array[None]" if values.ndim == 1 and len(values) else ""
             raise InputError(f"the observations have shape {values.shape}, but must be (frames, columns){advice}")
