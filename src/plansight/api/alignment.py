@@ -67,7 +67,7 @@ def align(
     if (plan_out or report) and not isinstance(tables, Table):
         raise InputError(f"a plan or a report is of one sequence, but there are {len(tables):,}; give them one by one")
     graph = compiled.graph()
-    first, interpret = _start(graph, start), Interpreter(graph, reading)
+    first, interpret = find_start(graph, start), Interpreter(graph, reading)
     with blaming(observations):
         sequences = [interpret(table) for table in ([tables] if isinstance(tables, Table) else tables)]
         for sequence in sequences:
@@ -84,7 +84,7 @@ def align(
     return traces[0] if isinstance(tables, Table) else traces
 
 
-def _start(graph: Graph, start: str | int | Iterable[str]) -> int | None:
+def find_start(graph: Graph, start: str | int | Iterable[str]) -> int | None:
     if isinstance(start, str) and start.lower() in ("any", "init"):
         return None if start.lower() == "any" else 0
     try:

@@ -10,7 +10,7 @@ from plansight.api.models import ModelLike, compile
 from plansight.api.observations import list_labels
 from plansight.compiler.model import Model, require_count
 from plansight.errors import InputError, suggest
-from plansight.files import PathLike, blaming
+from plansight.files import PathLike, blaming, protect
 from plansight.runtime.evidence.actions import OBSERVED
 from plansight.runtime.evidence.meaning import Reading
 from plansight.runtime.recognition import Recognition
@@ -51,11 +51,21 @@ def recognize(
     if observations is None:
         raise InputError("there are no observations; give them with --obs (the second argument in Python)")
     reading = Reading(list_labels(labels), kind, logits, clip)
+    protect(
+        [*(model if isinstance(model, list | tuple) else [model]), observations, labels, vision, *options.values()],
+        report,
+    )
     compiled = compile(model)
     recogniser = _verb(compiled, "recognize", {"observed": observed, **options})
     seen = gather(compiled, observations, reading, vision)
+    if report is not None and isinstance(seen, list):
+        raise InputError(f"a report is of one sequence, but there are {len(seen):,}; give them one by one")
     with blaming(observations):
         found: list[Recognition] = recogniser(seen if isinstance(seen, list) else [seen], reading)
+    if report is not None:
+        from plansight.api.reports.recognition import write_report
+
+        write_report(found[0], report, f"Recognition on {compiled.origin.problem_name}")
     return found if isinstance(seen, list) else found[0]
 
 

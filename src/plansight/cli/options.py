@@ -35,10 +35,12 @@ model = _all(
 )
 
 observations = _all(
-    click.option("--obs", required=True, metavar="PATH", help="A .npy, .jsonl, .json or .csv file, or pictures."),
+    click.option(
+        "--obs", required=True, metavar="PATH", help="An action log, a .npy, .jsonl or .csv file, or pictures."
+    ),
     click.option("--vision", metavar="FILE", help="For a folder, GIF or video: an ONNX model, or module:function."),
     click.option("--labels", metavar="FILE", help="What each column is: a state or an atom a line, or a JSON list."),
-    click.option("--kind", metavar="states|atoms", help="What the columns are, where their names do not tell."),
+    click.option("--kind", metavar="states|atoms|actions", help="What the names are, where they do not tell."),
     click.option("--logits", is_flag=True, help="The numbers are logits or log-probabilities."),
     click.option("--clip", type=float, help="The least that a probability may be; 0 takes them as they are."),
     click.option("--report", metavar="FILE.html", help="Write a page that shows the result."),

@@ -64,7 +64,12 @@ class Recognition(Result):
     @cached_property
     def history(self) -> list[list[Record]] | None:
         """`intents` as it stood after each observation."""
-        return None if (rows := self._part("history")) is None else FrozenList(map(self._ranked, rows))
+        return self._each_ranked("history")
+
+    @cached_property
+    def retrospective(self) -> list[list[Record]] | None:
+        """For an actor that may switch: `intents` at each observation, given the later ones too."""
+        return self._each_ranked("retrospective")
 
     @cached_property
     def posteriors(self) -> Floats | None:
@@ -84,6 +89,10 @@ class Recognition(Result):
         if callable(part := self._parts[name]):
             self._parts[name] = part = part()
         return part
+
+    def _each_ranked(self, name: str) -> list[list[Record]] | None:
+        rows = self._part(name) if name in self._parts else None
+        return None if rows is None else FrozenList(map(self._ranked, rows))
 
     def _ranked(self, probabilities: Floats) -> list[Record]:
         values, indices = probabilities.tolist(), self._indices

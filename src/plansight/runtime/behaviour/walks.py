@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Floats
+from plansight.arrays import Flags, Floats
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import require_count
 from plansight.errors import InputError
+from plansight.runtime.behaviour.costs import costs_to_go
 
 ACTORS = ("random", "goal")
 MAX_LENGTH = 1_000_000
@@ -68,20 +69,34 @@ def _choices(graph: Graph, state: int, to_go: Floats | None) -> list[int]:
     found: dict[int, int] = {}
     for edge in range(graph.offsets[state], graph.offsets[state + 1]):
         target = int(graph.targets[edge])
-        if target != state and (to_go is None or graph.cache["prices"][edge] + to_go[target] <= to_go[state] + 1e-9):
+        if target != state and (to_go is None or _prices(graph)[edge] + to_go[target] <= to_go[state] + 1e-9):
             found.setdefault(target, edge)
     return list(found.values())
 
 
 def _costs_to_go(graph: Graph) -> Floats:
     if "costs to go" not in graph.cache:
-        from scipy.sparse import csr_array
-        from scipy.sparse.csgraph import dijkstra
-
         if not graph.is_goal.any():
             raise InputError("the goal cannot be reached, so there are no goal-directed traces")
-        prices = graph.cache["prices"] = graph.costs + 1e-6  # Free actions must not let the actor go round in circles.
-        forward = csr_array((prices, graph.targets, graph.offsets), (graph.n_states, graph.n_states), copy=True)
-        graph.cache["costs to go"] = dijkstra(forward.T.tocsr(), indices=graph.goal_states, min_only=True)
+        graph.cache["costs to go"] = costs_to_go(graph, graph.is_goal, _prices(graph))
     costs: Floats = graph.cache["costs to go"]
     return costs
+
+
+def _prices(graph: Graph) -> Floats:
+    """Free actions must not let the actor go round in circles."""
+    if "prices" not in graph.cache:
+        graph.cache["prices"] = graph.costs + 1e-6 * (graph.costs == 0)
+    prices: Floats = graph.cache["prices"]
+    return prices
+
+
+def cheapest_way(graph: Graph, state: int, goals: Flags) -> list[int] | None:
+    """The transitions of an optimal plan, each the first by name; None if there is no plan."""
+    to_go, edges = costs_to_go(graph, goals, _prices(graph)), []
+    if to_go[state] == np.inf:
+        return None
+    while not goals[state]:
+        edges.append(_choices(graph, state, to_go)[0])
+        state = int(graph.targets[edges[-1]])
+    return edges

@@ -1,0 +1,80 @@
+"""Cheapest paths in CSR graphs, from many sources at once."""
+
+from libc.math cimport INFINITY, ilogb
+from libc.stdint cimport uint64_t
+from libc.string cimport memcpy
+from libcpp.vector cimport vector
+
+from plansight._cpu cimport prefetch
+
+import numpy as np
+
+cdef struct Waiting:
+    double cost
+    int state
+
+
+cdef inline int bucket_of(double cost, double least) noexcept nogil:
+    """0 if they are equal, else one more than the highest bit in which they differ. Bits order as the numbers do."""
+    cdef uint64_t one, other
+    memcpy(&one, &cost, 8)
+    memcpy(&other, &least, 8)
+    one ^= other
+    return ilogb(<double>(one & ~(one >> 1))) + 1 if one else 0  # The mask keeps the conversion from rounding up.
+
+
+def reverse(const int[::1] offsets, const int[::1] targets):
+    """The transitions into each state, in CSR form: offsets, sources, and each one's place among `targets`."""
+    cdef int n_states = offsets.shape[0] - 1, state, edge, at
+    starts = np.zeros(n_states + 2, np.int32)
+    origins, places = np.empty((2, targets.shape[0]), np.int32)
+    cdef int[::1] free = starts, sources = origins, edges = places
+    with nogil:
+        for edge in range(targets.shape[0]):
+            free[targets[edge] + 2] += 1
+        for state in range(n_states):
+            free[state + 2] += free[state + 1]
+        for state in range(n_states):
+            for edge in range(offsets[state], offsets[state + 1]):
+                at = free[targets[edge] + 1]
+                free[targets[edge] + 1] += 1
+                sources[at], edges[at] = state, edge
+    return starts[:n_states + 1], origins, places
+
+
+def lower(const int[::1] offsets, const int[::1] targets, const double[::1] prices, double[::1] costs):
+    """Dijkstra's algorithm, in place: costs[v] = min(costs[v], costs[u] + price) over the edges from u to v.
+
+    One price stands for all. The queue is a radix heap, so with few distinct costs the time is O(edges).
+    """
+    cdef vector[vector[Waiting]] buckets = vector[vector[Waiting]](65)
+    cdef vector[Waiting] taken
+    cdef Py_ssize_t each = prices.shape[0] > 1, i, size
+    cdef double least = 0, cost
+    cdef int state, edge, level = 0
+    with nogil:
+        for state in range(costs.shape[0]):
+            if costs[state] < INFINITY:
+                buckets[bucket_of(costs[state], least)].push_back(Waiting(costs[state], state))
+        while level < 65:
+            if buckets[level].empty():
+                level += 1
+                continue
+            taken.clear()
+            taken.swap(buckets[level])
+            size, least, level = taken.size(), taken[0].cost, 0
+            for i in range(size):
+                least = min(least, taken[i].cost)
+            for i in range(size):
+                state = taken[i].state
+                if i + 16 < size:
+                    prefetch(&offsets[taken[i + 16].state])
+                    prefetch(&targets[0] + offsets[taken[i + 8].state])
+                if taken[i].cost > least:
+                    buckets[bucket_of(taken[i].cost, least)].push_back(taken[i])
+                elif costs[state] == least:
+                    for edge in range(offsets[state], offsets[state + 1]):
+                        cost = least + prices[each * edge]
+                        if cost < costs[targets[edge]]:
+                            costs[targets[edge]] = cost
+                            buckets[bucket_of(cost, least)].push_back(Waiting(cost, targets[edge]))

@@ -1,0 +1,45 @@
+"""Optimal costs on the state graph."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from plansight.arrays import Flags, Floats, Ints
+from plansight.compiler.graph import Graph
+from plansight.runtime.behaviour import _costs
+
+
+class Reversed(NamedTuple):
+    """The transitions into state `s` are `edges[offsets[s]:offsets[s + 1]]`, and come from the same of `sources`."""
+
+    offsets: Ints
+    sources: Ints
+    edges: Ints
+
+
+def reversed_graph(graph: Graph) -> Reversed:
+    if "reversed" not in graph.cache:
+        graph.cache["reversed"] = Reversed(*_costs.reverse(graph.offsets, graph.targets))
+    found: Reversed = graph.cache["reversed"]
+    return found
+
+
+def costs_to_go(graph: Graph, goals: Flags, prices: Floats | None = None) -> Floats:
+    """From each state to the nearest of each row of `goals`, in their shape; infinite where there is no way.
+
+    `prices` replaces the transitions' costs.
+    """
+    offsets, sources, edges = reversed_graph(graph)
+    prices = graph.costs if prices is None else prices
+    prices = prices[:1] if (prices == prices[:1]).all() else prices[edges]
+    costs = np.where(goals, 0.0, np.inf)
+    for row in costs.reshape(-1, graph.n_states):
+        _costs.lower(offsets, sources, prices, row)
+    return costs
+
+
+def costs_from(graph: Graph, starts: Floats, prices: Floats) -> Floats:
+    """Of reaching each state, given what it costs to start in each."""
+    costs = starts.copy()
+    _costs.lower(graph.offsets, graph.targets, prices, costs)
+    return costs

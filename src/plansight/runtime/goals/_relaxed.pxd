@@ -1,0 +1,32 @@
+cimport cython
+from libc.stdint cimport int64_t
+from libcpp.vector cimport vector
+
+# Gives some facts once it has all that it needs. Both are ranges of `Relaxed.lists`.
+cdef struct Rule:
+    int needs, gives, end
+    int number  # Of its operator; -1 for a rule that is free.
+
+cdef struct Progress:
+    float cost
+    int missing
+
+
+@cython.final
+cdef class Relaxed:
+    cdef readonly int n_facts, first_goal
+    cdef vector[Rule] rules
+    cdef vector[int] lists, user_offsets, users, unconditional, pending, negations
+    cdef vector[Progress] initial, progress
+    cdef vector[float] costs, prices
+    cdef vector[int] supporters
+    cdef vector[int64_t] rule_seen, fact_seen, operator_seen
+    cdef int64_t stamp
+    cdef vector[int] plan, stack, assumed  # The rules of the last plan traced, and the facts that it starts from.
+    cdef const int[::1] offsets, items
+
+    cdef int _explore(self) except -1 nogil
+    cdef double _trace(self, const int* facts, int count, const float* prices) except -1 nogil
+    cdef int _need(self, int row) except -1
+    cdef int _close(self, int needs, int gives, int number) except -1
+    cdef int _index(self) except -1

@@ -1,0 +1,15 @@
+from plansight.arrays import Array, Flags, Ints, Words
+from plansight.compiler._successors import Successors
+from plansight.runtime.goals._relaxed import Relaxed
+
+def landmarks(relaxed: Relaxed, starts: Array, sought: Ints) -> Flags: ...
+def search(
+    relaxed: Relaxed,
+    successors: Successors,
+    start: Words,
+    goal: int,
+    condition: int,
+    prices: Array,
+    greed: float,
+    budget: int,
+) -> tuple[list[int] | None, bool]: ...

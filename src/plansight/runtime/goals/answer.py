@@ -1,0 +1,50 @@
+"""What every goal recogniser returns."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from plansight.arrays import Flags, Floats
+from plansight.errors import PlansightWarning
+from plansight.runtime.goals.candidates import Goals
+from plansight.runtime.recognition import NEGLIGIBLE, Recognition
+from plansight.runtime.results import FrozenList, Record
+
+KEYS = ("agent", "parameters", "log_likelihood", "retrospective", "subgoals", "states", "state_indices", "confidence")
+WRONG = "these actions do not fit what came before under any goal, and are taken to be wrong entries"
+MISMATCH = (
+    "most of these actions fit no goal better than actions at random would; "
+    "check the problem, the goals, and the order of the entries or columns"
+)
+NOT_WHOLE = "the observations do not end at any of the goals, so they are not whole; leave out --observed"
+MIN_STEPS = 8
+
+
+def answer(
+    method: str,
+    exact: bool,
+    goals: Goals,
+    posterior: Floats,
+    reachable: Flags,
+    next_actions: Callable[[], Floats],
+    steps: list[str] | None = None,
+    **parts: Any,
+) -> Recognition:
+    def named() -> dict[str, float]:
+        chances = next_actions()
+        return {goals.model.actions[at]: chances[at] for at in np.flatnonzero(chances > NEGLIGIBLE).tolist()}
+
+    unreachable = FrozenList(FrozenList(goals.intents[at]) for at in np.flatnonzero(~reachable).tolist())
+    parts = {"unreachable": unreachable, "next_actions": named} | dict.fromkeys(KEYS) | parts
+    return Recognition(method, exact, goals.intents, posterior, goals.indices, steps, **parts)
+
+
+def wrong_entries(wrong: Flags) -> list[Record]:
+    """Runs of them as anomalies. If there is little else, that is one anomaly and a warning."""
+    if len(wrong) >= MIN_STEPS and wrong.mean() > 0.6:
+        warnings.warn(MISMATCH, PlansightWarning, stacklevel=2)
+        return FrozenList([Record(start=0, end=len(wrong), reason=MISMATCH)])
+    edges = np.flatnonzero(np.diff(wrong, prepend=False, append=False)).reshape(-1, 2).tolist()
+    return FrozenList(Record(start=start, end=end, reason=WRONG) for start, end in edges)

@@ -1,0 +1,70 @@
+"""The classical recognisers. Their scores rank goals; made to sum to one, they are not calibrated."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from plansight.arrays import Floats
+from plansight.runtime.behaviour.costs import costs_from
+from plansight.runtime.goals.relaxation import Relaxation
+from plansight.runtime.goals.seeker import Layers
+
+
+def optimal_differences(layers: Layers, log: Sequence[int]) -> Iterator[Floats]:
+    """Ramírez and Geffner (IJCAI 2009): how much dearer the best plan for each goal is if it must hold the log's
+    actions in order. One row for each prefix, the empty one first. An action that cannot come next is passed over.
+    """
+    graph = layers.graph
+    costs, sources = np.full(graph.n_states, np.inf), graph.sources
+    costs[0] = 0
+    best = np.where(np.isfinite(layers.to_go[0]), layers.to_go[0], 0)
+    yield layers.to_go[0] - best
+    for action in log:
+        edges, after = np.flatnonzero(graph.actions == action), np.full(graph.n_states, np.inf)
+        reached = costs_from(graph, costs, layers.prices)
+        np.minimum.at(after, graph.targets[edges], reached[sources[edges]] + layers.prices[edges])
+        costs = after if np.isfinite(after).any() else costs
+        held = np.flatnonzero(np.isfinite(costs))
+        yield (costs[held, None] + layers.to_go[held]).min(axis=0) - best
+
+
+def relaxed_differences(relaxation: Relaxation, log: Sequence[int]) -> Iterator[Floats]:
+    """The same with relaxed plans, one to each action in turn and one on to the goal."""
+    facts, spent = relaxation.start.copy(), 0.0
+    rest = relaxation.distances(facts)
+    best = np.where(np.isfinite(rest), rest, 0)
+    yield rest - best
+    for action in log:
+        if action >= 0:
+            relaxation.distances(facts)
+            operator, after = relaxation.nearest(action), facts.copy()
+            if np.isfinite(gap := relaxation.kernel.prepare(relaxation.rules[operator], relaxation.prices, after)):
+                after[relaxation.changes(operator, after)] = 0
+                facts, spent = after, spent + gap + relaxation.prices[operator]
+                rest = relaxation.distances(facts)
+        yield spent + rest - best
+
+
+def landmark_scores(relaxation: Relaxation, log: Sequence[int], unique: bool) -> Iterator[Floats]:
+    """Pereira, Oren and Meneguzzi (AIJ 2020): the share of each goal's landmarks that the log's actions need or add,
+    or that come before those. With `unique` a landmark weighs less the more goals have it; without, the shares of a
+    goal's atoms are averaged.
+    """
+    landmarks = relaxation.landmarks()
+    facts = np.flatnonzero(landmarks.any(axis=0))
+    before = relaxation.landmarks(facts)[:, facts]
+    if unique:
+        weights = landmarks[:, facts] / landmarks[:, facts].sum(axis=0)
+    else:
+        atoms = np.where(relaxation.wanted[:, facts].any(axis=1, keepdims=True), relaxation.wanted, landmarks)
+        weights = atoms[:, facts] @ (before / before.sum(axis=1, keepdims=True))
+    weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-12)
+    seen = relaxation.start == 0
+    yield weights @ seen[facts]
+    for action in log:
+        if action >= 0:
+            relaxation.distances(relaxation.start)
+            operator = relaxation.nearest(action)
+            seen[relaxation.literals(relaxation.tables.preconditions[operator])] = True
+            seen[relaxation.changes(operator, np.where(seen, np.float32(0), relaxation.start))] = True
+        yield weights @ before[seen[facts]].any(axis=0)

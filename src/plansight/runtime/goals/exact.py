@@ -1,0 +1,127 @@
+"""Inverse planning on the state graph."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from plansight.arrays import frozen
+from plansight.errors import InputError, UnexplainedError
+from plansight.runtime.alignment import align
+from plansight.runtime.alignment.fitting import Given
+from plansight.runtime.alignment.trace import Trace
+from plansight.runtime.alignment.trellis import unexplained
+from plansight.runtime.behaviour.chain import Timing
+from plansight.runtime.evidence.actions import ActionEvidence
+from plansight.runtime.evidence.base import Evidence
+from plansight.runtime.goals import filtering, readings
+from plansight.runtime.goals.answer import NOT_WHOLE, answer, wrong_entries
+from plansight.runtime.goals.inference import Frames, Pass, Sequence
+from plansight.runtime.goals.seeker import Seeker, require_probability
+from plansight.runtime.recognition import Recognition
+from plansight.runtime.results import FrozenList, Record
+
+METHOD = "inverse-planning"
+
+
+@dataclass(frozen=True)
+class Watcher:
+    """What the user says of how the observations came about. `observed` and `noise` are for actions, and `timing` for
+    frames; of it, `stay` also serves probabilities of actions.
+    """
+
+    observed: str | None = None
+    noise: float | None = None
+    timing: Given = field(default_factory=Given)
+
+    def __post_init__(self) -> None:
+        require_probability("noise", self.noise)
+        align.Settings(given=self.timing)  # It checks them.
+
+
+def recognise(seeker: Seeker, evidence: ActionEvidence | Evidence, watcher: Watcher) -> Recognition:
+    if isinstance(evidence, ActionEvidence):
+        found = _read(seeker, evidence, watcher)
+        lapses = found.sequence.lapses
+        parts = {"steps": evidence.names, "observed": readings.name_of(found, watcher.observed)}
+        settings = {"missed": lapses.missed, "noise": lapses.wrong, "stay": lapses.repeated}
+        anomalies = wrong_entries(readings.forced(found, evidence))
+        return _answer(found, not lapses.repeated, lambda: None, settings, anomalies=anomalies, **parts)
+    trace, frames = _align(seeker, evidence, watcher)
+    found = _explained(Pass(seeker, frames))
+    check = partial(evidence.check_seal, trace.indices)
+    return _answer(found, True, check, frames.timing._asdict(), anomalies=lambda: trace.anomalies)
+
+
+def sequence_of(seeker: Seeker, evidence: ActionEvidence | Evidence, watcher: Watcher) -> Sequence:
+    """The observations under their best reading."""
+    if isinstance(evidence, ActionEvidence):
+        return _read(seeker, evidence, watcher).sequence
+    return _align(seeker, evidence, watcher)[1]
+
+
+def _read(seeker: Seeker, evidence: ActionEvidence, watcher: Watcher) -> Pass:
+    stay, *others = watcher.timing
+    if others != [None, None] or (stay and evidence.names is not None):
+        raise InputError("stay, skip and weight are about frames; for actions there are observed and noise")
+    return _explained(readings.read_log(seeker, evidence, watcher.observed, watcher.noise, stay))
+
+
+def _align(seeker: Seeker, evidence: Evidence, watcher: Watcher) -> tuple[Trace, Frames]:
+    """An alignment, which knows of no goal, fits the timing and finds what the domain cannot explain."""
+    if watcher.noise is not None or watcher.observed == "gaps":
+        raise InputError("gaps and noise are about actions; for states and atoms there are skip, clip and weight")
+    trace = align.align(seeker.graph, [evidence], seeker.start, align.Settings(given=watcher.timing))[0]
+    timing = Timing(trace.stay, trace.skip, trace.weight)
+    return trace, Frames(evidence, seeker.graph.n_states, timing, float(watcher.observed != "whole"))
+
+
+def _explained(found: Pass) -> Pass:
+    if found.failed is not None:
+        raise unexplained(found.failed)
+    if found.log_likelihood == -np.inf:
+        raise UnexplainedError(NOT_WHOLE)
+    return found
+
+
+def _answer(
+    found: Pass, exact: bool, check: Callable[[], None], settings: dict[str, float], **parts: Any
+) -> Recognition:
+    seeker, agent, graph, subgoals = found.seeker, found.seeker.agent, found.seeker.graph, found.seeker.layers.subgoals
+
+    def smoothed(part: str) -> Any:
+        check()
+        return frozen(getattr(found.smoothed, part))
+
+    def states() -> list[frozenset[str]]:
+        indices = smoothed("states").tolist()
+        atoms = {index: graph.atoms(index) for index in set(indices)}
+        return FrozenList(map(atoms.__getitem__, indices))
+
+    def passed() -> list[Record]:
+        shares, names = smoothed("first_layers")[seeker.n_goals :], subgoals.intents if subgoals else []
+        order = np.argsort(-shares, kind="stable").tolist()
+        return FrozenList(Record(subgoal=FrozenList(names[at]), probability=float(shares[at])) for at in order)
+
+    rates = {"beta": agent.beta, "gamma": agent.gamma, "kappa": agent.kappa, "lapse": agent.lapse}
+    return answer(
+        METHOD,
+        exact and not seeker.pruned,
+        seeker.layers.goals,
+        found.posterior,
+        seeker.reachable,
+        lambda: filtering.next_actions(seeker, found.last),
+        history=found.history,
+        surprise=frozen(found.surprise),
+        log_likelihood=found.log_likelihood,
+        agent=agent.name,
+        parameters=Record(rates | settings),
+        retrospective=(lambda: smoothed("goals")) if agent.name == "switching" else None,
+        subgoals=None if subgoals is None else passed,
+        states=states,
+        state_indices=lambda: smoothed("states"),
+        confidence=lambda: smoothed("confidence"),
+        **parts,
+    )

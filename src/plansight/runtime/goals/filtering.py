@@ -1,0 +1,107 @@
+"""The belief over states and goals, advanced one observation at a time.
+
+Each function is linear in the mass, and with `back` applies its transpose. So the same code filters and smooths.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from plansight.arrays import Floats, Ints
+from plansight.runtime.behaviour.chain import Timing
+from plansight.runtime.goals.seeker import Mass, Seeker
+
+TOLERANCE = 1e-6  # The sum over missed actions stops when what is left could add this share of the least likelihood.
+
+
+class Belief(NamedTuple):
+    """Layer k of `values` is to be scaled by exp(logs[k]), so a goal may fall any way behind and still come back."""
+
+    states: Ints
+    values: Floats
+    logs: Floats
+    log_likelihood: float  # Of all that has been seen.
+
+    @property
+    def mass(self) -> Mass:
+        """Probabilities."""
+        return self.states, self.values * np.exp(self.logs - self.log_likelihood)
+
+
+class Lapses(NamedTuple):
+    """The rates at which a log misses an action, has a wrong entry, and shows the same action again.
+
+    Half of the wrong entries stand for another action, and half for none.
+    """
+
+    missed: float = 0.0
+    wrong: float = 0.0
+    repeated: float = 0.0
+
+
+def begin(seeker: Seeker) -> Belief:
+    return scaled(seeker, seeker.settle(seeker.first()), np.zeros(len(seeker.shares)))
+
+
+def see_frame(
+    seeker: Seeker, belief: Belief, scores: Floats, timing: Timing, moving: bool = True, back: bool = False
+) -> Belief:
+    """`scores` has the evidence on each state. The first frame of a sequence is not `moving`."""
+    mass, logs = belief[:2], belief.logs
+    if back:
+        mass, logs = _weighed(mass, logs, scores, timing.weight)
+    if moving:
+        one = seeker.step(mass, 1 - timing.stay, None, True, back)
+        two = seeker.step(one, 1, None, True, back) if timing.skip else one
+        mass = seeker.mix((timing.stay, mass), (1 - timing.skip, one), (timing.skip, two))
+    if not back:
+        mass, logs = _weighed(mass, logs, scores, timing.weight)
+    return scaled(seeker, mass, logs)
+
+
+def see_action(
+    seeker: Seeker, belief: Belief, row: Floats, lapses: Lapses, again: float = 0.0, back: bool = False
+) -> Belief:
+    """`row` has each action's likelihood, misreadings included, and `again` that of the last action's being shown."""
+    mass, fresh = belief[:2], (1 - lapses.repeated) * (1 - lapses.wrong / 2)
+    tolerance = TOLERANCE * max(row.min(initial=1), 1e-8) if lapses.missed else 0
+    moved = mass if back else _unseen(seeker, mass, lapses.missed, tolerance, back)
+    moved = seeker.step(moved, fresh * (1 - lapses.missed), row, False, back)
+    moved = _unseen(seeker, moved, lapses.missed, tolerance, back) if back else moved
+    if fresh < 1:
+        chance = max(row.sum(), 1) / max(len(row), 1)
+        moved = seeker.mix((1, moved), (lapses.repeated * again + (1 - lapses.repeated - fresh) * chance, mass))
+    return scaled(seeker, moved, belief.logs)
+
+
+def next_actions(seeker: Seeker, belief: Belief) -> Floats:
+    """The probability of each of the model's actions."""
+    return seeker.flow.spending(*seeker.redraw(belief.mass), seeker.graph.model.n_actions)
+
+
+def scaled(seeker: Seeker, mass: Mass, logs: Floats) -> Belief:
+    states, values = mass
+    totals = values.sum(axis=0) if seeker.independent else values.sum(keepdims=True)[0]
+    if totals.all():
+        values, logs = values / totals, logs + np.log(totals)
+    else:
+        some = np.where(totals > 0, totals, 1)
+        values, logs = values / some, np.where(totals > 0, logs + np.log(some), -np.inf)
+    total = np.logaddexp.reduce(logs) if seeker.independent else logs[0]
+    return Belief(states, values, logs, float(total))
+
+
+def _weighed(mass: Mass, logs: Floats, scores: Floats, weight: float) -> tuple[Mass, Floats]:
+    states, values = mass
+    own = weight * scores[states]
+    peak = own.max(initial=-math.inf)
+    return (states, values * np.exp(own - peak)[:, None] if peak > -math.inf else 0 * values), logs + peak
+
+
+def _unseen(seeker: Seeker, mass: Mass, missed: float, tolerance: float, back: bool) -> Mass:
+    """The sum over k of mass · (missed · P)^k."""
+    total = mass
+    while missed and (mass := seeker.step(mass, missed, None, False, back))[1].sum() > tolerance:
+        total = seeker.mix((1, total), (1, mass))
+    return total

@@ -1,0 +1,139 @@
+"""Forward and backward passes of a goal seeker over a whole sequence."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from plansight.arrays import Floats, Ints
+from plansight.progress import Progress
+from plansight.runtime.behaviour.chain import Timing
+from plansight.runtime.evidence.actions import ActionEvidence
+from plansight.runtime.evidence.base import Evidence
+from plansight.runtime.goals import filtering
+from plansight.runtime.goals.filtering import Belief, Lapses
+from plansight.runtime.goals.seeker import Mass, Seeker
+
+BLOCK_SCORES = 2**17
+
+
+class Sequence(ABC):
+    """Observations, and how they came about.
+
+    `ongoing` is the likelihood of their ending while the actor is not done: 1 for a prefix, and 0 if they are whole.
+    """
+
+    length: int
+    ongoing: float
+    lapses = Lapses()
+
+    @abstractmethod
+    def see(self, seeker: Seeker, step: int, belief: Belief, back: bool = False) -> Belief: ...
+
+    def ending(self, seeker: Seeker, states: Ints) -> Floats | float:
+        """The likelihood that there is no more to see, for each of these states and each layer.
+
+        An actor that is done has arrived, or has had all the rest of its way missed.
+        """
+        if self.ongoing == 1:
+            return 1.0
+        layers = seeker.layers
+        done = np.where(layers.arrived[states], 1.0, self.lapses.missed ** np.maximum(layers.to_go[states], 1))
+        done[:, seeker.n_goals :] = 0
+        return self.ongoing + (1 - self.ongoing) * (1 - seeker.agent.gamma if self.ongoing else 1) * done
+
+
+class Frames(Sequence):
+    def __init__(self, evidence: Evidence, n_states: int, timing: Timing, ongoing: float) -> None:
+        self.evidence, self.timing, self.ongoing, self.length = evidence, timing, ongoing, evidence.n_frames
+        self._scores, self._first = np.empty((min(self.length, BLOCK_SCORES // n_states + 1), n_states)), -1
+
+    def see(self, seeker: Seeker, step: int, belief: Belief, back: bool = False) -> Belief:
+        first = step - step % len(self._scores)
+        if first != self._first:
+            self.evidence.score(first, self._scores[: self.length - first])
+            self._first = first
+        return filtering.see_frame(seeker, belief, self._scores[step - first], self.timing, step > 0, back)
+
+
+class Log(Sequence):
+    def __init__(self, evidence: ActionEvidence, lapses: Lapses, ongoing: float) -> None:
+        self.evidence, self.lapses, self.ongoing, self.length = evidence, lapses, ongoing, evidence.n_frames
+
+    def see(self, seeker: Seeker, step: int, belief: Belief, back: bool = False) -> Belief:
+        lapses = self.lapses if step else self.lapses._replace(repeated=0.0)
+        again = self.evidence.repeats(step) if lapses.repeated else 0.0
+        return filtering.see_action(seeker, belief, self.evidence.row(step, lapses.wrong / 2), lapses, again, back)
+
+
+class Smoothed(NamedTuple):
+    goals: Floats  # (observations, goals)
+    states: Ints  # The likeliest at each observation.
+    confidence: Floats
+    first_layers: Floats  # With which the actor set out.
+
+
+class Pass:
+    """The forward pass. If the sequence is impossible, `failed` is the first observation that makes it so."""
+
+    def __init__(self, seeker: Seeker, sequence: Sequence, recording: bool = True) -> None:
+        self.seeker, self.sequence, self.failed = seeker, sequence, None
+        self.history, self.surprise = np.zeros((sequence.length, seeker.n_goals)), np.zeros(sequence.length)
+        self._stride, self._checkpoints = math.isqrt(sequence.length) + 1, []
+        belief = filtering.begin(seeker)
+        with Progress("Recognising", "observations", sequence.length) as progress:
+            for step in range(sequence.length):
+                if recording and step % self._stride == 0:
+                    self._checkpoints.append(belief)
+                before, belief = belief.log_likelihood, sequence.see(seeker, step, belief)
+                if belief.log_likelihood == -math.inf:
+                    self.failed = step
+                    break
+                if recording:
+                    self.history[step], self.surprise[step] = (
+                        seeker.by_goal(belief.mass),
+                        before - belief.log_likelihood,
+                    )
+                progress.show(step)
+        ending = sequence.ending(seeker, belief.states)
+        self.last = filtering.scaled(seeker, (belief.states, belief.values * ending), belief.logs)
+        self.log_likelihood = self.last.log_likelihood
+        self.posterior = seeker.by_goal(self.last.mass) if self.log_likelihood > -math.inf else seeker.prior
+        self.history[-1:] = self.posterior
+
+    @cached_property
+    def smoothed(self) -> Smoothed:
+        """Given all the observations. Beliefs are computed again from checkpoints, so memory grows as √observations."""
+        seeker, sequence = self.seeker, self.sequence
+        goals, (states, confidence) = np.empty_like(self.history), np.empty((2, sequence.length))
+        ending = np.ones(self.last.values.shape) * sequence.ending(seeker, self.last.states)
+        future = Belief(self.last.states, ending, np.zeros(len(seeker.shares)), 0.0)
+        for step, past in self._backward():
+            future = Belief(past.states, self._on(past.states, future[:2]), future.logs, 0.0)
+            mass = filtering.scaled(seeker, (past.states, past.values * future.values), past.logs + future.logs).mass
+            by_state = mass[1].sum(axis=1)
+            best = np.flatnonzero(by_state == by_state.max())
+            goals[step], states[step], confidence[step] = seeker.by_goal(mass), mass[0][best].min(), by_state[best[0]]
+            future = sequence.see(seeker, step, future, back=True)
+        first, shares = seeker.first()
+        joint = shares * self._on(first, seeker.settle(future[:2], back=True))
+        first_layers = filtering.scaled(seeker, (first, joint), future.logs).mass[1].sum(axis=0)
+        return Smoothed(goals, states.astype(np.int32), np.minimum(confidence, 1), first_layers)
+
+    def _backward(self) -> Iterator[tuple[int, Belief]]:
+        for number, belief in reversed(list(enumerate(self._checkpoints))):
+            steps = range(number * self._stride, min((number + 1) * self._stride, self.sequence.length))
+            beliefs = [belief := self.sequence.see(self.seeker, step, belief) for step in steps]
+            yield from zip(reversed(steps), reversed(beliefs), strict=True)
+
+    def _on(self, states: Ints, mass: Mass) -> Floats:
+        """The rows of `mass` for these states, with zeros for those that it does not list."""
+        if len(states) == len(mass[0]) and (states == mass[0]).all():
+            return mass[1]
+        _, wanted, found = np.intersect1d(states, mass[0], assume_unique=True, return_indices=True)
+        values = np.zeros((len(states), mass[1].shape[1]))
+        values[wanted] = mass[1][found]
+        return values

@@ -1,0 +1,82 @@
+"""The prior and the agent's parameters that make a set of traces likeliest. Their goals need not be known."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from plansight.arrays import Floats
+from plansight.progress import Progress
+from plansight.runtime.goals import inference
+from plansight.runtime.goals.seeker import Agent, Layers, Seeker
+from plansight.runtime.results import Record
+
+PSEUDO_COUNT = 0.5  # Traces' worth of belief in each goal, so that none that was not seen is ruled out.
+BOUNDS = {"beta": (0.01, 50.0), "gamma": (1e-4, 0.999), "kappa": (1e-4, 0.9999)}
+STEP = 1e-5  # Of the differences that stand for derivatives.
+
+
+class Fit(Record):
+    """Options for `recognize` and `sample`: pass it as `**fitted`. `log_likelihood` is an attribute only."""
+
+    def __init__(self, options: dict[str, Any], log_likelihood: float | None = None) -> None:
+        super().__init__(options)
+        vars(self)["log_likelihood"] = log_likelihood
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (dict(self), self.log_likelihood)
+
+
+def learn(
+    layers: Layers,
+    agent: Agent,
+    prior: Floats,
+    traces: Sequence[tuple[inference.Sequence, int | None]],
+    free: Collection[str],
+) -> tuple[Agent, Floats, float]:
+    """`traces` are sequences with their starts. `free` names what is fitted: "prior" and fields of the agent."""
+    from scipy.optimize import minimize
+    from scipy.special import softmax
+
+    rates, n_goals = [name for name in BOUNDS if name in free], len(prior) * ("prior" in free)
+
+    def decoded(point: Floats) -> tuple[Agent, Floats]:
+        changes: dict[str, Any] = dict(zip(rates, np.exp(point).tolist(), strict=False))
+        return replace(agent, **changes), softmax(point[len(rates) :]) if n_goals else prior
+
+    def run(point: Floats) -> tuple[float, Floats]:
+        """The log-likelihood, and its gradient in the prior's logits if each trace keeps to one goal."""
+        seekers = {start: Seeker(layers, *decoded(point), start) for start in {start for _, start in traces}}
+        passes = [inference.Pass(seekers[start], sequence, recording=False) for sequence, start in traces]
+        slopes = sum(found.posterior - found.seeker.prior for found in passes)
+        return sum(max(found.log_likelihood, -1e9) for found in passes), np.asarray(slopes)
+
+    def loss(point: Floats) -> tuple[float, Floats]:
+        total, slopes = run(point)
+        gradient = np.concatenate([np.zeros(len(rates)), slopes[:n_goals]])
+        for at in range(len(point) if agent.gamma or "gamma" in free else len(rates)):
+            gradient[at] = (total - run(point - STEP * (np.arange(len(point)) == at))[0]) / STEP
+        if n_goals:
+            shares = decoded(point)[1]
+            total += PSEUDO_COUNT * np.log(shares).sum()
+            gradient[len(rates) :] += PSEUDO_COUNT * (1 - n_goals * shares)
+        progress.show(next(rounds))
+        return -total / len(traces), -gradient / len(traces)
+
+    point = np.concatenate([np.log([getattr(agent, name) for name in rates]), np.zeros(n_goals)])
+    bounds = [np.log(BOUNDS[name]).tolist() for name in rates] + [[-15.0, 15.0]] * n_goals
+    rounds = iter(range(10**6))
+    with Progress("Fitting", "rounds") as progress:
+        if len(point):
+            point = minimize(loss, point, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-5).x
+    return *decoded(point), run(point)[0]
+
+
+def learn_prior(likelihoods: Floats) -> Floats:
+    """By EM, from each trace's likelihood under each goal."""
+    prior: Floats = np.ones(likelihoods.shape[1])
+    for _ in range(500):
+        joint = likelihoods * prior
+        prior = (joint / joint.sum(axis=1, keepdims=True)).sum(axis=0) + PSEUDO_COUNT
+    return prior / float(prior.sum())

@@ -1,0 +1,79 @@
+"""Which reading of an action log explains it best: unbroken or with gaps, right or with wrong entries."""
+
+import math
+
+import numpy as np
+
+from plansight.arrays import Flags
+from plansight.runtime.evidence.actions import ActionEvidence
+from plansight.runtime.goals.filtering import Lapses
+from plansight.runtime.goals.inference import Log, Pass
+from plansight.runtime.goals.seeker import Seeker
+
+WRONG = 0.05  # The rate of wrong entries, in a log that has any.
+MISSED = (0.25, 0.6, 0.9)  # The rates of missed actions that are tried, for as long as the likelihood rises.
+ONGOING = 0.1  # About one in the length of a plan: the chance that a prefix ends just where it does.
+DOUBT = math.log(8)  # By how much another reading must beat that of a faultless log.
+PLAIN = 12  # So many entries that can be taken one after the other leave no doubt.
+VIDEO = 0.4  # Rows of probabilities may be frames if more than this share repeat the likeliest action.
+
+
+def read_log(
+    seeker: Seeker, evidence: ActionEvidence, observed: str | None, noise: float | None, stay: float | None
+) -> Pass:
+    """What the user has said of `observed`, `noise` and `stay` is not questioned."""
+    ongoing = {"prefix": 1.0, "whole": 0.0}.get(observed or "", ONGOING if evidence.n_frames else 1.0)
+    wrong = noise if noise is not None else 0.0 if evidence.strict else WRONG
+
+    def run(lapses: Lapses) -> Pass:
+        return Pass(seeker, Log(evidence, lapses, ongoing))
+
+    base, best, bonus = Lapses(0.0, noise or 0.0, stay or 0.0), None, DOUBT
+    if observed != "gaps":
+        best = run(base)
+        if stay is None and (repeated := _repeated(evidence)):
+            video = run(base._replace(repeated=repeated))
+            if video.log_likelihood > best.log_likelihood + DOUBT:
+                best, base = video, base._replace(repeated=repeated)
+        faultless = best.log_likelihood > -math.inf and not forced(best, evidence).any()
+        if faultless and (observed or not 0 < evidence.n_frames < PLAIN):
+            return best
+        if not faultless and wrong != base.wrong:
+            best, bonus = max(best, run(base._replace(wrong=wrong)), key=_likelihood), 0.0
+    before = -math.inf
+    for missed in MISSED if observed in (None, "gaps") else ():
+        found = run(base._replace(missed=missed, wrong=wrong))
+        if found.log_likelihood <= before and best is not None:
+            break
+        before = found.log_likelihood
+        if best is None or before > best.log_likelihood + bonus:
+            best, bonus = found, 0.0
+    assert best is not None
+    return best
+
+
+def forced(found: Pass, evidence: ActionEvidence) -> Flags:
+    """The steps that are explained only by a mistake in the evidence."""
+    wrong = found.sequence.lapses.wrong
+    if wrong:
+        return found.surprise > -math.log(2 * wrong / max(1, evidence.n_actions))
+    return found.surprise > (math.inf if evidence.names is not None or evidence.strict else -math.log(1e-9))
+
+
+def name_of(found: Pass, observed: str | None) -> str:
+    if observed or found.sequence.lapses.missed:
+        return observed or "gaps"
+    (states, values), goals = found.last.mass, found.seeker.n_goals
+    done = (values * found.seeker.layers.arrived[states])[:, :goals].sum()
+    return "whole" if done > 0.5 and found.sequence.length else "prefix"
+
+
+def _likelihood(found: Pass) -> float:
+    return found.log_likelihood
+
+
+def _repeated(evidence: ActionEvidence) -> float:
+    if evidence.names is not None or evidence.n_frames < 4:
+        return 0.0
+    share = float((np.diff(evidence.likeliest()[0]) == 0).sum() / evidence.n_frames)
+    return share if share > VIDEO else 0.0
