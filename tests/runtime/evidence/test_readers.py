@@ -75,6 +75,7 @@ def test_a_first_frame_is_not_taken_for_the_header(model, tmp_path, rows, first)
     [
         "# The heads\non(a,b),holding(a),handempty\n",
         'index,label\r\n0,"on(a,b)"\r\n1,holding a\r\n2,handempty\r\n,\r\n',
+        "Heads\nLabel;Id;Remarks\nholding a;1;\non(a,b);0;ok\nhandempty;2;\n",
         "Atoms\n(on a b)\n(holding a)\n(handempty)\n",
         "2: holding a\n1: on a b\n3: handempty\n",
         '["on a b", "holding a", "handempty"]',
@@ -123,6 +124,7 @@ def test_several_files(model, tmp_path):
         ("a.csv", "frame,clear(b)\n1,0\n1,1\n", "a.csv:3: 'frame' is repeated"),
         ("a.csv", "frame,clear(b)\n1,0\n2,1\nmean,0.5\n", "a.csv:4: 'frame' goes from 2.* to mean"),
         ("a.csv", "episode,t,atom,p\n0,0,clear a,1\n1,0,clear b,1\n", "a.csv:3: 'episode' changes"),
+        ("a.csv", "t,atom,p\n0,(clear a),high\n1,(clear b),1\n", "a.csv:2: cell 3.*'high' is not a number"),
         ("a.csv", "t,atom,p\n0,clear a,high\n1,clear b,1\n", "a.csv:2: cell 3.*'high' is not a number"),
         ("a.jsonl", '{"t": 1, "clear(a)": 1}\n{"t": 0, "clear(a)": 1}', "a.jsonl:2: 't' goes back"),
         ("a.jsonl", '{"clear(a)": 1, "state": ["(clear b)"]}\nnull', "a.jsonl:1: there is evidence both"),

@@ -15,10 +15,11 @@ from plansight.errors import InputError
 from plansight.files import PathLike, blaming, os_errors, read_text, require_utf8
 from plansight.grammar.names import split_names
 from plansight.runtime.evidence.observations import Table, from_frames, tabulate
-from plansight.runtime.evidence.spreadsheet import read_spreadsheet, split_line
+from plansight.runtime.evidence.spreadsheet import read_spreadsheet, split_line, split_lines
 
 FORMATS = ".npy, .npz, .jsonl, .json, .csv or .tsv"
-HEADING = re.compile(r"""("?(index|id|column|number|)"?[\s,;]+)?"?(label|name|atom|state|class)(e?s)?"?""", re.I)
+HEADINGS = ("label", "labels", "atom", "atoms", "state", "states", "class", "classes", "name", "names")
+NUMBER_HEADINGS = ("index", "id", "column", "number", "")
 NUMBERED = re.compile(r""""?(\d+)"?[\s,;:.]+(\S.*)""")
 
 
@@ -44,17 +45,35 @@ def read_labels(path: PathLike) -> list[Any]:
     with blaming(path):
         if Path(path).suffix.lower() == ".json" or (_is_json(text) and text.lstrip().startswith(("[", "{"))):
             return labels_in_order(_parse_json(text, str(path), 0))
-        lines = [line.strip(" \t,;") for line in text.split("\n") if not line.lstrip().startswith("#")]
-        lines = [line for line in lines if line]
+        lines = [line for line in text.split("\n") if line.strip(" \t,;") and not line.lstrip().startswith("#")]
         if not lines:
             raise InputError("there are no labels in this file; give one a line")
         if len(lines) == 1:
-            return split_line(lines[0])
-        lines = lines[1:] if HEADING.fullmatch(lines[0]) else lines
+            return split_line(lines[0].strip())
+        if (labels := _label_column(lines)) is not None:
+            return labels
+        lines = [line.strip(" \t,;") for line in lines]
+        lines = lines[1:] if lines[0].strip('"').lower() in HEADINGS else lines
         numbered = [found for line in lines if (found := NUMBERED.fullmatch(line))]
         if len(numbered) == len(lines):
             return _by_column([(found[1], found[2].strip('"')) for found in numbered])
         return [line.strip('"') for line in lines]
+
+
+def _label_column(lines: list[str]) -> list[Any] | None:
+    """From a table of several columns, if it has a header among its first lines."""
+    for at, line in enumerate(lines[:10]):
+        header = [cell.lower() for cell in split_lines([line])[0]] if re.search("[\t;,]", line) else []
+        if heading := next((name for name in HEADINGS if name in header), None):
+            rows = [dict(zip(header, cells, strict=False)) for cells in split_lines(lines[at:])[1:]]
+            if not all(labels := [row.get(heading) for row in rows]):
+                raise InputError(f"a row has nothing under '{heading}'; give a label for each column")
+            for name in NUMBER_HEADINGS:
+                numbers = [row.get(name, "").removesuffix(".0") for row in rows]
+                if all(number.isdecimal() for number in numbers):
+                    return _by_column(list(zip(numbers, labels, strict=True)))
+            return labels
+    return None
 
 
 def labels_in_order(labels: Any) -> list[Any]:

@@ -19,6 +19,7 @@ from plansight.runtime.evidence.observations import Table, from_frames
 SEPARATORS = "\t;|, "
 WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 MISSING = frozenset({"", "na", "n/a", "#n/a", "null", "none", "-", "?"})
+HEADINGS = records.INDEX_NAMES.union(records.NAME_KEYS, records.VALUE_KEYS)
 ATOM = re.compile(r"\w\(|\(\S+ ")
 
 Row = tuple[int, list[str]]  # A line's number and its cells.
@@ -75,8 +76,16 @@ def _table(header: list[str], body: list[Row], width: int, file: str, index_name
 
 def split_line(line: str) -> list[str]:
     """One line of names."""
-    separator = next((separator for separator in "\t;," if separator in re.sub(r"\([^()]*\)", "", line)), " ")
-    return [name for name in _join_names(next(csv.reader([line], delimiter=separator)), separator) if name]
+    return [name for name in split_lines([line])[0] if name]
+
+
+def split_lines(lines: list[str]) -> list[list[str]]:
+    """Rows of names, with the separator of the first."""
+    separator = next((separator for separator in "\t;," if separator in re.sub(r"\([^()]*\)", "", lines[0])), " ")
+    try:
+        return [_join_names(row, separator) for row in csv.reader(lines, delimiter=separator, skipinitialspace=True)]
+    except csv.Error as error:
+        raise InputError(f"this is not a table: {error}") from None
 
 
 def _rows(text: str, separator: str, limit: int | None = None) -> list[Row]:
@@ -113,7 +122,7 @@ def _first_below_header(rows: list[Row], first: int) -> int:
     data, signs = _join_names(rows[first][1]), {}
     for at in range(max(0, first - 40), first):
         cells = _join_names(rows[at][1])
-        count = sum(cell.lower() in records.INDEX_NAMES or bool(ATOM.search(cell)) for cell in cells if cell)
+        count = sum(cell.lower() in HEADINGS or bool(ATOM.search(cell)) for cell in cells if cell)
         if len(_trimmed(cells)) >= len(data) or (count > 1 and len(cells) >= len(data)):
             signs[at] = count
     if signs and (max(signs.values()) or first - 1 in signs):
