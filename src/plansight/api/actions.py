@@ -3,10 +3,11 @@
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence, Set
+from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from plansight.api.observations import observe
+from plansight.api.observations import is_file, observe
 from plansight.compiler.model import Model
 from plansight.errors import InputError, LimitError, counted
 from plansight.files import blaming, read_text, require_utf8
@@ -14,6 +15,7 @@ from plansight.runtime.evidence import logs
 from plansight.runtime.evidence.actions import ActionEvidence, Entry, from_log, from_table, words_of
 from plansight.runtime.evidence.meaning import Reading
 from plansight.runtime.evidence.observations import Table
+from plansight.runtime.evidence.spreadsheet import WORDS
 from plansight.runtime.vision import holds_pictures
 
 if TYPE_CHECKING:
@@ -26,6 +28,9 @@ NOT_LOGS = (".npy", ".npz", ".pt", ".pth", ".pkl", ".pickle", ".xlsx", ".xls", "
 
 def gather(model: Model, observations: Any, reading: Reading, vision: "Vision | None" = None) -> Seen | list[Seen]:
     """Any observations. Several sequences give a list."""
+    if vision is None and isinstance(observations, list | tuple) and observations and all(map(is_file, observations)):
+        each = [gather(model, path, reading) for path in observations]
+        return [part for found in each for part in (found if isinstance(found, list) else [found])]
     with blaming(observations):
         if vision is None and reading.kind in (None, "actions") and not holds_pictures(observations):
             if isinstance(observations, Iterable) and iter(observations) is observations:
@@ -41,6 +46,8 @@ def gather(model: Model, observations: Any, reading: Reading, vision: "Vision | 
 def _logs(model: Model, given: Any, reading: Reading) -> Seen | list[Seen] | None:
     if isinstance(given, str | os.PathLike):
         entries = _read(model, given)
+        if entries and _is_prose(model, entries):
+            return from_log(model.actions, entries, reading.clip)
     elif isinstance(given, Mapping | Set) or not isinstance(given, Iterable) or getattr(given, "ndim", 1) != 1:
         return None
     elif (entries := logs.list_log(given)) is None:
@@ -69,11 +76,22 @@ def _read(model: Model, path: str | os.PathLike[str]) -> list[Entry] | None:
         raise
 
 
+def _is_prose(model: Model, entries: list[Entry]) -> bool:
+    """Lines of names with no number and no predicate among them can only be a log, if of some other domain."""
+    words = {word for entry in entries[:100] for word in entry.words}
+    named = all(word[0].isalpha() and word not in WORDS for word in words)
+    return named and entries[0].line is not None and words.isdisjoint(model.origin.predicates)
+
+
 def _are_actions(model: Model, names: Sequence[tuple[str, ...]], reading: Reading) -> bool:
     if reading.kind is not None:
         return reading.kind == "actions"
     heads = [words[0] for words in names if words]
-    actions, atoms = (sum(map(set(known).__contains__, heads)) for known in (model.actions.heads, model.atoms.heads))
+    vocabularies = set(model.actions.heads), model.origin.predicates.keys()
+    actions, atoms = (sum(head in known for head in heads) for known in vocabularies)
+    if heads and not actions and not atoms:  # They are misspelt, and the error should offer the nearest name.
+        nearest = get_close_matches(heads[0], [*vocabularies[0], *vocabularies[1]], 1)
+        return not vocabularies[0].isdisjoint(nearest)
     if actions and actions == atoms:
         actions, atoms = (sum(t.find(words) is not None for words in names) for t in (model.actions, model.atoms))
         if actions == atoms:

@@ -5,14 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from plansight.api.actions import Seen, gather
 from plansight.api.models import ModelLike, compile
-from plansight.api.observations import list_labels, observe
+from plansight.api.observations import list_labels
 from plansight.compiler.graph import Graph
 from plansight.errors import InputError
 from plansight.files import PathLike, blaming, protect
 from plansight.runtime.alignment import align as aligner
 from plansight.runtime.alignment.fitting import Given
 from plansight.runtime.alignment.trace import Trace
+from plansight.runtime.evidence.actions import ActionEvidence
 from plansight.runtime.evidence.meaning import Interpreter, Reading
 from plansight.runtime.evidence.observations import Table
 from plansight.runtime.evidence.states import COPY_LIMIT, StateEvidence
@@ -26,7 +28,8 @@ def align(
     observations: Any,
     *,
     method: str = "viterbi",
-    start: str | int | Iterable[str] = "any",
+    start: str | int | Iterable[str] | None = None,
+    observed: str | None = None,
     stay: float | None = None,
     skip: float | None = None,
     weight: float | None = None,
@@ -44,7 +47,8 @@ def align(
 
     observations  An array (frames, states or atoms); a list of frames, each a dict, a list of atoms or None; or a file.
     method        "viterbi" for the best path, "posterior" for each frame's best state, or "greedy" over the top `k`.
-    start         "any", "init", or a state's number or atoms.
+    start         "any", "init", or a state's number or atoms. The default is "init" for actions, and else "any".
+    observed      For a log or probabilities of actions: "prefix", "gaps" or "whole". By default they are weighed.
     stay, skip    The probability that no action happens between two frames, and that two do if any does.
     weight        How much the evidence counts. All three are fitted unless given; `stay=0` is the textbook HMM.
     labels        What each column is: a state or an atom. `kind` ("states" or "atoms") is inferred from them.
@@ -63,17 +67,13 @@ def align(
     protect([observations, labels, vision], plan_out, report)
     if report and isinstance(observations, Iterator):
         observations = list(observations)  # The report shows the pictures again.
-    tables = observe(compiled, observations, vision)
-    if (plan_out or report) and not isinstance(tables, Table):
-        raise InputError(f"a plan or a report is of one sequence, but there are {len(tables):,}; give them one by one")
-    graph = compiled.graph()
-    first, interpret = find_start(graph, start), Interpreter(graph, reading)
+    seen = gather(compiled, observations, reading, vision)
+    if (plan_out or report) and isinstance(seen, list):
+        raise InputError(f"a plan or a report is of one sequence, but there are {len(seen):,}; give them one by one")
+    graph, listed = compiled.graph(), seen if isinstance(seen, list) else [seen]
+    first = find_start(graph, start, *listed[:1])
     with blaming(observations):
-        sequences = [interpret(table) for table in ([tables] if isinstance(tables, Table) else tables)]
-        for sequence in sequences:
-            if isinstance(sequence, StateEvidence):
-                sequence.copy_limit = COPY_LIMIT // len(sequences)
-        traces: list[Trace] = aligner.align(graph, sequences, first, settings)
+        traces = _align(graph, listed, reading, first, observed, settings)
     if plan_out:
         traces[0].write_plan(plan_out)
     if report:
@@ -81,10 +81,37 @@ def align(
         from plansight.runtime.vision.frames import read_frames
 
         write_report(traces[0], graph, report, () if vision is None else read_frames(observations))
-    return traces[0] if isinstance(tables, Table) else traces
+    return traces if isinstance(seen, list) else traces[0]
 
 
-def find_start(graph: Graph, start: str | int | Iterable[str]) -> int | None:
+def _align(
+    graph: Graph,
+    seen: list[Seen],
+    reading: Reading,
+    first: int | None,
+    observed: str | None,
+    settings: aligner.Settings,
+) -> list[Trace]:
+    if logs := [part for part in seen if isinstance(part, ActionEvidence)]:
+        from plansight.runtime.alignment.actions import align_actions
+
+        if len(logs) < len(seen):
+            raise InputError("some of these sequences are of actions, and others of states; align them apart")
+        return [align_actions(graph, log, first, observed, settings) for log in logs]
+    if observed is not None:
+        raise InputError("observed is about actions; for states and atoms there are stay and skip")
+    interpret = Interpreter(graph, reading)
+    sequences = [interpret(table) for table in seen if isinstance(table, Table)]
+    for sequence in sequences:
+        if isinstance(sequence, StateEvidence):
+            sequence.copy_limit = COPY_LIMIT // len(sequences)
+    return aligner.align(graph, sequences, first, settings)
+
+
+def find_start(graph: Graph, start: str | int | Iterable[str] | None, seen: Seen | None = None) -> int | None:
+    """A state's number, or None for any. Actions are taken from the initial state, unless `start` says otherwise."""
+    if start is None:
+        return 0 if isinstance(seen, ActionEvidence) else None
     if isinstance(start, str) and start.lower() in ("any", "init"):
         return None if start.lower() == "any" else 0
     try:

@@ -18,7 +18,7 @@ from plansight.runtime.evidence.meaning import Interpreter, Reading
 from plansight.runtime.goals import exact, learning, sampling
 from plansight.runtime.goals.candidates import Goals, compile_goals, own_goal
 from plansight.runtime.goals.listing import list_goals, list_prior
-from plansight.runtime.goals.seeker import Agent, Layers, Seeker, default_subgoals
+from plansight.runtime.goals.seeker import Agent, Layers, Seeker, default_subgoals, lay_out
 from plansight.runtime.recognition import Recognition
 from plansight.runtime.results import FrozenList, Record
 
@@ -53,7 +53,7 @@ def recognize(
     graph = model.graph()
     interpret, found = Interpreter(graph, reading), []
     for seen in sequences:
-        first = _start(graph, start, seen)
+        first = find_start(graph, start, seen)
         seeker = Seeker(_layers(graph, candidates, actor, subgoals, first), actor, chances, first)
         found.append(exact.recognise(seeker, seen if isinstance(seen, ActionEvidence) else interpret(seen), watcher))
     return found
@@ -115,7 +115,7 @@ def fit(
     actor = Agent.given(agent or (None if subgoals is None else "subgoals"), beta, gamma, kappa, lapse)
     watcher = exact.Watcher(observed, noise, Given(stay, skip, weight))
     graph = model.graph()
-    starts = [_start(graph, start, seen) for seen in sequences]
+    starts = [find_start(graph, start, seen) for seen in sequences]
     layers, interpret = _layers(graph, candidates, actor, subgoals, starts[0]), Interpreter(graph, reading)
     seekers = {first: Seeker(layers, actor, chances, first) for first in set(starts)}
     traces = [
@@ -142,13 +142,9 @@ def _candidates(model: Model, goals: Any, prior: Any, optional: bool = False) ->
     return found, found.prior(list_prior(prior, len(found.merged)))
 
 
-def _start(graph: Graph, start: Start, seen: Seen) -> int | None:
-    return find_start(graph, start if start is not None else "init" if isinstance(seen, ActionEvidence) else "any")
-
-
 def _layers(graph: Graph, goals: Goals, agent: Agent, subgoals: Any, start: int | None) -> Layers:
     if subgoals is None:
-        return Layers(graph, goals, default_subgoals(graph, start) if agent.name == "subgoals" else None)
+        return lay_out(graph, goals, default_subgoals(graph, start) if agent.name == "subgoals" else None)
     if agent.name != "subgoals":
         raise InputError(f"subgoals belong to the agent 'subgoals', not to '{agent.name}'")
-    return Layers(graph, goals, _candidates(graph.model, subgoals, None)[0])
+    return lay_out(graph, goals, _candidates(graph.model, subgoals, None)[0])

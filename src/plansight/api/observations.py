@@ -13,7 +13,7 @@ from plansight.runtime.vision import holds_pictures
 if TYPE_CHECKING:
     from plansight.runtime.vision.perception import Vision
 
-SUFFIXES = (".npy", ".npz", ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt")
+SUFFIXES = (".npy", ".npz", ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".log", ".obs", ".dat", ".plan")
 
 
 def observe(model: Model, observations: Any, vision: "Vision | None" = None) -> Table | list[Table]:
@@ -30,9 +30,6 @@ def observe(model: Model, observations: Any, vision: "Vision | None" = None) -> 
             from plansight.runtime.evidence.readers import read_observations
 
             return read_observations(observations, index_names)
-        if isinstance(observations, list | tuple) and observations and all(map(_is_file, observations)):
-            found = [observe(model, path) for path in observations]
-            return [table for tables in found for table in ([tables] if isinstance(tables, Table) else tables)]
         return tabulate(observations, index_names)
 
 
@@ -44,5 +41,5 @@ def list_labels(labels: PathLike | Iterable[Any] | None) -> list[Any] | None:
     return read_labels(labels) if isinstance(labels, str | os.PathLike) else labels_in_order(labels)
 
 
-def _is_file(given: Any) -> bool:
+def is_file(given: Any) -> bool:
     return isinstance(given, os.PathLike) or (isinstance(given, str) and given.lower().endswith(SUFFIXES))

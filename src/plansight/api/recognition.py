@@ -11,7 +11,7 @@ from plansight.api.observations import list_labels
 from plansight.compiler.model import Model, require_count
 from plansight.errors import InputError, suggest
 from plansight.files import PathLike, blaming, protect
-from plansight.runtime.evidence.actions import OBSERVED
+from plansight.runtime.evidence.actions import require_observed
 from plansight.runtime.evidence.meaning import Reading
 from plansight.runtime.recognition import Recognition
 
@@ -46,8 +46,7 @@ def recognize(
     beta          How rational the actor is.
     method        "exact", "relaxed-plans", "cost-difference" or "landmarks". By default the model's size decides.
     """
-    if observed not in (None, *OBSERVED):
-        raise InputError(f"observed must be one of {', '.join(OBSERVED)}, not {observed!r}")
+    require_observed(observed)
     if observations is None:
         raise InputError("there are no observations; give them with --obs (the second argument in Python)")
     reading = Reading(list_labels(labels), kind, logits, clip)

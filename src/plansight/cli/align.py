@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 @options.model
 @options.observations
 @click.option("--method", default="viterbi", metavar="NAME", help="viterbi (the default), posterior or greedy.")
-@click.option("--start", default="any", metavar="STATE", help="any (the default), init, or a state's number or atoms.")
+@options.start
+@options.observed
 @click.option("--stay", type=float, help="The probability of no action between two frames.  [default: fitted]")
 @click.option("--skip", type=float, help="The probability of two actions, if there is one.  [default: fitted]")
 @click.option("--weight", type=float, help="How much the evidence counts.  [default: fitted]")

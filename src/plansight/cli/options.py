@@ -9,6 +9,12 @@ _F = TypeVar("_F", bound=Callable[..., Any])
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 seed = click.option("--seed", default=0, help="The same seed gives the same result.  [default: 0]")
+start = click.option(
+    "--start", metavar="STATE", help="any, init, or a state's number or atoms.  [default: init for actions, else any]"
+)
+observed = click.option(
+    "--observed", metavar="prefix|gaps|whole", help="What part of the actions a log has.  [default: weighed]"
+)
 
 
 def _parameters(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, int]:

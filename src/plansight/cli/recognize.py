@@ -17,7 +17,7 @@ SHOWN = 10  # Intents and next actions. --json has them all.
 @click.command("recognize")
 @options.model
 @options.observations
-@click.option("--observed", metavar="prefix|gaps|whole", help="What part of the actions a log has.  [default: weighed]")
+@options.observed
 @click.option("--method", metavar="NAME", help="How to infer.  [default: chosen by the model's size]")
 @click.option("--goals", metavar="FILE", help="PDDL: the candidate goals, a formula or a list of atoms a line.")
 @click.option("--prior", metavar="FILE|LIST", help="A number for each goal, such as 0.5,0.3,0.2.  [default: equal]")

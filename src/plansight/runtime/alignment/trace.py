@@ -17,7 +17,7 @@ from plansight.runtime.results import FrozenList, Record, Result
 class Trace(Result):
     """The states behind a sequence of frames. All but `indices` is computed when it is first read."""
 
-    KEYS = (
+    KEYS: tuple[str, ...] = (
         *("method", "exact", "stay", "skip", "weight", "segments", "indices", "actions", "confidence"),
         *("log_probability", "log_likelihood", "mismatch", "anomalies"),
     )

@@ -60,6 +60,11 @@ class ActionEvidence:
         return float(before @ self.row(step) / max(before.sum(), 1e-300))
 
 
+def require_observed(observed: str | None) -> None:
+    if observed not in (None, *OBSERVED):
+        raise InputError(f"observed must be one of {', '.join(OBSERVED)}, not {observed!r}")
+
+
 def from_log(
     actions: NameTable, entries: Sequence[Entry], clip: float | None = None, lenient: bool = False
 ) -> ActionEvidence:

@@ -44,6 +44,8 @@ def parse_log(text: str, file: str) -> list[Entry] | None:
         return list_log(document if isinstance(document, list) else [document])
     with suppress(ValueError, RecursionError):
         return list_log((json.loads(line) for _, line in numbered), (number for number, _ in numbered))
+    if file.lower().endswith((".json", ".jsonl", ".ndjson")) and numbered:
+        return None
     for at, (_, line) in enumerate(numbered[:5]):
         separator = next((separator for separator in "\t;|," if separator in line), "\t")
         headings = [cell.strip(" \"'\r").lower() for cell in line.split(separator)]

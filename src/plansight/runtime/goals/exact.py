@@ -14,7 +14,7 @@ from plansight.runtime.alignment.fitting import Given
 from plansight.runtime.alignment.trace import Trace
 from plansight.runtime.alignment.trellis import unexplained
 from plansight.runtime.behaviour.chain import Timing
-from plansight.runtime.evidence.actions import ActionEvidence
+from plansight.runtime.evidence.actions import ActionEvidence, require_observed
 from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.goals import filtering, readings
 from plansight.runtime.goals.answer import NOT_WHOLE, answer, wrong_entries
@@ -37,13 +37,14 @@ class Watcher:
     timing: Given = field(default_factory=Given)
 
     def __post_init__(self) -> None:
+        require_observed(self.observed)
         require_probability("noise", self.noise)
         align.Settings(given=self.timing)  # It checks them.
 
 
 def recognise(seeker: Seeker, evidence: ActionEvidence | Evidence, watcher: Watcher) -> Recognition:
     if isinstance(evidence, ActionEvidence):
-        found = _read(seeker, evidence, watcher)
+        found = read_actions(seeker, evidence, watcher)
         lapses = found.sequence.lapses
         parts = {"steps": evidence.names, "observed": readings.name_of(found, watcher.observed)}
         settings = {"missed": lapses.missed, "noise": lapses.wrong, "stay": lapses.repeated}
@@ -58,11 +59,11 @@ def recognise(seeker: Seeker, evidence: ActionEvidence | Evidence, watcher: Watc
 def sequence_of(seeker: Seeker, evidence: ActionEvidence | Evidence, watcher: Watcher) -> Sequence:
     """The observations under their best reading."""
     if isinstance(evidence, ActionEvidence):
-        return _read(seeker, evidence, watcher).sequence
+        return read_actions(seeker, evidence, watcher).sequence
     return _align(seeker, evidence, watcher)[1]
 
 
-def _read(seeker: Seeker, evidence: ActionEvidence, watcher: Watcher) -> Pass:
+def read_actions(seeker: Seeker, evidence: ActionEvidence, watcher: Watcher) -> Pass:
     stay, *others = watcher.timing
     if others != [None, None] or (stay and evidence.names is not None):
         raise InputError("stay, skip and weight are about frames; for actions there are observed and noise")

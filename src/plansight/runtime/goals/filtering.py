@@ -39,6 +39,11 @@ class Lapses(NamedTuple):
     wrong: float = 0.0
     repeated: float = 0.0
 
+    def weights(self, row: Floats, again: float) -> tuple[float, float]:
+        """The factor of `row` if the entry stands for a new action, and the likelihood of its standing for none."""
+        fresh, idle = (1 - self.repeated) * (1 - self.wrong / 2), (1 - self.repeated) * self.wrong / 2
+        return fresh * (1 - self.missed), self.repeated * again + (idle and idle * max(row.sum(), 1) / max(len(row), 1))
+
 
 def begin(seeker: Seeker) -> Belief:
     return scaled(seeker, seeker.settle(seeker.first()), np.zeros(len(seeker.shares)))
@@ -64,15 +69,12 @@ def see_action(
     seeker: Seeker, belief: Belief, row: Floats, lapses: Lapses, again: float = 0.0, back: bool = False
 ) -> Belief:
     """`row` has each action's likelihood, misreadings included, and `again` that of the last action's being shown."""
-    mass, fresh = belief[:2], (1 - lapses.repeated) * (1 - lapses.wrong / 2)
+    mass, (moving, staying) = belief[:2], lapses.weights(row, again)
     tolerance = TOLERANCE * max(row.min(initial=1), 1e-8) if lapses.missed else 0
     moved = mass if back else _unseen(seeker, mass, lapses.missed, tolerance, back)
-    moved = seeker.step(moved, fresh * (1 - lapses.missed), row, False, back)
+    moved = seeker.step(moved, moving, row, False, back)
     moved = _unseen(seeker, moved, lapses.missed, tolerance, back) if back else moved
-    if fresh < 1:
-        chance = max(row.sum(), 1) / max(len(row), 1)
-        moved = seeker.mix((1, moved), (lapses.repeated * again + (1 - lapses.repeated - fresh) * chance, mass))
-    return scaled(seeker, moved, belief.logs)
+    return scaled(seeker, seeker.mix((1, moved), (staying, mass)) if staying else moved, belief.logs)
 
 
 def next_actions(seeker: Seeker, belief: Belief) -> Floats:

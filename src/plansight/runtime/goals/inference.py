@@ -64,9 +64,11 @@ class Log(Sequence):
         self.evidence, self.lapses, self.ongoing, self.length = evidence, lapses, ongoing, evidence.n_frames
 
     def see(self, seeker: Seeker, step: int, belief: Belief, back: bool = False) -> Belief:
+        return filtering.see_action(seeker, belief, *self.entry(step), back)
+
+    def entry(self, step: int) -> tuple[Floats, Lapses, float]:
         lapses = self.lapses if step else self.lapses._replace(repeated=0.0)
-        again = self.evidence.repeats(step) if lapses.repeated else 0.0
-        return filtering.see_action(seeker, belief, self.evidence.row(step, lapses.wrong / 2), lapses, again, back)
+        return self.evidence.row(step, lapses.wrong / 2), lapses, self.evidence.repeats(step) if lapses.repeated else 0
 
 
 class Smoothed(NamedTuple):
@@ -93,10 +95,8 @@ class Pass:
                     self.failed = step
                     break
                 if recording:
-                    self.history[step], self.surprise[step] = (
-                        seeker.by_goal(belief.mass),
-                        before - belief.log_likelihood,
-                    )
+                    self.history[step] = seeker.by_goal(belief.mass)
+                    self.surprise[step] = before - belief.log_likelihood
                 progress.show(step)
         ending = sequence.ending(seeker, belief.states)
         self.last = filtering.scaled(seeker, (belief.states, belief.values * ending), belief.logs)
@@ -106,22 +106,31 @@ class Pass:
 
     @cached_property
     def smoothed(self) -> Smoothed:
-        """Given all the observations. Beliefs are computed again from checkpoints, so memory grows as √observations."""
+        seeker, length = self.seeker, self.sequence.length
+        goals, states, confidence = np.empty_like(self.history), np.empty(length, np.int32), np.empty(length)
+        for step, mass in self.marginals():
+            if step >= 0:
+                goals[step], (states[step], confidence[step]) = seeker.by_goal(mass), likeliest(mass)
+        return Smoothed(goals, states, confidence, mass[1].sum(axis=0))
+
+    def marginals(self) -> Iterator[tuple[int, Mass]]:
+        """Probabilities given all the observations, from the last step down to −1, which is the start.
+
+        Beliefs are computed again from checkpoints, so memory grows as the root of the number of observations.
+        """
         seeker, sequence = self.seeker, self.sequence
-        goals, (states, confidence) = np.empty_like(self.history), np.empty((2, sequence.length))
         ending = np.ones(self.last.values.shape) * sequence.ending(seeker, self.last.states)
         future = Belief(self.last.states, ending, np.zeros(len(seeker.shares)), 0.0)
         for step, past in self._backward():
             future = Belief(past.states, self._on(past.states, future[:2]), future.logs, 0.0)
-            mass = filtering.scaled(seeker, (past.states, past.values * future.values), past.logs + future.logs).mass
-            by_state = mass[1].sum(axis=1)
-            best = np.flatnonzero(by_state == by_state.max())
-            goals[step], states[step], confidence[step] = seeker.by_goal(mass), mass[0][best].min(), by_state[best[0]]
+            yield (
+                step,
+                filtering.scaled(seeker, (past.states, past.values * future.values), past.logs + future.logs).mass,
+            )
             future = sequence.see(seeker, step, future, back=True)
         first, shares = seeker.first()
         joint = shares * self._on(first, seeker.settle(future[:2], back=True))
-        first_layers = filtering.scaled(seeker, (first, joint), future.logs).mass[1].sum(axis=0)
-        return Smoothed(goals, states.astype(np.int32), np.minimum(confidence, 1), first_layers)
+        yield -1, filtering.scaled(seeker, (first, joint), future.logs).mass
 
     def _backward(self) -> Iterator[tuple[int, Belief]]:
         for number, belief in reversed(list(enumerate(self._checkpoints))):
@@ -137,3 +146,9 @@ class Pass:
         values = np.zeros((len(states), mass[1].shape[1]))
         values[wanted] = mass[1][found]
         return values
+
+
+def likeliest(mass: Mass) -> tuple[int, float]:
+    """A state and its probability. A tie goes to the lower state."""
+    by_state = mass[1].sum(axis=1)
+    return int(mass[0][by_state == by_state.max()].min()), min(float(by_state.max()), 1.0)

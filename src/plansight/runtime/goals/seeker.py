@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from numbers import Real
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -65,31 +65,36 @@ def mean_cost(costs: Floats) -> float:
     return float(costs[costs > 0].mean()) if costs.any() else 1.0
 
 
-class Layers:
-    """One layer for each goal, and then one for each subgoal. Arrays have shape (states, layers).
+class Layers(NamedTuple):
+    """One layer for each goal, and then one for each subgoal. Costs are in units of the mean action.
 
-    Costs are in units of the mean action. On the way to a subgoal the actor behaves alike whatever its goal, so the
-    layers add where they would otherwise multiply.
+    On the way to a subgoal the actor behaves alike whatever its goal, so the layers add, and do not multiply.
     """
 
-    def __init__(self, graph: Graph, goals: Goals, subgoals: Goals | None = None) -> None:
-        self.graph, self.goals, self.subgoals = graph, goals, subgoals
-        parts = [goals] if subgoals is None else [goals, subgoals]
-        if graph.n_states * sum(map(len, parts)) > MAX_CELLS:
-            advice = "list fewer goals" if subgoals is None else "list the candidates with --subgoals (subgoals=)"
-            raise LimitError(f"states times goals and subgoals are past the limit of {MAX_CELLS:,}; {advice}")
-        key = [part.keys for part in parts]
-        known, arrays = graph.cache.get("layers", (None, None))  # The next sequence often has the same goals.
-        if known != key:
-            costs = graph.model.tables.operator_costs
-            prices = graph.costs / mean_cost(costs if graph.transitions.costs is None else graph.costs)
-            arrived = np.concatenate([part.satisfied(graph.states) for part in parts if len(part)])
-            arrays = prices, arrived.T.copy(), costs_to_go(graph, arrived, prices).T.copy()
-            graph.cache["layers"] = key, arrays
-        self.prices: Floats = arrays[0]
-        self.arrived: Flags = arrays[1]
-        self.to_go: Floats = arrays[2]
-        self.has_dead_ends = bool(self.to_go.max() == np.inf)
+    graph: Graph
+    goals: Goals
+    subgoals: Goals | None
+    prices: Floats  # Of each transition.
+    arrived: Flags  # (states, layers)
+    to_go: Floats  # (states, layers)
+    has_dead_ends: bool
+
+
+def lay_out(graph: Graph, goals: Goals, subgoals: Goals | None = None) -> Layers:
+    parts = [goals] if subgoals is None else [goals, subgoals]
+    if graph.n_states * sum(map(len, parts)) > MAX_CELLS:
+        advice = "list fewer goals" if subgoals is None else "list the candidates with --subgoals (subgoals=)"
+        raise LimitError(f"states times goals and subgoals are past the limit of {MAX_CELLS:,}; {advice}")
+    key = [part.keys for part in parts]
+    known, arrays = graph.cache.get("layers", (None, None))  # The next sequence often has the same goals.
+    if known != key:
+        prices = graph.costs
+        prices = prices / mean_cost(graph.model.tables.operator_costs if graph.transitions.costs is None else prices)
+        arrived = np.concatenate([part.satisfied(graph.states) for part in parts if len(part)])
+        to_go = costs_to_go(graph, arrived, prices).T.copy()
+        arrays = prices, arrived.T.copy(), to_go, bool(to_go.max() == np.inf)
+        graph.cache["layers"] = key, arrays
+    return Layers(graph, goals, subgoals, *arrays)
 
 
 def default_subgoals(graph: Graph, start: int | None) -> Goals:
