@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from plansight.api.observations import is_file, observe
 from plansight.compiler.model import Model
-from plansight.errors import InputError, LimitError, counted
+from plansight.errors import InputError, counted
 from plansight.files import blaming, read_text, require_utf8
 from plansight.runtime.evidence import logs
 from plansight.runtime.evidence.actions import ActionEvidence, Entry, from_log, from_table, words_of
-from plansight.runtime.evidence.meaning import Reading
+from plansight.runtime.evidence.meaning import Reading, has_n_states
 from plansight.runtime.evidence.observations import Table
 from plansight.runtime.evidence.spreadsheet import WORDS
 from plansight.runtime.vision import holds_pictures
@@ -28,6 +28,8 @@ NOT_LOGS = (".npy", ".npz", ".pt", ".pth", ".pkl", ".pickle", ".xlsx", ".xls", "
 
 def gather(model: Model, observations: Any, reading: Reading, vision: "Vision | None" = None) -> Seen | list[Seen]:
     """Any observations. Several sequences give a list."""
+    if isinstance(observations, ActionEvidence):
+        return observations
     if vision is None and isinstance(observations, list | tuple) and observations and all(map(is_file, observations)):
         each = [gather(model, path, reading) for path in observations]
         return [part for found in each for part in (found if isinstance(found, list) else [found])]
@@ -115,9 +117,5 @@ def _typed(model: Model, table: Table, reading: Reading) -> Seen:
 
 
 def _only_actions_number(model: Model, width: int) -> bool:
-    if width != model.n_actions or width in (0, model.n_atoms, model.n_atoms + len(model.derived_atoms)):
-        return False
-    try:
-        return model.graph(width).n_states != width
-    except LimitError:
-        return True
+    atoms = (0, model.n_atoms, model.n_atoms + len(model.derived_atoms))
+    return width == model.n_actions and width not in atoms and not has_n_states(model, width)

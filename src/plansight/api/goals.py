@@ -1,29 +1,78 @@
 """The verbs of recognition for a PDDL model: which goals, which agent, and which method."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from plansight.api import goal_methods
 from plansight.api.actions import Seen
 from plansight.api.alignment import find_start
-from plansight.arrays import Floats
-from plansight.compiler.graph import Graph
+from plansight.arrays import Words
 from plansight.compiler.model import Model, require_count
 from plansight.errors import InputError
 from plansight.runtime.alignment.fitting import Given
 from plansight.runtime.behaviour import walks
 from plansight.runtime.evidence.actions import ActionEvidence
+from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.evidence.meaning import Interpreter, Reading
-from plansight.runtime.goals import exact, learning, sampling
+from plansight.runtime.goals import exact, learning, planning, sampling
+from plansight.runtime.goals.agent import Agent
 from plansight.runtime.goals.candidates import Goals, compile_goals, own_goal
+from plansight.runtime.goals.layers import default_subgoals, lay_out
 from plansight.runtime.goals.listing import list_goals, list_prior
-from plansight.runtime.goals.seeker import Agent, Layers, Seeker, default_subgoals, lay_out
+from plansight.runtime.goals.seeker import Seeker
 from plansight.runtime.recognition import Recognition
 from plansight.runtime.results import FrozenList, Record
 
-Start: TypeAlias = str | int | Iterable[str] | None
-METHODS = (exact.METHOD,)
+
+@dataclass
+class Actor:
+    """The options that say how the actor behaves, as the user gave them."""
+
+    model: Model
+    goals: Any = None
+    prior: Any = None
+    agent: str | None = None
+    beta: float | None = None
+    gamma: float | None = None
+    kappa: float | None = None
+    lapse: float | None = None
+    foresight: str | None = None
+    subgoals: Any = None
+    start: str | int | Iterable[str] | None = None
+
+    def __post_init__(self) -> None:
+        self.candidates = _compiled(self.model, self.goals)
+        self.chances = self.candidates.prior(list_prior(self.prior, len(self.candidates.merged)))
+        name = self.agent or (None if self.subgoals is None else "subgoals")
+        self.kind = Agent.given(name, self.beta, self.gamma, self.kappa, self.lapse, self.foresight)
+        if self.subgoals is not None and self.kind.name != "subgoals":
+            raise InputError(f"subgoals belong to the agent 'subgoals', not to '{self.kind.name}'")
+
+    def seeker(self, seen: Seen | None) -> Seeker:
+        """For these observations. Without any, it starts from the initial state by default."""
+        graph = goal_methods.whole_graph(self.model)
+        first = find_start(graph, "init" if seen is None and self.start is None else self.start, seen)
+        subgoals = self._subgoals or (default_subgoals(graph, first) if self.kind.name == "subgoals" else None)
+        return Seeker(lay_out(graph, self.candidates, subgoals, self.kind.foresight), self.kind, self.chances, first)
+
+    def demands(self, sequences: Sequence[Seen], watcher: exact.Watcher) -> list[str]:
+        """The options given that only inverse planning has."""
+        logged = any(isinstance(seen, ActionEvidence) for seen in sequences)
+        usual = isinstance(self.start, str) and self.start.lower() in ("init", "init" if logged else "any")
+        given = {name: getattr(self, name) for name in OPTIONS if name not in ("goals", "prior", "start" * usual)}
+        given |= {"noise": watcher.noise, **watcher.timing._asdict()}
+        return [name for name, value in given.items() if value is not None]
+
+    @cached_property
+    def _subgoals(self) -> Goals | None:
+        return None if self.subgoals is None else _compiled(self.model, self.subgoals)
+
+
+OPTIONS = [field.name for field in fields(Actor)][1:]  # What `**options` stands for, in the verbs below.
 
 
 def recognize(
@@ -31,63 +80,40 @@ def recognize(
     sequences: Sequence[Seen],
     reading: Reading,
     *,
-    goals: Any = None,
-    prior: Any = None,
     method: str | None = None,
-    agent: str | None = None,
-    beta: float | None = None,
-    gamma: float | None = None,
-    kappa: float | None = None,
-    lapse: float | None = None,
-    subgoals: Any = None,
     observed: str | None = None,
     noise: float | None = None,
-    start: Start = None,
     stay: float | None = None,
     skip: float | None = None,
     weight: float | None = None,
+    **options: Any,
 ) -> list[Recognition]:
-    candidates, chances = _candidates(model, goals, prior)
-    actor = Agent.given(agent or (None if subgoals is None else "subgoals"), beta, gamma, kappa, lapse)
-    watcher = exact.Watcher(observed, noise, Given(stay, skip, weight))
-    graph = model.graph()
-    interpret, found = Interpreter(graph, reading), []
+    if "goals" not in options:
+        raise InputError("list the candidate goals with --goals FILE (goals= in Python), a formula or atom list each")
+    actor, watcher = Actor(model, **options), exact.Watcher(observed, noise, Given(stay, skip, weight))
+    named = goal_methods.named(method, actor.demands(sequences, watcher))
+    interpret, ground, found = Interpreter(model, reading), goal_methods.Ground(actor.candidates), []
     for seen in sequences:
-        first = find_start(graph, start, seen)
-        seeker = Seeker(_layers(graph, candidates, actor, subgoals, first), actor, chances, first)
-        found.append(exact.recognise(seeker, seen if isinstance(seen, ActionEvidence) else interpret(seen), watcher))
+        if (chosen := named or ground.choose(seen, interpret, observed)) == exact.METHOD:
+            found.append(exact.recognise(actor.seeker(seen), _evidence(seen, interpret), watcher))
+        else:
+            initial = str(actor.start).lower() == "init"
+            found.append(ground.recognise(chosen, actor.chances, seen, interpret, observed, actor.beta, initial))
     return found
 
 
 def sample(
-    model: Model,
-    n: int,
-    rng: np.random.Generator,
-    *,
-    goals: Any = None,
-    prior: Any = None,
-    agent: str | None = None,
-    beta: float | None = None,
-    gamma: float | None = None,
-    kappa: float | None = None,
-    lapse: float | None = None,
-    subgoals: Any = None,
-    start: Start = "init",
-    length: int | None = None,
+    model: Model, n: int, rng: np.random.Generator, *, length: int | None = None, **options: Any
 ) -> list[Record]:
     if length is not None and require_count("length", length) >= walks.MAX_LENGTH:
         raise InputError(f"length must be less than {walks.MAX_LENGTH:,}")
-    if agent == "random":
-        if any(value is not None for value in (goals, prior, beta, gamma, kappa, lapse, subgoals)):
-            raise InputError("the random agent has no goal, and takes only start and length")
-        filming = walks.Filming((length or 50) + 1, start=start if isinstance(start, str) else repr(start))
-        return [sampling.wander(model.graph(), filming, rng) for _ in range(n)]
-    candidates, chances = _candidates(model, goals, prior, optional=True)
-    actor = Agent.given(agent or (None if subgoals is None else "subgoals"), beta, gamma, kappa, lapse)
-    graph = model.graph()
-    first = find_start(graph, start or 0)
-    seeker = Seeker(_layers(graph, candidates, actor, subgoals, first), actor, chances, first)
-    return [sampling.draw(seeker, length or sampling.LENGTH, rng) for _ in range(n)]
+    if options.get("agent") != "random":
+        seeker = Actor(model, **options).seeker(None)
+        return [sampling.draw(seeker, length or sampling.LENGTH, rng) for _ in range(n)]
+    if options.keys() - {"agent", "start"}:
+        raise InputError("the random agent has no goal, and takes only start and length")
+    filming = walks.Filming((length or sampling.WALK) + 1, start=str(options.get("start", "init")))
+    return [sampling.wander(model.graph(), filming, rng) for _ in range(n)]
 
 
 def fit(
@@ -95,56 +121,57 @@ def fit(
     sequences: Sequence[Seen],
     reading: Reading,
     *,
-    goals: Any = None,
-    prior: Any = None,
-    agent: str | None = None,
-    beta: float | None = None,
-    gamma: float | None = None,
-    kappa: float | None = None,
-    lapse: float | None = None,
-    subgoals: Any = None,
     observed: str | None = None,
     noise: float | None = None,
-    start: Start = None,
     stay: float | None = None,
-    skip: float | None = None,
-    weight: float | None = None,
+    **options: Any,
 ) -> learning.Fit:
-    """What is given is held, and the rest of the prior, beta, and the agent's gamma or kappa is learned."""
-    candidates, chances = _candidates(model, goals, prior, optional=True)
-    actor = Agent.given(agent or (None if subgoals is None else "subgoals"), beta, gamma, kappa, lapse)
-    watcher = exact.Watcher(observed, noise, Given(stay, skip, weight))
-    graph = model.graph()
-    starts = [find_start(graph, start, seen) for seen in sequences]
-    layers, interpret = _layers(graph, candidates, actor, subgoals, starts[0]), Interpreter(graph, reading)
-    seekers = {first: Seeker(layers, actor, chances, first) for first in set(starts)}
-    traces = [
-        (
-            exact.sequence_of(seekers[first], seen if isinstance(seen, ActionEvidence) else interpret(seen), watcher),
-            first,
-        )
-        for seen, first in zip(sequences, starts, strict=True)
-    ]
-    rate = {"switching": {"gamma": gamma}, "subgoals": {"kappa": kappa}}.get(actor.name, {})
-    free = [name for name, value in {"prior": prior, "beta": beta, **rate}.items() if value is None]
-    actor, chances, log_likelihood = learning.learn(layers, actor, chances, traces, free)
-    found = {name: getattr(actor, name) for name in ("beta", *rate, *["lapse"] * bool(lapse))}
-    listed = FrozenList(chances[candidates.merged].tolist())
-    return learning.Fit({"agent": actor.name, "prior": listed, **found}, log_likelihood)
+    """What is given is held, and the rest of the prior, beta, and the agent's gamma or kappa is learned.
+
+    Where the graph is not worth listing and no agent is asked for, only the prior is.
+    """
+    actor, watcher = Actor(model, **options), exact.Watcher(observed, noise, Given(stay))
+    interpret, merged = Interpreter(model, reading), actor.candidates.merged
+    plain = options.keys() == {"goals"} and not actor.demands(sequences, watcher)
+    if plain and goal_methods.small_graph(model, goal_methods.FOR_FRAMES) is None:
+        prior = learning.learn_prior(recognize(model, sequences, reading, observed=observed, **options))
+        return learning.Fit({"prior": FrozenList(prior[merged].tolist())})
+    traces = []
+    for seen in sequences:
+        seeker = actor.seeker(seen)
+        traces.append((exact.sequence_of(seeker, _evidence(seen, interpret), watcher), seeker.start))
+    rates = ["beta", *{"switching": ["gamma"], "subgoals": ["kappa"]}.get(actor.kind.name, [])]
+    free = {"prior", *rates} - options.keys()
+    agent, prior, log_likelihood = learning.learn(seeker.layers, actor.kind, actor.chances, traces, free)
+    kept = {name: options[name] for name in ("lapse", "foresight") if name in options}
+    found = {"agent": agent.name, "prior": FrozenList(prior[merged].tolist())}
+    return learning.Fit(found | {name: getattr(agent, name) for name in rates} | kept, log_likelihood)
 
 
-def _candidates(model: Model, goals: Any, prior: Any, optional: bool = False) -> tuple[Goals, Floats]:
-    if goals is None and not optional:
-        raise InputError("list the candidate goals with --goals FILE (goals= in Python), a formula or atom list each")
-    found = (
-        own_goal(model) if goals is None else compile_goals(model, list_goals(goals, model.origin.predicates.keys()))
-    )
-    return found, found.prior(list_prior(prior, len(found.merged)))
+def plan(model: Model, intent: Any, belief: Any) -> planning.Plan:
+    """`belief` lists a state's true atoms, or maps some atoms to whether the actor takes them to be true."""
+    goal = _compiled(model, None if intent is None else [intent])
+    return planning.plan(goal, _believed(model, belief), goal_methods.small_graph(model, goal_methods.FOR_PLANS))
 
 
-def _layers(graph: Graph, goals: Goals, agent: Agent, subgoals: Any, start: int | None) -> Layers:
-    if subgoals is None:
-        return lay_out(graph, goals, default_subgoals(graph, start) if agent.name == "subgoals" else None)
-    if agent.name != "subgoals":
-        raise InputError(f"subgoals belong to the agent 'subgoals', not to '{agent.name}'")
-    return lay_out(graph, goals, _candidates(graph.model, subgoals, None)[0])
+def _believed(model: Model, belief: Any) -> Words:
+    if belief is None:
+        return model.packed_initial_state
+    if isinstance(belief, Mapping):
+        atoms = set(model.initial_state)
+        for name, held in belief.items():
+            if (number := model.find_atom(str(name))) is None or number >= model.n_atoms or held not in (True, False):
+                raise InputError(f"a belief maps atoms that actions change to True or False, not {name!r} to {held!r}")
+            (atoms.add if held else atoms.discard)(model.atoms[number])
+        belief = atoms
+    if (state := model.pack(belief)) is None:
+        raise InputError("this belief has an atom that can never be true")
+    return state
+
+
+def _compiled(model: Model, goals: Any) -> Goals:
+    return own_goal(model) if goals is None else compile_goals(model, list_goals(goals, model.origin.predicates.keys()))
+
+
+def _evidence(seen: Seen, interpret: Interpreter) -> ActionEvidence | Evidence:
+    return seen if isinstance(seen, ActionEvidence) else interpret(seen)

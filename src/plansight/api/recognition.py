@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from plansight.api import archives
 from plansight.api.actions import gather
 from plansight.api.models import ModelLike, compile
 from plansight.api.observations import list_labels
@@ -44,9 +45,20 @@ def recognize(
     prior         A number for each goal.
     agent         "fixed", "switching" (at the rate `gamma`) or "subgoals" (with probability `kappa`).
     beta          How rational the actor is.
-    method        "exact", "relaxed-plans", "cost-difference" or "landmarks". By default the model's size decides.
+    method        "inverse-planning" or "relaxed-plans": by default the model's size decides. The baselines are
+                  "cost-difference", "landmark-uniqueness" and "landmark-completion".
+    In place of the model may stand an archive of the goal recognition benchmark, or a list of them.
+
+    >>> found = recognize("blocks", ["(pick-up b)", "(stack b c)"], goals=["(on a b) (on b c)", "(on c b)"])
+    >>> found.intents[0].intent, found.next_actions[0].action
+    (['(on a b)', '(on b c)'], '(pick-up a)')
     """
     require_observed(observed)
+    if paths := archives.among(model):
+        given = {"observed": observed, "labels": labels, "kind": kind, "logits": logits, "clip": clip, "vision": vision}
+        protect(paths, report)
+        each = archives.recognize(recognize, paths, observations, report=report, **given, **options)
+        return each if isinstance(model, list | tuple) else each[0]
     if observations is None:
         raise InputError("there are no observations; give them with --obs (the second argument in Python)")
     reading = Reading(list_labels(labels), kind, logits, clip)
@@ -118,10 +130,11 @@ def _home(model: Model) -> tuple[str, str]:
 def _verb(model: Model, name: str, options: Mapping[str, Any]) -> Callable[..., Any]:
     """A home's function, bound to the model and to the options that are not None. It lists those that it takes."""
     module, kind = _home(model)
-    if (function := getattr(import_module(f"plansight.api.{module}"), name, None)) is None:
+    if (function := getattr(home := import_module(f"plansight.api.{module}"), name, None)) is None:
         raise InputError(f"{name} does not take {kind}")
     parameters = inspect.signature(function).parameters.values()
     known = [parameter.name for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY]
+    known += home.OPTIONS if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters) else []
     given = {option: value for option, value in options.items() if value is not None}
     if "seed" not in known:  # Nothing is drawn at random, so any seed is honoured.
         given.pop("seed", None)

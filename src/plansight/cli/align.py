@@ -19,9 +19,7 @@ if TYPE_CHECKING:
 @click.option("--method", default="viterbi", metavar="NAME", help="viterbi (the default), posterior or greedy.")
 @options.start
 @options.observed
-@click.option("--stay", type=float, help="The probability of no action between two frames.  [default: fitted]")
-@click.option("--skip", type=float, help="The probability of two actions, if there is one.  [default: fitted]")
-@click.option("--weight", type=float, help="How much the evidence counts.  [default: fitted]")
+@options.timing
 @click.option("-k", "--k", default=5, help="How many states a frame the greedy method looks at.  [default: 5]")
 @click.option("--jobs", type=int, help="Threads, for several sequences.  [default: one a core]")
 @click.option("--plan-out", metavar="FILE", help="Write the actions as a plan.")

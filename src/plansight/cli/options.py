@@ -1,6 +1,7 @@
 """The arguments and options that several commands share."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 import click
@@ -40,10 +41,14 @@ model = _all(
     click.option("--max-ground", type=int, help="The most atoms and actions to ground.  [default: 10,000,000]"),
 )
 
-observations = _all(
-    click.option(
-        "--obs", required=True, metavar="PATH", help="An action log, a .npy, .jsonl or .csv file, or pictures."
-    ),
+timing = _all(
+    click.option("--stay", type=float, help="The probability of no action between two frames.  [default: fitted]"),
+    click.option("--skip", type=float, help="The probability of two actions, if there is one.  [default: fitted]"),
+    click.option("--weight", type=float, help="How much the evidence counts.  [default: fitted]"),
+)
+
+_obs = partial(click.option, "--obs", metavar="PATH", help="An action log, a .npy, .jsonl or .csv file, or pictures.")
+_reading = _all(
     click.option("--vision", metavar="FILE", help="For a folder, GIF or video: an ONNX model, or module:function."),
     click.option("--labels", metavar="FILE", help="What each column is: a state or an atom a line, or a JSON list."),
     click.option("--kind", metavar="states|atoms|actions", help="What the names are, where they do not tell."),
@@ -51,6 +56,7 @@ observations = _all(
     click.option("--clip", type=float, help="The least that a probability may be; 0 takes them as they are."),
     click.option("--report", metavar="FILE.html", help="Write a page that shows the result."),
 )
+observations, optional_observations = _all(_obs(required=True), _reading), _all(_obs(), _reading)
 
 
 def compiled(options: dict[str, Any]) -> Any:

@@ -16,29 +16,49 @@ SHOWN = 10  # Intents and next actions. --json has them all.
 
 @click.command("recognize")
 @options.model
-@options.observations
+@options.optional_observations
 @options.observed
 @click.option("--method", metavar="NAME", help="How to infer.  [default: chosen by the model's size]")
 @click.option("--goals", metavar="FILE", help="PDDL: the candidate goals, a formula or a list of atoms a line.")
 @click.option("--prior", metavar="FILE|LIST", help="A number for each goal, such as 0.5,0.3,0.2.  [default: equal]")
 @click.option("--agent", metavar="fixed|switching|subgoals", help="PDDL: how the actor holds to a goal.")
 @click.option("--beta", type=float, help="PDDL: how rational the actor is.")
+@click.option("--gamma", type=float, help="PDDL: the chance that the switching agent redraws its goal at a step.")
+@click.option("--kappa", type=float, help="PDDL: the chance that the agent with subgoals has one.")
+@click.option("--subgoals", metavar="FILE", help="PDDL: the candidate subgoals, as for --goals.  [default: each atom]")
+@click.option("--lapse", type=float, help="PDDL: the chance of an action at random.  [default: 0]")
+@click.option("--foresight", metavar="optimal|relaxed", help="PDDL: how the actor judges the way ahead.")
+@click.option("--noise", type=float, help="The share of a log's entries that are wrong.  [default: weighed]")
+@options.start
+@options.timing
 @click.option("--weights", metavar="FILE", help="HDDL: the weights of the methods.  [default: equal]")
 @click.option("--depth", type=int, help="HDDL: the depth of the tasks that make an intent.  [default: 1]")
 @click.option("--seed", type=int, help="For the methods that draw random numbers.")
 @options.as_json
-def command(obs: str, as_json: bool, **given: Any) -> None:
-    """Find what the actor wants, and what comes next."""
+def command(obs: str | None, as_json: bool, **given: Any) -> None:
+    """Find what the actor wants, and what comes next.
+
+    MODEL may also be one or many archives of the goal recognition benchmark, which need no --obs and no --goals.
+    """
+    from plansight.api.archives import among
     from plansight.api.recognition import recognize
 
-    inputs = [given[name] for name in ("labels", "vision", "goals", "prior", "weights")]
+    inputs = [given[name] for name in ("labels", "vision", "goals", "subgoals", "prior", "weights")]
     protect([*given["model"], obs, *inputs], given["report"])
-    found = recognize(options.compiled(given), obs, **given)
-    if as_json:
-        output.say_json({"recognitions": [r.to_dict() for r in found]} if isinstance(found, list) else found.to_dict())
+    if files := among(given["model"]):
+        given |= {"params": given["params"] or None}
+        del given["model"]
+        found = recognize(files if len(files) > 1 else files[0], obs, **given)
+    else:
+        found = recognize(options.compiled(given), obs, **given)
+    if isinstance(found, list) and as_json:
+        named = [{"file": file} for file in files] if len(files) > 1 else [{}] * len(found)
+        output.say_json({"recognitions": [name | each.to_dict() for name, each in zip(named, found, strict=True)]})
     elif isinstance(found, list):
-        for number, recognition in enumerate(found):
-            output.say_lines([f"Sequence {number}", *describe(recognition), ""])
+        for number, each in enumerate(found):
+            output.say_lines([str(files[number]) if len(files) > 1 else f"Sequence {number}", *describe(each), ""])
+    elif as_json:
+        output.say_json(found.to_dict())
     else:
         output.say_lines(describe(found))
 
@@ -52,7 +72,12 @@ def describe(found: "Recognition") -> Iterator[str]:
     if likely := [entry for entry in (found.next_actions or [])[:SHOWN] if entry.probability >= 0.005]:
         yield "\nprobability  next action"
         yield from (f"{entry.probability:>11.3f}  {entry.action}" for entry in likely)
+    if subgoals := [entry for entry in (getattr(found, "subgoals", None) or [])[:SHOWN] if entry.probability >= 0.02]:
+        yield "\nprobability  subgoal"
+        yield from (f"{entry.probability:>11.3f}  {' '.join(entry.subgoal)}" for entry in subgoals)
     observed = f", observed: {found.observed}" if found.observed else ""
     yield f"\nmethod: {found.method} ({'exact' if found.exact else 'approximate'}){observed}"
+    for intent in getattr(found, "unreachable", None) or ():
+        yield f"cannot be reached: {' '.join(intent)}"
     for anomaly in found.anomalies or ():
         yield f"anomaly in observations {anomaly.start}-{anomaly.end - 1}: {anomaly.reason}"

@@ -36,6 +36,11 @@ def read_pddl(domain_source: Source, problem_source: Source) -> Problem:
     )
 
 
+def read_vocabulary(domain: Source, problem: Source) -> Vocabulary:
+    """For reading further formulas about a problem."""
+    return _declare(Definition(domain, "domain"), Definition(problem, "problem"))
+
+
 def _declare(domain: Definition, problem: Definition) -> Vocabulary:
     vocabulary = Vocabulary()
     reader = FormulaReader(domain.source, vocabulary)

@@ -22,10 +22,12 @@ from plansight.runtime.behaviour.costs import costs_from
 from plansight.runtime.evidence.actions import ActionEvidence
 from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.goals import exact, readings
+from plansight.runtime.goals.agent import Agent
 from plansight.runtime.goals.answer import MISMATCH, wrong_entries
 from plansight.runtime.goals.candidates import own_goal
 from plansight.runtime.goals.inference import Log, Pass, likeliest
-from plansight.runtime.goals.seeker import Agent, Layers, Seeker
+from plansight.runtime.goals.layers import Layers
+from plansight.runtime.goals.seeker import Seeker
 from plansight.runtime.results import FrozenList, Record
 
 MAX_GAP = 48  # Missed actions in a row, on the best path.

@@ -17,6 +17,11 @@ class Reversed(NamedTuple):
     edges: Ints
 
 
+def mean_cost(costs: Floats) -> float:
+    """Of the actions that cost anything."""
+    return float(costs[costs > 0].mean()) if costs.any() else 1.0
+
+
 def reversed_graph(graph: Graph) -> Reversed:
     if "reversed" not in graph.cache:
         graph.cache["reversed"] = Reversed(*_costs.reverse(graph.offsets, graph.targets))

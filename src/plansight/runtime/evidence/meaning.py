@@ -9,7 +9,8 @@ import numpy as np
 
 from plansight.arrays import Array, Ints
 from plansight.compiler.graph import Graph
-from plansight.errors import InputError, counted
+from plansight.compiler.model import Model
+from plansight.errors import InputError, LimitError, counted
 from plansight.files import blaming
 from plansight.grammar.names import split_name, split_names
 from plansight.runtime.evidence.atoms import AtomEvidence, find_softmaxes
@@ -40,16 +41,28 @@ class Reading:
 class Interpreter:
     """Makes evidence of tables. It remembers what names mean, since the sequences of a batch share theirs."""
 
-    def __init__(self, graph: Graph, reading: Reading) -> None:
-        self.graph, self.model, self.reading = graph, graph.model, reading
+    def __init__(self, source: Graph | Model, reading: Reading) -> None:
+        """Given a model, it builds the graph only if that is needed."""
+        self.source, self.model, self.reading = source, source.model if isinstance(source, Graph) else source, reading
         self._states: dict[int, tuple[Sequence[Any], Ints]] = {}
-        self._atoms: dict[str, int] = graph.cache.setdefault("atom numbers", {})
+        self._atoms: dict[str, int] = source.cache.setdefault("atom numbers", {}) if isinstance(source, Graph) else {}
+
+    @property
+    def graph(self) -> Graph:
+        return self.source if isinstance(self.source, Graph) else self.source.graph()
 
     def __call__(self, table: Table) -> Evidence:
         with blaming(table.file):
-            return self._interpret(table)
+            table, kind = self._named(table)
+            return self._per_state(table) if kind == "states" else self._per_atom(table)
 
-    def _interpret(self, table: Table) -> Evidence:
+    def atoms(self, table: Table) -> tuple[Array, Ints] | None:
+        """Probabilities with NaN for no evidence, and the atom of each column. None if the table is per state."""
+        with blaming(table.file):
+            table, kind = self._named(table)
+            return None if kind == "states" else self._atom_columns(table)[:2]
+
+    def _named(self, table: Table) -> tuple[Table, str]:
         values, names = table.values, table.names
         if self.reading.kind == "actions":
             raise InputError("alignment takes evidence of the kinds states and atoms, not 'actions'")
@@ -63,8 +76,7 @@ class Interpreter:
         kind = self.reading.kind or (self._kind_by_width(values) if names is None else _kind_by_names(names))
         if table.whole is not None:
             kind = "atoms"
-        table = table._replace(names=names)
-        return self._per_state(table) if kind == "states" else self._per_atom(table)
+        return table._replace(names=names), kind
 
     def _labelled(self, table: Table, labels: Sequence[Any]) -> Sequence[Any]:
         """Numbers in a header or as keys pick labels, and other headings give way unless the domain knows them."""
@@ -90,7 +102,7 @@ class Interpreter:
     def _kind_by_width(self, values: Array) -> str:
         """Where there are as many atoms as states, an array is per state, as any unlabelled one is by default."""
         widths = (self.model.n_atoms, self.model.n_atoms + len(self.model.derived_atoms))
-        return "atoms" if values.shape[1] != self.graph.n_states and values.shape[1] in widths else "states"
+        return "atoms" if values.shape[1] in widths and not has_n_states(self.model, values.shape[1]) else "states"
 
     def _wrong_width(self, values: Array, wanted: str) -> InputError:
         advice = "name the columns with --labels (labels= in Python) or a header"
@@ -132,7 +144,8 @@ class Interpreter:
         states = self._states[id(names)][1]
         return None if np.array_equal(states, np.arange(self.graph.n_states)) else states
 
-    def _per_atom(self, table: Table) -> Evidence:
+    def _atom_columns(self, table: Table) -> tuple[Array, Ints, Ints]:
+        """A column for each atom that counts, those atoms, and the atom of each of the table's own columns."""
         model, values = self.model, table.values
         check_values(values, self.reading.logits, table.names, table.partial, table.lines)
         values = _sigmoid(values) if self.reading.logits else values
@@ -149,6 +162,10 @@ class Interpreter:
         given, (values, atoms) = atoms, _merged(table, values, atoms)
         if table.whole is not None:
             values[table.whole[:, None] & (atoms < model.n_atoms) & np.isnan(values)] = 0
+        return values, atoms, given
+
+    def _per_atom(self, table: Table) -> Evidence:
+        model, (values, atoms, given) = self.model, self._atom_columns(table)
         if table.groups is not None:
             declared = [np.searchsorted(atoms, given[list(group)]).astype(np.int32) for group in table.groups]
             return AtomEvidence(values, self.graph, atoms, declared, self.reading.clip, leftover=True)
@@ -174,6 +191,14 @@ class Interpreter:
                 raise InputError(said or error.message, line=line) from None
             self._atoms[text] = -1 if number is None else number
         return self._atoms[text]
+
+
+def has_n_states(model: Model, number: int) -> bool:
+    """No more states than that are listed to find out."""
+    try:
+        return number > 0 and model.graph(number).n_states == number
+    except LimitError:
+        return False
 
 
 def _kind_by_names(names: Sequence[Any]) -> str:

@@ -38,7 +38,7 @@ cdef class Flow:
         self.layers = to_go.shape[1]
         self.policy, self.total = np.empty((graph.n_transitions + 1, self.layers)), np.empty(to_go.shape)
         self.rows, self.slots = np.zeros((2, graph.n_states), np.int32)
-        self.scratch.resize(2 * self.layers)
+        self.scratch.resize(3 * self.layers)
 
     def choices(self, int state):
         """The probability of each transition from a state: shape (transitions, layers)."""
@@ -152,19 +152,24 @@ cdef class Flow:
         cdef int first = self.offsets[state], degree = self.offsets[state + 1] - first, row = self.n_rows, i
         cdef double* sums = self.scratch.data()
         cdef double* lapses = sums + self.layers
+        cdef double* best = lapses + self.layers
         cdef double regret
         cdef Py_ssize_t k
         self.rows[state], self.n_rows = row + 1, row + degree
         for k in range(self.layers):
-            sums[k] = 0
+            sums[k], best[k] = 0, INFINITY
             lapses[k] = self.lapse / degree if self.to_go[state, k] < INFINITY else 0
         for i in range(degree):
             for k in range(self.layers):
-                regret = self.prices[first + i] + self.to_go[self.targets[first + i], k] - self.to_go[state, k]
+                self.policy[row + i, k] = self.prices[first + i] + self.to_go[self.targets[first + i], k]
+                best[k] = min(best[k], self.policy[row + i, k])
+        for i in range(degree):
+            for k in range(self.layers):
+                regret = self.policy[row + i, k] - best[k]
                 if self.arrived[state, k] or not regret < INFINITY:
                     self.policy[row + i, k] = 0
                 else:
-                    self.policy[row + i, k] = exp(-self.beta * regret) if regret > 0 else 1
+                    self.policy[row + i, k] = exp(-self.beta * regret) if regret else 1
                 sums[k] += self.policy[row + i, k]
         for k in range(self.layers):
             sums[k] = (1 - self.lapse) / sums[k] if sums[k] else 0

@@ -1,5 +1,5 @@
 cimport cython
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint64_t
 from libcpp.vector cimport vector
 
 # Gives some facts once it has all that it needs. Both are ranges of `Relaxed.lists`.
@@ -15,6 +15,7 @@ cdef struct Progress:
 @cython.final
 cdef class Relaxed:
     cdef readonly int n_facts, first_goal
+    cdef int n_atoms
     cdef vector[Rule] rules
     cdef vector[int] lists, user_offsets, users, unconditional, pending, negations
     cdef vector[Progress] initial, progress
@@ -25,6 +26,7 @@ cdef class Relaxed:
     cdef vector[int] plan, stack, assumed  # The rules of the last plan traced, and the facts that it starts from.
     cdef const int[::1] offsets, items
 
+    cdef int _enter(self, const uint64_t* state) except -1 nogil
     cdef int _explore(self) except -1 nogil
     cdef double _trace(self, const int* facts, int count, const float* prices) except -1 nogil
     cdef int _need(self, int row) except -1

@@ -11,7 +11,7 @@ takes O(rules' sizes + facts · log facts), and serves every goal. One object mu
 
 cimport cython
 from libc.math cimport INFINITY
-from libc.stdint cimport int64_t, uint32_t
+from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 from libcpp.queue cimport priority_queue
 
@@ -36,7 +36,7 @@ cdef class Relaxed:
         cdef const int[::1] bodies = tables.axiom_bodies
         cdef int number, effect, at, row, needs, gives, item
         self.offsets, self.items = tables.condition_offsets, tables.condition_items
-        self.first_goal = 2 * (tables.n_atoms + tables.n_derived)
+        self.n_atoms, self.first_goal = tables.n_atoms, 2 * (tables.n_atoms + tables.n_derived)
         self.n_facts = self.first_goal + goals.shape[0]
         self.negations.assign(self.offsets.shape[0], -1)
         for number in range(preconditions.shape[0]):
@@ -73,6 +73,17 @@ cdef class Relaxed:
             self.costs.assign(&starts[0], &starts[0] + self.n_facts)
             self.prices.assign(&prices[0], &prices[0] + prices.shape[0])
             self._explore()
+
+    def estimates(self, const uint64_t[:, ::1] states, const float[::1] prices, double[:, ::1] out):
+        """Write the cost of a relaxed plan from each state to each goal."""
+        cdef int state, goal, fact
+        with nogil:
+            self.prices.assign(&prices[0], &prices[0] + prices.shape[0])
+            for state in range(states.shape[0]):
+                self._enter(&states[state, 0])
+                for goal in range(out.shape[1]):
+                    fact = self.first_goal + goal
+                    out[state, goal] = self._trace(&fact, 1, &prices[0])
 
     def ready(self, const int[::1] rules):
         """The additive cost of what each of these rules needs."""
@@ -119,6 +130,14 @@ cdef class Relaxed:
         for at in self.assumed:
             starts[at] = 0
         return total
+
+    cdef int _enter(self, const uint64_t* state) except -1 nogil:
+        """Explore from a packed state. Derived atoms count as false, and are derived again."""
+        cdef int atom
+        self.costs.assign(self.n_facts, INFINITY)
+        for atom in range(self.first_goal // 2):
+            self.costs[2 * atom + (atom >= self.n_atoms or not state[atom >> 6] >> (atom & 63) & 1)] = 0
+        return self._explore()
 
     cdef int _explore(self) except -1 nogil:
         """From the start costs in `costs`."""

@@ -113,10 +113,7 @@ def search(
             if successors.holds(condition, space.world.data()):
                 at = ~at
                 break
-            relaxed.costs.assign(relaxed.n_facts, INFINITY)
-            for i in range(relaxed.first_goal // 2):  # Derived atoms count as false, and are derived again.
-                relaxed.costs[2 * i + (i >= successors.n_atoms or not state[i >> 6] >> (i & 63) & 1)] = 0
-            relaxed._explore()
+            relaxed._enter(state.data())
             estimate = relaxed._trace(&fact, 1, &prices[0])
             for i in range(count if estimate < INFINITY else 0):
                 number = space.operators[i]

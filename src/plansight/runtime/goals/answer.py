@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from plansight.arrays import Flags, Floats
-from plansight.errors import PlansightWarning
+from plansight.errors import PlansightWarning, UnexplainedError
 from plansight.runtime.goals.candidates import Goals
 from plansight.runtime.recognition import NEGLIGIBLE, Recognition
 from plansight.runtime.results import FrozenList, Record
@@ -28,17 +28,30 @@ def answer(
     goals: Goals,
     posterior: Floats,
     reachable: Flags,
-    next_actions: Callable[[], Floats],
+    next_actions: Callable[[], Floats] | None,
     steps: list[str] | None = None,
     **parts: Any,
 ) -> Recognition:
-    def named() -> dict[str, float]:
+    def named() -> dict[str, float] | None:
+        if next_actions is None:
+            return None
         chances = next_actions()
         return {goals.model.actions[at]: chances[at] for at in np.flatnonzero(chances > NEGLIGIBLE).tolist()}
 
     unreachable = FrozenList(FrozenList(goals.intents[at]) for at in np.flatnonzero(~reachable).tolist())
     parts = {"unreachable": unreachable, "next_actions": named} | dict.fromkeys(KEYS) | parts
     return Recognition(method, exact, goals.intents, posterior, goals.indices, steps, **parts)
+
+
+def posteriors(scores: Floats, prior: Floats) -> Floats:
+    """From rows of log-likelihoods. They are rounded, so that goals tie when only the order of a sum parts them."""
+    with np.errstate(divide="ignore"):
+        scores = scores.round(6) + np.log(prior)
+    if not np.isfinite(highest := scores.max(axis=1, keepdims=True)).all():
+        raise UnexplainedError("after these actions none of the goals can be reached")
+    weights = np.exp(scores - highest)
+    found: Floats = weights / weights.sum(axis=1, keepdims=True)
+    return found
 
 
 def wrong_entries(wrong: Flags) -> list[Record]:

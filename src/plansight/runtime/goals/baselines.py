@@ -6,8 +6,35 @@ import numpy as np
 
 from plansight.arrays import Floats
 from plansight.runtime.behaviour.costs import costs_from
+from plansight.runtime.evidence.actions import ActionEvidence
+from plansight.runtime.goals.answer import answer, posteriors
+from plansight.runtime.goals.layers import Layers
 from plansight.runtime.goals.relaxation import Relaxation
-from plansight.runtime.goals.seeker import Layers
+from plansight.runtime.goals.relaxed import new_actions
+from plansight.runtime.goals.seeker import reachable_prior
+from plansight.runtime.recognition import Recognition
+
+COST_DIFFERENCE = "cost-difference"
+METHODS = (COST_DIFFERENCE, "landmark-uniqueness", "landmark-completion")
+
+
+def recognise(
+    method: str, relaxation: Relaxation, layers: Layers | None, prior: Floats, evidence: ActionEvidence, beta: float
+) -> Recognition:
+    """With `layers`, cost differences are optimal. A goal weighs exp(−beta · difference), or its landmark score."""
+    actions, fresh = new_actions(evidence)
+    log, reachable = np.where(fresh, actions, -1).tolist(), relaxation.reachable
+    if method == COST_DIFFERENCE:
+        differences = np.array(
+            list(optimal_differences(layers, log) if layers else relaxed_differences(relaxation, log))
+        )
+        scores = np.where(np.isfinite(differences), -beta * np.nan_to_num(differences, posinf=0), -np.inf)
+        reachable = reachable & np.isfinite(differences[0])
+    else:
+        scores = np.log(np.array(list(landmark_scores(relaxation, log, method.endswith("uniqueness")))) + 1e-9)
+    history = posteriors(scores, reachable_prior(prior, reachable))
+    exact, goals = layers is not None, relaxation.goals
+    return answer(method, exact, goals, history[-1], reachable, None, evidence.names, history=history[1:])
 
 
 def optimal_differences(layers: Layers, log: Sequence[int]) -> Iterator[Floats]:

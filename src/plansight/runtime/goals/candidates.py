@@ -16,11 +16,13 @@ from plansight.errors import InputError
 from plansight.grammar.formulas import FormulaReader
 from plansight.grammar.lifted import Axiom, Formula, Stratum, join
 from plansight.grammar.names import format_name, split_name, split_names
+from plansight.grammar.pddl import read_vocabulary
 from plansight.grammar.sexpr import Node, Source
 from plansight.grammar.vocabulary import Vocabulary
 from plansight.runtime.goals.listing import Written
 
 _NESTED = re.compile(r"\([^()]*\(")
+_LOGIC = {("and",), ("or",)}
 _LAST = "\U0010ffff"  # A name that starts with this sorts after all others, so the model's atoms keep their numbers.
 
 
@@ -63,7 +65,10 @@ class Goals:
 def compile_goals(model: Model, listed: Sequence[Written]) -> Goals:
     """Lists of atoms are looked up. Other formulas need the grounder, which runs once for them all."""
     plain = [_atoms(model, goal, place) for place, goal in enumerate(listed)]
-    formulas = {place: _formula(model, listed[place], place) for place, atoms in enumerate(plain) if atoms is None}
+    formulas = {}
+    if others := [place for place, atoms in enumerate(plain) if atoms is None]:
+        vocabulary = read_vocabulary(*map(Source, model.origin.texts, ("domain", "problem")))
+        formulas = {place: _formula(model, vocabulary, listed[place], place) for place in others}
     tables, rows = _ground(model, [formula for formula, _ in formulas.values()]) if formulas else (model.tables, [])
     conditions, intents, grounded = [], [], iter(rows)
     added: list[list[int]] = []
@@ -97,7 +102,11 @@ def atom_goals(model: Model, atoms: Sequence[int]) -> Goals:
 def _atoms(model: Model, goal: Written, place: int) -> dict[str, int | None] | None:
     """Each atom's number, or None for one that cannot be true. None if the goal is not a list of changing atoms."""
     names = _names(model, goal.text)
-    if _NESTED.search(re.sub(r"(?i)^\s*\(and\b", "", goal.text)) or any(split_name(n)[:1] == ("=",) for n in names):
+    if (
+        _NESTED.search(re.sub(r"(?i)^\s*\(and\b", "", goal.text))
+        or not _LOGIC.isdisjoint(map(split_name, names))
+        or "(=" in goal.text
+    ):
         return None
     try:
         if not names:
@@ -123,7 +132,7 @@ def _names(model: Model, text: str) -> list[str]:
     return names
 
 
-def _formula(model: Model, goal: Written, place: int) -> tuple[Formula, set[str]]:
+def _formula(model: Model, vocabulary: Vocabulary, goal: Written, place: int) -> tuple[Formula, set[str]]:
     """The formula, and its conjuncts as text."""
     text = (
         goal.text
@@ -132,10 +141,7 @@ def _formula(model: Model, goal: Written, place: int) -> tuple[Formula, set[str]
     )
     text = re.sub(r"([^\s(),;]+)\(([^()]*)\)", lambda found: _unwrapped(model, found), text)
     source = Source("\n" * ((goal.line or 1) - 1) + re.sub(r"""[][,;&"']""", " ", text), goal.file or f"<goal {place}>")
-    problem, vocabulary, node = model.lifted, Vocabulary(), source.parse()
-    vocabulary.objects, vocabulary.predicates = dict(problem.objects), dict(problem.predicates)
-    vocabulary.parents |= {kind: set() for kinds in problem.objects.values() for kind in kinds}
-    first = 0
+    node, first = source.parse(), 0
     while len(node) == first + 1 and isinstance(node[first], Node) and node[first].head in (":goal", "and"):
         node, first = node[first], 1
     reader = FormulaReader(source, vocabulary)

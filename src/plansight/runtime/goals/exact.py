@@ -17,13 +17,16 @@ from plansight.runtime.behaviour.chain import Timing
 from plansight.runtime.evidence.actions import ActionEvidence, require_observed
 from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.goals import filtering, readings
+from plansight.runtime.goals.agent import require_probability
 from plansight.runtime.goals.answer import NOT_WHOLE, answer, wrong_entries
 from plansight.runtime.goals.inference import Frames, Pass, Sequence
-from plansight.runtime.goals.seeker import Seeker, require_probability
+from plansight.runtime.goals.seeker import Seeker
 from plansight.runtime.recognition import Recognition
 from plansight.runtime.results import FrozenList, Record
 
 METHOD = "inverse-planning"
+# On few frames the fitted rates are mostly their prior's. If they are low, one action a frame is tried too.
+BRISK, SHORT = 0.35, 200
 
 
 @dataclass(frozen=True)
@@ -50,17 +53,16 @@ def recognise(seeker: Seeker, evidence: ActionEvidence | Evidence, watcher: Watc
         settings = {"missed": lapses.missed, "noise": lapses.wrong, "stay": lapses.repeated}
         anomalies = wrong_entries(readings.forced(found, evidence))
         return _answer(found, not lapses.repeated, lambda: None, settings, anomalies=anomalies, **parts)
-    trace, frames = _align(seeker, evidence, watcher)
-    found = _explained(Pass(seeker, frames))
+    trace, found = _read_frames(seeker, evidence, watcher)
     check = partial(evidence.check_seal, trace.indices)
-    return _answer(found, True, check, frames.timing._asdict(), anomalies=lambda: trace.anomalies)
+    return _answer(found, True, check, found.sequence.timing._asdict(), anomalies=lambda: trace.anomalies)
 
 
 def sequence_of(seeker: Seeker, evidence: ActionEvidence | Evidence, watcher: Watcher) -> Sequence:
     """The observations under their best reading."""
     if isinstance(evidence, ActionEvidence):
         return read_actions(seeker, evidence, watcher).sequence
-    return _align(seeker, evidence, watcher)[1]
+    return _read_frames(seeker, evidence, watcher)[1].sequence
 
 
 def read_actions(seeker: Seeker, evidence: ActionEvidence, watcher: Watcher) -> Pass:
@@ -70,13 +72,16 @@ def read_actions(seeker: Seeker, evidence: ActionEvidence, watcher: Watcher) -> 
     return _explained(readings.read_log(seeker, evidence, watcher.observed, watcher.noise, stay))
 
 
-def _align(seeker: Seeker, evidence: Evidence, watcher: Watcher) -> tuple[Trace, Frames]:
+def _read_frames(seeker: Seeker, evidence: Evidence, watcher: Watcher) -> tuple[Trace, Pass]:
     """An alignment, which knows of no goal, fits the timing and finds what the domain cannot explain."""
     if watcher.noise is not None or watcher.observed == "gaps":
         raise InputError("gaps and noise are about actions; for states and atoms there are skip, clip and weight")
     trace = align.align(seeker.graph, [evidence], seeker.start, align.Settings(given=watcher.timing))[0]
-    timing = Timing(trace.stay, trace.skip, trace.weight)
-    return trace, Frames(evidence, seeker.graph.n_states, timing, float(watcher.observed != "whole"))
+    timings, ongoing = [Timing(trace.stay, trace.skip, trace.weight)], float(watcher.observed != "whole")
+    if watcher.timing.stay is None and trace.stay < BRISK and 1 < len(trace) < SHORT:
+        timings.append(Timing(0.0, watcher.timing.skip or 0.0, trace.weight))
+    passes = [Pass(seeker, Frames(evidence, seeker.graph.n_states, timing, ongoing)) for timing in timings]
+    return trace, _explained(max(passes, key=lambda found: found.log_likelihood))
 
 
 def _explained(found: Pass) -> Pass:
@@ -118,7 +123,7 @@ def _answer(
         surprise=frozen(found.surprise),
         log_likelihood=found.log_likelihood,
         agent=agent.name,
-        parameters=Record(rates | settings),
+        parameters=Record(rates | settings, foresight=agent.foresight),
         retrospective=(lambda: smoothed("goals")) if agent.name == "switching" else None,
         subgoals=None if subgoals is None else passed,
         states=states,

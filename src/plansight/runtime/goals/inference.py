@@ -28,7 +28,7 @@ class Sequence(ABC):
 
     length: int
     ongoing: float
-    lapses = Lapses()
+    lapses, timing = Lapses(), Timing()
 
     @abstractmethod
     def see(self, seeker: Seeker, step: int, belief: Belief, back: bool = False) -> Belief: ...

@@ -9,7 +9,10 @@ import numpy as np
 from plansight.arrays import Floats
 from plansight.progress import Progress
 from plansight.runtime.goals import inference
-from plansight.runtime.goals.seeker import Agent, Layers, Seeker
+from plansight.runtime.goals.agent import Agent
+from plansight.runtime.goals.layers import Layers
+from plansight.runtime.goals.seeker import Seeker
+from plansight.runtime.recognition import Recognition
 from plansight.runtime.results import Record
 
 PSEUDO_COUNT = 0.5  # Traces' worth of belief in each goal, so that none that was not seen is ruled out.
@@ -73,8 +76,10 @@ def learn(
     return *decoded(point), run(point)[0]
 
 
-def learn_prior(likelihoods: Floats) -> Floats:
-    """By EM, from each trace's likelihood under each goal."""
+def learn_prior(results: Sequence[Recognition]) -> Floats:
+    """By EM, from each trace's posterior under an even prior."""
+    ordered = [sorted(found.intents, key=lambda entry: entry["index"]) for found in results]
+    likelihoods = np.array([[entry.probability for entry in intents] for intents in ordered])
     prior: Floats = np.ones(likelihoods.shape[1])
     for _ in range(500):
         joint = likelihoods * prior

@@ -37,7 +37,7 @@ def list_goals(given: Any, predicates: Set[str]) -> list[Written]:
         return parse_goals(require_utf8(read_text(given), str(given)), str(given), predicates)
     if isinstance(given, Mapping | Set) or not isinstance(given, Iterable):
         raise InputError(f"goals must be a file or a list of goals, not a {type(given).__name__}")
-    return _checked([Written(_text(goal)) for goal in given], None)
+    return _checked([goal if isinstance(goal, Written) else Written(_text(goal)) for goal in given], None)
 
 
 def parse_goals(text: str, file: str, predicates: Set[str]) -> list[Written]:

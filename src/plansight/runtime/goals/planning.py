@@ -1,12 +1,47 @@
-"""A plan for a goal, on the ground model."""
+"""A plan for a goal: the best on the state graph, or a good one on the ground model."""
+
+from collections.abc import Iterable
+from typing import Any
 
 from plansight.arrays import Words
-from plansight.errors import LimitError
+from plansight.compiler.graph import Graph
+from plansight.errors import LimitError, UnexplainedError
+from plansight.runtime.behaviour.walks import cheapest_way
 from plansight.runtime.goals._searches import search
+from plansight.runtime.goals.candidates import Goals
 from plansight.runtime.goals.relaxation import Relaxation
+from plansight.runtime.results import FrozenList
 
 # Each search is greedier than the one before, and may expand more states.
 SEARCHES = ((1.3, 3_000), (3.0, 30_000), (1e4, 1_000_000))
+
+
+class Plan(FrozenList[str]):
+    """A list of actions. It is `exact` if no plan is cheaper."""
+
+    def __init__(self, actions: Iterable[str], exact: bool) -> None:
+        super().__init__(actions)
+        self.exact, self.method = exact, "costs-to-go" if exact else "best-first-search"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (list(self), self.exact)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"method": self.method, "exact": self.exact, "actions": list(self)}
+
+
+def plan(goal: Goals, start: Words, graph: Graph | None) -> Plan:
+    """A state that the actor wrongly believes in need not be in the graph."""
+    state = -1 if graph is None else int(graph.find(start[None])[0])
+    if graph is not None and state >= 0:
+        edges = cheapest_way(graph, state, goal.satisfied(graph.states)[0])
+        actions = None if edges is None else graph.actions[edges].tolist()
+    else:
+        relaxation, initial = Relaxation(goal), (start == goal.model.packed_initial_state).all()
+        actions = None if initial and not relaxation.reachable[0] else find_plan(relaxation, 0, start)
+    if actions is None:
+        raise UnexplainedError(f"no plan leads to {' '.join(goal.intents[0])}")
+    return Plan((goal.model.actions[action] for action in actions), state >= 0)
 
 
 def find_plan(relaxation: Relaxation, goal: int, start: Words, searches: int = len(SEARCHES)) -> list[int] | None:

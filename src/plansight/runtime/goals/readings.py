@@ -13,7 +13,7 @@ from plansight.runtime.goals.seeker import Seeker
 WRONG = 0.05  # The rate of wrong entries, in a log that has any.
 MISSED = (0.25, 0.6, 0.9)  # The rates of missed actions that are tried, for as long as the likelihood rises.
 ONGOING = 0.1  # About one in the length of a plan: the chance that a prefix ends just where it does.
-DOUBT = math.log(8)  # By how much another reading must beat that of a faultless log.
+DOUBT = math.log(2)  # By how much another reading must beat that of a faultless log.
 PLAIN = 12  # So many entries that can be taken one after the other leave no doubt.
 VIDEO = 0.4  # Rows of probabilities may be frames if more than this share repeat the likeliest action.
 
@@ -31,11 +31,11 @@ def read_log(
     base, best, bonus = Lapses(0.0, noise or 0.0, stay or 0.0), None, DOUBT
     if observed != "gaps":
         best = run(base)
-        if stay is None and (repeated := _repeated(evidence)):
+        if stay is None and (repeated := repeated_share(evidence)):
             video = run(base._replace(repeated=repeated))
-            if video.log_likelihood > best.log_likelihood + DOUBT:
+            if video.log_likelihood > best.log_likelihood + 3 * DOUBT:
                 best, base = video, base._replace(repeated=repeated)
-        faultless = best.log_likelihood > -math.inf and not forced(best, evidence).any()
+        faultless = best.failed is None and not forced(best, evidence).any()
         if faultless and (observed or not 0 < evidence.n_frames < PLAIN):
             return best
         if not faultless and wrong != base.wrong:
@@ -72,7 +72,8 @@ def _likelihood(found: Pass) -> float:
     return found.log_likelihood
 
 
-def _repeated(evidence: ActionEvidence) -> float:
+def repeated_share(evidence: ActionEvidence) -> float:
+    """Of rows that show the action before again; 0 unless they look like the frames of a video."""
     if evidence.names is not None or evidence.n_frames < 4:
         return 0.0
     share = float((np.diff(evidence.likeliest()[0]) == 0).sum() / evidence.n_frames)

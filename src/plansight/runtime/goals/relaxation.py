@@ -6,10 +6,12 @@ import numpy as np
 
 from plansight.arrays import Array, Flags, Floats, Ints, Words
 from plansight.compiler import bits
+from plansight.compiler.graph import CHUNK
+from plansight.progress import Progress
+from plansight.runtime.behaviour.costs import mean_cost
 from plansight.runtime.goals import _searches
 from plansight.runtime.goals._relaxed import Relaxed
 from plansight.runtime.goals.candidates import Goals
-from plansight.runtime.goals.seeker import mean_cost
 
 CHEAPEST = 0.01  # No action is quite free, so that plans do not wander.
 RECALL = 6.0  # What it costs to have a fact back that once held. After a wrong entry, nothing is then out of reach.
@@ -18,13 +20,16 @@ RECALL = 6.0  # What it costs to have a fact back that once held. After a wrong 
 class Relaxation:
     """A set of facts is an array of what each costs to start with: 0 if it holds. Prices are in mean actions."""
 
-    def __init__(self, goals: Goals) -> None:
+    def __init__(self, goals: Goals, first: Words | None = None) -> None:
+        """`first` is a guess at the first state, where that is not the initial one."""
         self.goals, self.model, self.tables = goals, goals.model, goals.tables
         self.kernel = Relaxed(self.tables, goals.conditions)
         costs = self.tables.operator_costs
         self.prices = np.maximum(costs / mean_cost(costs), CHEAPEST).astype(np.float32)
         self.rules: Ints = self.tables.effect_offsets[1:] - 1  # Of each operator, the one that always fires.
         self.start = self.facts_of(self.model.packed_initial_state)
+        if first is not None:
+            self.start = np.minimum(self.facts_of(first), self.start + RECALL)
 
     def facts_of(self, state: Words) -> Array:
         """A derived atom is left to its rules, and its negation is taken to hold."""
@@ -38,6 +43,15 @@ class Relaxation:
         prices = self.prices if prices is None else prices
         self.kernel.explore(facts, prices)
         return self.kernel.plans(len(self.goals), prices)
+
+    def estimates(self, states: Words) -> Floats:
+        """`distances` from each of many packed states: shape (states, goals)."""
+        costs = np.empty((len(states), len(self.goals)))
+        with Progress("Estimating", "states", len(states)) as progress:
+            for first in range(0, len(states), CHUNK):
+                self.kernel.estimates(states[first : first + CHUNK], self.prices, costs[first : first + CHUNK])
+                progress.show(first)
+        return costs
 
     def sample(self, facts: Array, prices: Array) -> tuple[Floats, Array, Array]:
         """Relaxed plans for each row of `prices`. For each goal: their mean true cost, and the share of them that use

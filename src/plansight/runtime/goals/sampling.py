@@ -8,7 +8,7 @@ from plansight.runtime.behaviour.walks import Filming, film
 from plansight.runtime.goals.seeker import Seeker
 from plansight.runtime.results import FrozenList, Record
 
-LENGTH = 1000
+LENGTH, WALK = 1000, 50  # The most actions by default: of a goal seeker, and of the random walker.
 
 
 def draw(seeker: Seeker, length: int, rng: np.random.Generator) -> Record:

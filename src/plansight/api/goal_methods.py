@@ -1,0 +1,122 @@
+"""Choosing how to recognise a PDDL goal, and running the methods that need no state graph."""
+
+from functools import cached_property
+
+import numpy as np
+
+from plansight.api.actions import Seen
+from plansight.arrays import Floats
+from plansight.compiler.graph import Graph
+from plansight.compiler.model import Model
+from plansight.errors import InputError, LimitError, suggest
+from plansight.runtime.evidence.actions import ActionEvidence
+from plansight.runtime.evidence.meaning import Interpreter
+from plansight.runtime.goals import baselines, exact, relaxed
+from plansight.runtime.goals.candidates import Goals
+from plansight.runtime.goals.layers import MAX_CELLS, lay_out
+from plansight.runtime.goals.relaxation import Relaxation
+from plansight.runtime.goals.signals import Outlook
+from plansight.runtime.goals.transcript import transcribe
+from plansight.runtime.recognition import Recognition
+
+METHODS = (exact.METHOD, relaxed.METHOD, *baselines.METHODS)
+ALIASES = {"exact": exact.METHOD, "landmarks": "landmark-uniqueness", "landmark": "landmark-uniqueness"}
+
+# The most states worth listing. Gaps and uncertain actions spread the belief over the whole graph many times a step;
+# frames do so once; an unbroken log never does.
+FOR_GAPS, FOR_FRAMES, FOR_UNBROKEN, FOR_PLANS = 5_000, 500_000, 100_000, 300_000
+USUAL_GOALS, USUAL_WORDS = 20, 8  # With more goals, or longer packed states, fewer states are.
+
+
+def named(method: str | None, options: list[str]) -> str | None:
+    """The method that the user has asked for, by name or by giving `options` that only inverse planning has."""
+    if method is None:
+        return exact.METHOD if options else None
+    name = ALIASES.get(str(method).lower(), str(method).lower())
+    if name not in METHODS:
+        raise InputError(
+            f"there is no method '{method}'{suggest(name, METHODS) or '; choose from ' + ', '.join(METHODS)}"
+        )
+    for option in options if name != exact.METHOD else ():
+        if (name, option) != (baselines.COST_DIFFERENCE, "beta"):
+            raise InputError(f"the method {name} has no {option}; leave out one of them, or choose {exact.METHOD}")
+    return name
+
+
+def small_graph(model: Model, most: int) -> Graph | None:
+    """The graph, if it is that small. The answer does not depend on whether it was built before."""
+    most = most * USUAL_WORDS // max(USUAL_WORDS, model.successors.words // 8) + 1
+    try:
+        return model.graph(min(most, model.max_states or most))
+    except LimitError:
+        return None
+
+
+def whole_graph(model: Model) -> Graph:
+    try:
+        return model.graph()
+    except LimitError as error:
+        advice = "with actions or atoms, and no agent or its parameters, goals are recognised at any size"
+        raise LimitError(f"inverse planning needs the state graph, but {error}; {advice}") from None
+
+
+class Ground:
+    """The goals on the ground model. Sequences share what is worked out for the first."""
+
+    def __init__(self, goals: Goals) -> None:
+        self.goals, self.model = goals, goals.model
+
+    @cached_property
+    def relaxation(self) -> Relaxation:
+        return Relaxation(self.goals)
+
+    @cached_property
+    def outlook(self) -> Outlook:
+        return Outlook(self.relaxation)
+
+    def choose(self, seen: Seen, interpret: Interpreter, observed: str | None) -> str:
+        if not isinstance(seen, ActionEvidence):
+            small = self._graph(FOR_FRAMES) is not None or interpret.atoms(seen) is None
+        elif seen.names is None:
+            small = self._graph(FOR_GAPS if observed in (None, "gaps") else FOR_UNBROKEN) is not None
+        else:
+            small = (
+                self._graph(FOR_UNBROKEN if observed != "gaps" and self._is_unbroken(seen) else FOR_GAPS) is not None
+            )
+        return exact.METHOD if small else relaxed.METHOD
+
+    def recognise(
+        self,
+        method: str,
+        prior: Floats,
+        seen: Seen,
+        interpret: Interpreter,
+        observed: str | None,
+        beta: float | None,
+        from_initial: bool,
+    ) -> Recognition:
+        if method in baselines.METHODS:
+            if not isinstance(seen, ActionEvidence):
+                raise InputError(f"{method} takes actions; for states or atoms choose {' or '.join(METHODS[:2])}")
+            graph = self._graph(FOR_UNBROKEN) if method == baselines.COST_DIFFERENCE else None
+            layers = None if graph is None else lay_out(graph, self.goals)
+            return baselines.recognise(method, self.relaxation, layers, prior, seen, 1.0 if beta is None else beta)
+        if isinstance(seen, ActionEvidence):
+            return relaxed.recognise(self.outlook, prior, seen, observed)
+        if (columns := interpret.atoms(seen)) is None:
+            raise InputError(f"{method} takes actions or atoms; for states choose {exact.METHOD}")
+        first, log, frames = transcribe(self.model, *columns, from_initial)
+        outlook = self.outlook if first is None else Outlook(Relaxation(self.goals, first))
+        return relaxed.recognise(outlook, prior, log, "gaps", frames)
+
+    def _graph(self, most: int) -> Graph | None:
+        most = most * USUAL_GOALS // max(USUAL_GOALS, len(self.goals))
+        return small_graph(self.model, min(most, MAX_CELLS // len(self.goals) - 1))
+
+    def _is_unbroken(self, log: ActionEvidence) -> bool:
+        state = self.model.packed_initial_state
+        for action in np.ravel(log.actions).tolist():
+            if (step := self.relaxation.after(state, action)) is None:
+                return False
+            state = step[1]
+        return True

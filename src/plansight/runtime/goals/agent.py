@@ -1,0 +1,65 @@
+"""The goal seekers of Baker, Saxe and Tenenbaum (Cognition 2009), and their parameters."""
+
+from dataclasses import dataclass
+from numbers import Real
+
+from plansight.errors import InputError, suggest
+
+AGENTS = ("fixed", "switching", "subgoals")
+FORESIGHTS = ("optimal", "relaxed")
+BETA, GAMMA, KAPPA = 3.0, 0.1, 0.5
+
+
+@dataclass(frozen=True)
+class Agent:
+    """`gamma` is 0 but for the switching agent, and `kappa` but for the one with subgoals."""
+
+    name: str = "fixed"
+    beta: float = BETA
+    gamma: float = 0.0
+    kappa: float = 0.0
+    lapse: float = 0.0
+    foresight: str = "optimal"  # Or it judges the way ahead by relaxed plans, blind to what its actions undo.
+
+    @classmethod
+    def given(
+        cls,
+        name: str | None,
+        beta: float | None,
+        gamma: float | None,
+        kappa: float | None,
+        lapse: float | None,
+        foresight: str | None,
+    ) -> "Agent":
+        """Without a name, the parameters say which agent is meant."""
+        name = name or ("switching" if gamma is not None else "fixed" if kappa is None else "subgoals")
+        if name not in AGENTS:
+            advice = suggest(str(name), AGENTS) or f"; choose from {', '.join(AGENTS)}"
+            raise InputError(f"there is no agent '{name}'{advice}")
+        if foresight not in (None, *FORESIGHTS):
+            raise InputError(f"foresight must be {' or '.join(FORESIGHTS)}, not {foresight!r}")
+        if beta is not None and not (isinstance(beta, Real) and 0 <= float(beta) <= 1e6):
+            raise InputError(f"beta must be a number from 0 to 1,000,000, not {beta!r}")
+        for option, value, owner in (
+            ("gamma", gamma, "switching"),
+            ("kappa", kappa, "subgoals"),
+            ("lapse", lapse, name),
+        ):
+            if value is not None and owner != name:
+                raise InputError(f"{option} belongs to the agent '{owner}', not to '{name}'")
+            require_probability(option, value)
+        gamma = GAMMA * (name == "switching") if gamma is None else gamma
+        kappa = KAPPA * (name == "subgoals") if kappa is None else kappa
+        return cls(
+            name,
+            float(BETA if beta is None else beta),
+            float(gamma),
+            float(kappa),
+            float(lapse or 0),
+            foresight or "optimal",
+        )
+
+
+def require_probability(option: str, value: object) -> None:
+    if value is not None and not (isinstance(value, Real) and 0 <= float(value) <= 1):
+        raise InputError(f"{option} must be a probability from 0 to 1, not {value!r}")

@@ -1,0 +1,117 @@
+"""Recognition on the ground model, at any size, by the fitted scorer."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from plansight.arrays import Flags, Floats, Ints, frozen
+from plansight.errors import UnexplainedError
+from plansight.progress import Progress
+from plansight.runtime.alignment.trellis import unexplained
+from plansight.runtime.evidence.actions import ActionEvidence
+from plansight.runtime.goals import scorer
+from plansight.runtime.goals.answer import NOT_WHOLE, answer, posteriors, wrong_entries
+from plansight.runtime.goals.readings import repeated_share
+from plansight.runtime.goals.seeker import reachable_prior
+from plansight.runtime.goals.signals import FAR, Outlook, Survey
+from plansight.runtime.recognition import Recognition
+from plansight.runtime.results import FrozenList, Record
+
+METHOD = "relaxed-plans"
+RIVALS = 8  # The likeliest actions of a row of probabilities, among which the state helps to choose.
+ODDS = 3.0  # Nats by which an action that applies is preferred, at most.
+
+
+class Followed(NamedTuple):
+    """Arrays have a row for each step, and a column for each goal that can be reached."""
+
+    scores: Floats
+    chances: Floats
+    gaps: Floats
+
+
+def recognise(
+    outlook: Outlook,
+    prior: Floats,
+    evidence: ActionEvidence,
+    observed: str | None,
+    frames: Ints | None = None,
+) -> Recognition:
+    """`frames` has, for a log that was read off frames, the number of its entries up to each frame."""
+    relaxation, reachable = outlook.relaxation, outlook.reachable
+    goals, prior = relaxation.goals, reachable_prior(prior, reachable)
+    survey = Survey(outlook, observed != "gaps")
+    followed = _follow(survey, evidence, scorer.fitted_weights())
+    wrong = followed.gaps >= FAR if observed in (None, "gaps") else followed.gaps > 0
+    if evidence.strict and wrong.any():
+        raise unexplained(int(wrong.argmax()))
+    scores = np.full((evidence.n_frames + 1, len(goals)), -np.inf)
+    scores[0], scores[1:, reachable] = 0, followed.scores
+    if survey.state is not None and observed == "whole":
+        scores[-1, ~goals.satisfied(survey.state[None])[:, 0]] = -np.inf
+    elif survey.state is not None:
+        alive = np.isfinite(relaxation.distances(relaxation.facts_of(survey.state)))
+        scores[-1, ~alive] -= np.inf if observed else ODDS  # Unless the user says so, the log may yet have gaps.
+    if observed == "whole" and not (prior * np.isfinite(scores[-1])).any():
+        raise UnexplainedError(NOT_WHOLE)
+    history = posteriors(scores, prior)
+    posterior, going = history[-1], survey.costs > 0
+
+    def next_actions() -> Floats:
+        if survey.state is not None and relaxation.tables.n_derived:  # The relaxation lets negated ones hold.
+            conditions = relaxation.tables.preconditions[survey.ready].tolist()
+            survey.ready[survey.ready] = [goals.successors.satisfy(survey.state[None], c)[0] for c in conditions]
+        chances = (posterior[reachable] * going) @ survey.expected()
+        return np.bincount(relaxation.tables.operator_actions, chances, goals.model.n_actions).astype(float)
+
+    surprise = np.abs(np.log((history[:-1, reachable] * followed.chances).sum(axis=1).clip(1e-12, 1)))
+    parts: dict[str, Any]
+    if frames is not None:
+        surprise = np.diff(np.append(0, surprise.cumsum())[frames], prepend=0)
+        parts = {"history": history[frames], "anomalies": FrozenList[Record]()}
+    else:
+        done = evidence.n_frames and posterior[reachable] @ ~going > 0.5
+        observed = observed or ("gaps" if survey.state is None else "whole" if done else "prefix")
+        parts = {
+            "history": history[1:],
+            "anomalies": wrong_entries(wrong),
+            "steps": evidence.names,
+            "observed": observed,
+        }
+    return answer(METHOD, False, goals, posterior, reachable, next_actions, surprise=frozen(surprise), **parts)
+
+
+def new_actions(evidence: ActionEvidence) -> tuple[Ints, Flags]:
+    """Each step's likeliest action, and whether the step says anything new: a video shows an action many times."""
+    actions, _ = evidence.likeliest()
+    fresh = evidence.values.max(axis=1, initial=0) > evidence.rest
+    if repeated_share(evidence):
+        fresh[1:] &= np.diff(actions) != 0
+    return actions, fresh
+
+
+def _follow(survey: Survey, evidence: ActionEvidence, weights: scorer.Weights) -> Followed:
+    shape = evidence.n_frames, len(survey.costs)
+    followed, (actions, fresh) = Followed(np.zeros(shape), np.ones(shape), np.zeros(shape[0])), new_actions(evidence)
+    embedded, count, scores = np.zeros((shape[1], len(weights["entry_bias"]))), 0, np.zeros(shape[1])
+    with Progress("Recognising", "observations", evidence.n_frames) as progress:
+        for step, action in enumerate(actions.tolist()):
+            if fresh[step]:
+                signals = survey.see(action if evidence.names is not None else _choose(survey, evidence, step))
+                if signals.entry is not None:
+                    embedded, count = embedded + scorer.embed(weights, signals.entry), count + 1
+                scores = scorer.score(weights, embedded, signals.totals, count) if count else scores
+                followed.chances[step], followed.gaps[step] = signals.chances, signals.gap
+            elif actions[step] < 0:  # Something was done, unseen.
+                survey.state = None
+            followed.scores[step] = scores
+            progress.show(step)
+    return followed
+
+
+def _choose(survey: Survey, evidence: ActionEvidence, step: int) -> int:
+    """Of a row's likeliest actions, the one that best fits the facts too."""
+    relaxation, row = survey.relaxation, evidence.row(step)
+    actions = np.argsort(-row, kind="stable")[:RIVALS].tolist()
+    gaps = relaxation.kernel.ready(relaxation.rules[[relaxation.nearest(action) for action in actions]])
+    return int(actions[(row[actions] * np.exp(-ODDS * np.sqrt(np.minimum(gaps, 4)) / 2)).argmax()]) if actions else -1

@@ -1,0 +1,33 @@
+"""From signals to the logarithm of each goal's likelihood: a network small enough to read.
+
+Each entry's signals pass through one layer, and are summed over the log. A second layer joins that sum to the signals
+of the log as a whole. `benchmarks/goal_weights.py` fits the weights, with these same functions on PyTorch's tensors.
+"""
+
+import json
+from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Weights: TypeAlias = Mapping[str, Any]
+
+
+@cache
+def fitted_weights() -> Weights:
+    text = files("plansight.runtime.goals").joinpath("weights.json").read_text(encoding="utf-8")
+    return {name: np.array(values) for name, values in json.loads(text).items()}
+
+
+def embed(weights: Weights, entries: Any) -> Any:
+    """From (..., an entry's signals) to (..., units)."""
+    return (entries @ weights["entry"] + weights["entry_bias"]).clip(min=0)
+
+
+def score(weights: Weights, embedded: Any, totals: Any, count: Any) -> Any:
+    """`embedded` is summed over `count` entries. They are far from independent, so the sum counts as their root."""
+    pooled = embedded / count**0.5
+    hidden = (pooled @ weights["pooled"] + totals @ weights["totals"] + weights["bias"]).clip(min=0)
+    return hidden @ weights["out"] + pooled @ weights["pooled_out"] + totals @ weights["totals_out"]

@@ -1,0 +1,151 @@
+"""What a log says for and against each goal, by relaxed plans. A fitted scorer weighs these signals.
+
+Relaxed plans are drawn under randomly changed prices, so that the share of them which use an action says how
+indispensable it is. They start both from the initial state and from the facts that probably hold by now. Those are
+found by filling each gap of the log with a relaxed plan, and striking out what the next entry contradicts.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from plansight.arrays import Array, Flags, Floats, Words
+from plansight.runtime.goals.relaxation import RECALL, Relaxation
+
+SPREADS = (0.5, 1.5)  # Of the logarithms of the changes in price: for plans close to the best, and for loose ones.
+PLANS, STEP_PLANS = 48, 6  # From the initial state for each spread, and after each entry.
+WORK = 20_000_000  # Literals visited for the former. A larger model gets fewer plans, down to a sixth.
+FAR = 999.0  # Stands for any greater cost.
+STRAY = 0.1  # The chance of an action that no relaxed plan has.
+
+
+class Outlook:
+    """All that depends on the goals and not on the log. Arrays have a row for each goal that can be reached."""
+
+    def __init__(self, relaxation: Relaxation) -> None:
+        self.relaxation, self.reachable = relaxation, relaxation.reachable
+        size = len(relaxation.tables.changes) + len(relaxation.tables.condition_items)
+        count = int(np.clip(WORK / (2 * size), PLANS // 6, PLANS))
+        noise = np.random.default_rng(0).standard_normal((count, len(relaxation.prices)), np.float32)
+        self.prices = relaxation.prices * np.exp(SPREADS[0] * noise[: STEP_PLANS * count // PLANS])
+        self.samples = [self.sample(relaxation.start, relaxation.prices * np.exp(s * noise)) for s in SPREADS]
+        self.wanted = relaxation.wanted[self.reachable]
+        self.landmarks = relaxation.landmarks()[self.reachable] & (relaxation.start > 0)
+
+    def sample(self, facts: Array, prices: Array) -> tuple[Floats, Array, Array]:
+        costs, used, needed = (part[self.reachable] for part in self.relaxation.sample(facts, prices))
+        return np.minimum(costs, FAR), used, needed
+
+
+class Signals(NamedTuple):
+    """Of one entry. Arrays have a row for each goal."""
+
+    entry: Array | None  # About the entry itself; None if it names no action that can be taken.
+    totals: Array  # About the log so far.
+    chances: Floats  # With which the entry was expected.
+    gap: float  # The cost of what must have been missed before it.
+
+
+class Survey:
+    """Follows a log. While every entry applies, `state` is the true state; then it is None."""
+
+    def __init__(self, outlook: Outlook, unbroken: bool = True) -> None:
+        self.outlook, self.relaxation = outlook, outlook.relaxation
+        self.facts = self.relaxation.start.copy()
+        self.state: Words | None = self.relaxation.model.packed_initial_state if unbroken else None
+        # What the latest entry to touch a fact did: 2 made it true, 1 needed it, and −1 and −2 the same for a rival.
+        self.seen = np.zeros(len(self.facts), np.int8)
+        self.counts = np.zeros(4)  # Entries, their cost with that of the gaps, gaps, and entries that cannot be.
+        self._look()
+        self.first_costs = self.costs
+
+    def see(self, action: int) -> Signals:
+        self.counts[0] += 1
+        if action < 0:
+            self.state, self.counts[3] = None, self.counts[3] + 1
+            return Signals(None, self._totals(), np.full(len(self.costs), STRAY / (len(self.ready) + 1)), FAR)
+        relaxation, outlook, before = self.relaxation, self.outlook, self.facts.copy()
+        step = None if self.state is None else relaxation.after(self.state, action)
+        operator, self.state = step or (relaxation.nearest(action), None)
+        operators = relaxation.operators(action)
+        chances = self.expected(self.state is not None)[:, operators].sum(axis=1)
+        gap = min(relaxation.kernel.prepare(relaxation.rules[operator], relaxation.prices, self.facts), FAR)
+        needs = relaxation.literals(relaxation.tables.preconditions[operator])
+        rivals = relaxation.establish(needs, self.facts)
+        self.seen[rivals], self.seen[needs] = np.minimum(self.seen[rivals], -1), np.maximum(self.seen[needs], 1)
+        changes = relaxation.changes(operator, self.facts)
+        rivals = relaxation.establish(changes, self.facts)
+        self.seen[rivals], self.seen[changes] = -2, 2
+        if self.state is not None:
+            self.facts = np.where(relaxation.facts_of(self.state), np.maximum(self.facts, RECALL), 0)
+        self.counts[1:3] += gap + relaxation.prices[operator], gap > 0
+
+        adds, start, wanted = changes[changes & 1 == 0], relaxation.start, outlook.wanted
+        costs, plans = self.costs, [(start, *sample[1:]) for sample in outlook.samples] + [(before, *self.plans)]
+        self._look()
+        own = []
+        for facts, used, needed in plans:
+            gained, uses = needed[:, adds[facts[adds] > 0]], used[:, operators].sum(axis=1)
+            best = gained.max(axis=1, initial=0)
+            own += [uses, _log(uses), best, _log(best), _mean(gained), _mean(needed[:, needs[facts[needs] > 0]])]
+        touched = np.concatenate([needs, adds])
+        own += [_mean(plans[-1][2][:, needs]), _mean(self.plans[1][:, adds]), _mean(outlook.landmarks[:, touched])]
+        own += [_squash(x) for x in (costs - self.costs, (costs - self.costs) / (1 + gap), costs, self.first_costs)]
+        own += [np.log1p(wanted[:, facts].sum(axis=1)) for facts in (changes, rivals, needs)]
+        shared = [np.log1p(gap), start[adds].any(), start[needs].any(), self.state is not None, wanted[:, adds].any()]
+        table = np.array(own).T
+        return Signals(_joined(table, table - table.max(axis=0), shared), self._totals(), chances, gap)
+
+    def expected(self, next_only: bool = True) -> Array:
+        """Each operator's probability of being the next for each goal, or else of being any that is still to come."""
+        allowed = self.ready if next_only else np.ones(len(self.ready), bool)
+        plans = self.plans[0] * allowed
+        totals = plans.sum(axis=1, keepdims=True)
+        strays = allowed / max(1, allowed.sum())
+        expected: Array = np.where(totals > 0, (1 - STRAY) * plans / np.maximum(totals, 1e-9) + STRAY * strays, strays)
+        return expected
+
+    def _look(self) -> None:
+        """The last exploration is at the true prices, for the gap before the next entry."""
+        relaxation = self.relaxation
+        self.costs, *self.plans = self.outlook.sample(self.facts, self.outlook.prices)
+        relaxation.kernel.explore(self.facts, relaxation.prices)
+        self.ready: Flags = relaxation.kernel.ready(relaxation.rules) == 0
+
+    def _totals(self) -> Array:
+        wanted, landmarks, seen, start = self.outlook.wanted, self.outlook.landmarks, self.seen, self.relaxation.start
+        others, lacking, gain = wanted.any(axis=0) & ~wanted, self.facts > 0, self.first_costs - self.costs
+        kinds = [seen == 2, seen == 1, seen == -1, seen == -2, lacking, lacking & (start == 0), np.ones_like(lacking)]
+        atoms = _count(wanted, kinds)
+        strange = _count(others, [seen == 2, ~lacking & (start > 0)])
+        met = _count(landmarks, [seen != 0, ~lacking]) / np.maximum(1, landmarks.sum(axis=1))
+        sizes = np.array([self.first_costs, self.costs, gain, *atoms, *strange])
+        shares = [gain / (1 + self.counts[1]), self.costs / (1 + self.first_costs), *(atoms[[0, 4]] / (1 + atoms[-1]))]
+        table = np.vstack([_squash(sizes), np.clip(shares, -3, 3), met, self.costs == 0]).T
+        leads = np.hstack([table - table.mean(axis=0), _squash(sizes.T - sizes.mean(axis=1))])
+        return _joined(table, leads, [*np.log1p(self.counts), self.state is not None])
+
+
+def _joined(own: Array, leads: Array, shared: list[object]) -> Array:
+    """Each goal's own signals, how they stand among the other goals', and those that are the same for all."""
+    return np.hstack([own, leads, np.tile(np.array(shared, float), (len(own), 1))])
+
+
+def _count(rows: Flags, kinds: list[Array]) -> Array:
+    columns = np.flatnonzero(rows.any(axis=0))
+    counts: Array = np.array([kind[columns] for kind in kinds], float) @ rows[:, columns].T
+    return counts
+
+
+def _mean(columns: Array) -> Array:
+    mean: Array = columns.sum(axis=1) / max(1, columns.shape[1])
+    return mean
+
+
+def _log(shares: Array) -> Array:
+    return np.log(shares + 0.03) / 2
+
+
+def _squash(values: Array) -> Array:
+    squashed: Array = np.sign(values) * np.log1p(np.abs(values))
+    return squashed
