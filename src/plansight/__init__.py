@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from plansight.api.training import train
     from plansight.compiler.graph import Graph
     from plansight.compiler.model import Model
+    from plansight.compiler.tasks.model import HierarchicalModel
     from plansight.domains.pictures.scene import Scene
     from plansight.runtime.alignment.trace import Trace
     from plansight.runtime.plans.validation import Verdict
@@ -26,6 +27,7 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "Graph": "compiler.graph",
+    "HierarchicalModel": "compiler.tasks.model",
     "Model": "compiler.model",
     "Recogniser": "runtime.vision.recogniser",
     "Recognition": "runtime.recognition",
@@ -48,6 +50,7 @@ _HOMES = {
 
 __all__ = [
     "Graph",
+    "HierarchicalModel",
     "InputError",
     "LimitError",
     "Model",

@@ -3,19 +3,20 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model, require_count
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.domains import builtin
 from plansight.errors import InputError, suggest
-from plansight.files import PathLike
+from plansight.files import PathLike, protect, read_text
 from plansight.grammar.names import split_name
 from plansight.grammar.sexpr import Source
 
 if TYPE_CHECKING:
     from plansight.grammar.weights import Weights
+    from plansight.runtime.plans.plan_file import Step
     from plansight.runtime.plans.validation import Verdict
 
 ModelLike: TypeAlias = Model | Graph | PathLike | Sequence[PathLike]
@@ -79,8 +80,11 @@ def load(path: PathLike) -> Model:
     return storage.load(_path(path))
 
 
-def validate(model: ModelLike, plan: PathLike | Iterable[str]) -> "Verdict":
+def validate(model: ModelLike, plan: PathLike | Iterable[str], *, plan_out: PathLike | None = None) -> "Verdict":
     """Run a plan, given as a file or a list of actions, and say whether it reaches the goal.
+
+    For an HDDL model it must also carry out the initial tasks. A file in the IPC 2020 format has its decomposition
+    checked, and for any other plan one is found. `plan_out` is a file to write a valid plan to, in that format.
 
     >>> validate("blocks", ["(pick-up a)", "(pick-up b)"]).reason
     'step 2, (pick-up b): its precondition fails: (handempty) is false'
@@ -88,13 +92,31 @@ def validate(model: ModelLike, plan: PathLike | Iterable[str]) -> "Verdict":
     from plansight.runtime.plans import plan_file, validation
 
     compiled = compile(model)
-    if isinstance(plan, str | os.PathLike):
-        return validation.validate(compiled, plan_file.read_plan(plan))
+    protect([*(model if isinstance(model, list | tuple) else [model]), plan], plan_out)
+    text = read_text(plan) if isinstance(plan, str | os.PathLike) else None
+    if not isinstance(compiled, HierarchicalModel):
+        if plan_out is not None:
+            raise InputError("only the plan of an HDDL model has a decomposition to write, and this model is PDDL")
+        return validation.validate(compiled, _steps(plan) if text is None else plan_file.parse_plan(text, str(plan)))
+    from plansight.runtime.plans import ipc, solutions
+
+    written = None if text is None else ipc.parse_ipc(text, str(plan))
+    steps = _steps(plan) if text is None else written.steps if written else plan_file.parse_plan(text, str(plan))
+    verdict = solutions.validate(compiled, steps, written)
+    if verdict and plan_out is not None:
+        verdict.write_plan(plan_out)
+    return verdict
+
+
+def _steps(plan: Any) -> "list[Step]":
+    from plansight.runtime.plans.plan_file import Step
+
+    plan = plan.get("actions", plan) if isinstance(plan, Mapping) else plan  # What `sample` returns.
     actions = list(plan) if isinstance(plan, Iterable) else [plan]
     for action in actions:
         if not isinstance(action, str) or not split_name(action):
             raise InputError(f"a plan is a file or a list of actions such as '(stack a b)', and {action!r} is not one")
-    return validation.validate(compiled, [plan_file.Step(split_name(action)) for action in actions])
+    return [Step(split_name(action)) for action in actions]
 
 
 def _is_text(given: object) -> bool:

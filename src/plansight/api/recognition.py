@@ -10,6 +10,7 @@ from plansight.api.actions import gather
 from plansight.api.models import ModelLike, compile
 from plansight.api.observations import list_labels
 from plansight.compiler.model import Model, require_count
+from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import InputError, suggest
 from plansight.files import PathLike, blaming, protect
 from plansight.runtime.evidence.actions import require_observed
@@ -52,6 +53,15 @@ def recognize(
     >>> found = recognize("blocks", ["(pick-up b)", "(stack b c)"], goals=["(on a b) (on b c)", "(on c b)"])
     >>> found.intents[0].intent, found.next_actions[0].action
     (['(on a b)', '(on b c)'], '(pick-up a)')
+
+    For an HDDL model:
+    depth         The depth of the tasks that make an intent; the initial network is 0, and the default 1.
+    weights       Of the methods: a dict by name, or a file.
+    missed, spurious, misread  The rates of a log's faults. By default a faultless log is weighed against a faulty one.
+    method        "exact", "beam" (with `beam` moves an observation) or "rejection" (with `samples` plans).
+
+    >>> recognize("household", ["walk door desk", "grasp mug desk", "walk desk counter"]).intents[0].intent
+    ['(make-tea)']
     """
     require_observed(observed)
     if paths := archives.among(model):
@@ -84,6 +94,7 @@ def sample(model: ModelLike, n: int | None = None, *, seed: int | None = None, *
     """A trace drawn from a behaviour model, with its `intent` and `actions`; or with `n`, a list of so many.
 
     For a PDDL model the options are those of `recognize`, and `length`, the most actions that a trace may have.
+    For an HDDL model they are `depth`, `weights`, `length` and an `intent` to keep to, and a trace also has a `tree`.
     """
     import numpy as np
 
@@ -124,6 +135,8 @@ def plan(model: ModelLike, intent: Any = None, belief: Any = None, **options: An
 
 def _home(model: Model) -> tuple[str, str]:
     """The module of `plansight.api` with the verbs for this kind of model, and what to call the kind."""
+    if isinstance(model, HierarchicalModel):
+        return "hierarchies", "an HDDL model"
     return "goals", "a PDDL model"
 
 

@@ -27,3 +27,14 @@ def note(text: str) -> None:
 
 def say_json(value: dict[str, Any]) -> None:
     click.echo(json.dumps(value, allow_nan=False))
+
+
+def tree_lines(tree: Any, limit: int = 60) -> list[str]:
+    """A parse tree, a node a line. What is not finished is marked."""
+    lines, stack = list[str](), [(tree, 0)]
+    while stack and len(lines) < limit:
+        node, depth = stack.pop()
+        notes = [node["method"], node["status"] if node["status"] != "finished" else None]
+        lines.append("  " * depth + "  ".join([node["task"], *(f"[{note}]" for note in notes if note)]))
+        stack += [(child, depth + 1) for child in reversed(node["children"])]
+    return lines + ["..."] * bool(stack)

@@ -33,6 +33,11 @@ SHOWN = 10  # Intents and next actions. --json has them all.
 @options.timing
 @click.option("--weights", metavar="FILE", help="HDDL: the weights of the methods.  [default: equal]")
 @click.option("--depth", type=int, help="HDDL: the depth of the tasks that make an intent.  [default: 1]")
+@click.option("--missed", type=float, help="HDDL: the share of actions that a log misses.  [default: 0.1, if any]")
+@click.option("--spurious", type=float, help="HDDL: the share of entries that are no action.  [default: 0.02, if any]")
+@click.option("--misread", type=float, help="HDDL: the share of actions that are misread.  [default: 0.05, if any]")
+@click.option("--beam", type=int, help="HDDL: the most moves to try for one observation.")
+@click.option("--samples", type=int, help="HDDL: the plans to draw for --method rejection.  [default: 10,000]")
 @click.option("--seed", type=int, help="For the methods that draw random numbers.")
 @options.as_json
 def command(obs: str | None, as_json: bool, **given: Any) -> None:
@@ -75,6 +80,8 @@ def describe(found: "Recognition") -> Iterator[str]:
     if subgoals := [entry for entry in (getattr(found, "subgoals", None) or [])[:SHOWN] if entry.probability >= 0.02]:
         yield "\nprobability  subgoal"
         yield from (f"{entry.probability:>11.3f}  {' '.join(entry.subgoal)}" for entry in subgoals)
+    if found.tree:
+        yield from ["", *output.tree_lines(found.tree)]
     observed = f", observed: {found.observed}" if found.observed else ""
     yield f"\nmethod: {found.method} ({'exact' if found.exact else 'approximate'}){observed}"
     for intent in getattr(found, "unreachable", None) or ():

@@ -18,12 +18,17 @@ class Builtin(NamedTuple):
     parameters: Mapping[str, int]
 
 
+def _bundled(file: str) -> str:
+    return files("plansight.domains").joinpath("pddl", file).read_text(encoding="utf-8")
+
+
 BUILTINS = {
-    "blocks": Builtin("blocks", problems.blocks, {"blocks": 5}),
-    "elevator": Builtin("elevator", problems.elevator, {"floors": 4, "passengers": 5}),
-    "grid": Builtin("grid", problems.grid, {"rows": 3, "columns": 3, "objects": 2}),
-    "grid-3x4": Builtin("grid", problems.grid, {"rows": 3, "columns": 4, "objects": 2}),
-    "hanoi": Builtin("hanoi", problems.hanoi, {"discs": 5, "pegs": 4}),
+    "blocks": Builtin("blocks.pddl", problems.blocks, {"blocks": 5}),
+    "elevator": Builtin("elevator.pddl", problems.elevator, {"floors": 4, "passengers": 5}),
+    "grid": Builtin("grid.pddl", problems.grid, {"rows": 3, "columns": 3, "objects": 2}),
+    "grid-3x4": Builtin("grid.pddl", problems.grid, {"rows": 3, "columns": 4, "objects": 2}),
+    "hanoi": Builtin("hanoi.pddl", problems.hanoi, {"discs": 5, "pegs": 4}),
+    "household": Builtin("household.hddl", lambda: _bundled("household-problem.hddl"), {}),
 }
 
 
@@ -32,9 +37,8 @@ def sources(name: str, parameters: Mapping[str, int]) -> tuple[Source, Source]:
     builtin = BUILTINS[name]
     for key, value in parameters.items():
         if key not in builtin.parameters:
-            raise InputError(f"{name} has no parameter '{key}'; it has {', '.join(builtin.parameters)}")
+            raise InputError(f"{name} has no parameter '{key}'; it has {', '.join(builtin.parameters) or 'none'}")
         if require_count(key, value) > MAX_PARAMETER:
             raise LimitError(f"{key} is above the limit of {MAX_PARAMETER:,}")
-    domain = files("plansight.domains").joinpath("pddl", f"{builtin.domain}.pddl").read_text(encoding="utf-8")
     problem = builtin.generate(**{**builtin.parameters, **parameters})
-    return Source(domain, f"{builtin.domain}.pddl"), Source(problem, f"{name}-problem.pddl")
+    return Source(_bundled(builtin.domain), builtin.domain), Source(problem, f"{name}-problem.pddl")

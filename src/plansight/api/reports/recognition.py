@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from plansight.api.reports.page import write_page
+from plansight.api.reports.trees import lay_out
 from plansight.arrays import Floats
 from plansight.files import PathLike
 from plansight.runtime.recognition import Recognition
@@ -49,6 +50,7 @@ def write_report(
         slanted=found.steps is not None,
         bars=_bars(found.surprise, names, odd),
         width=WIDTH,
+        drawing=found.tree and lay_out(found.tree),
         extras={key: getattr(found, key, None) for key in ("unreachable", "subgoals", "agent", "parameters")},
         **more,
     )

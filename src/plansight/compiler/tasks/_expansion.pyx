@@ -44,7 +44,8 @@ cdef class Expansion:
     cdef vector[double] pending, settled, weights, probabilities, endings
 
     def __init__(self, Progression progression):
-        self.progression, self.start = progression, progression.start(-1)
+        self.progression = progression
+        progression.start(&self.start, -1)
         cdef Range options = progression.options(progression.root, 0)[0]
         if options.end - options.first == 1:  # So that a return to the initial network is a return to node 0.
             progression.decompose(&self.start, Ready(self.start.network, 0), progression.listed[options.first].rule)

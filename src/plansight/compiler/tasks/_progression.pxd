@@ -51,7 +51,7 @@ cdef class Progression:
     cdef vector[Option] listed
     cdef vector[int] instances, members
 
-    cdef Place start(self, int depth)
+    cdef int start(self, Place* place, int depth) except -1
     cdef bint at_goal(self, int state) noexcept nogil
     cdef bint holds(self, int condition, int state) noexcept nogil
     cdef int list_focus(self, const Place* place, vector[Ready]* ready) except -1 nogil
@@ -61,6 +61,7 @@ cdef class Progression:
     cdef int instance(self, int leaf, int rule) except? -2 nogil
     cdef int decompose(self, Place* place, Ready ready, int rule) except -1 nogil
     cdef int relabel(self, int label, int leaf, int rule) except -1 nogil
+    cdef double _bindings(self, int choice, int state) noexcept nogil
     cdef int _member(self, int leaf, int symbol) noexcept nogil
     cdef double _apply(self, int state, int action) noexcept nogil
     cdef int _enter(self, const uint64_t* state) except -1 nogil

@@ -64,6 +64,32 @@ cdef class Progression:
             out[i] = self._apply(states[i], actions[i])
         return prices
 
+    def after_each(self, const int[::1] actions):
+        """The initial state, and those after each action for as long as they apply."""
+        cdef vector[int] states = [0]
+        cdef Py_ssize_t i
+        for i in range(actions.shape[0]):
+            if actions[i] < 0 or self.after(states.back(), actions[i]) < 0:
+                break
+            states.push_back(self.after(states.back(), actions[i]))
+        return np.array(<int[:states.size()]>states.data())
+
+    def expected_choices(self, const int[::1] tasks, const int[::1] states, const double[::1] counts):
+        """How often each choice is made, if each task is decomposed so many times in its state."""
+        expected = np.zeros(self.choice_weights.shape[0])
+        cdef double[::1] out = expected
+        cdef Py_ssize_t i
+        cdef int choice
+        cdef double total
+        for i in range(tasks.shape[0]):
+            total = 0
+            for choice in range(self.choice_offsets[tasks[i]], self.choice_offsets[tasks[i] + 1]):
+                total += self.choice_weights[choice] if self._bindings(choice, states[i]) else 0
+            for choice in range(self.choice_offsets[tasks[i]], self.choice_offsets[tasks[i] + 1]):
+                if self._bindings(choice, states[i]):
+                    out[choice] += counts[i] * self.choice_weights[choice] / total
+        return expected
+
     def label_members(self, const int[::1] labels):
         """The offsets and the members of some labels."""
         cdef vector[int] offsets = [0], members = [0]
@@ -74,10 +100,11 @@ cdef class Progression:
             offsets.push_back(members.size() - 1)
         return np.array(<int[:offsets.size()]>offsets.data()), np.array(<int[:members.size()]>members.data())[1:]
 
-    cdef Place start(self, int depth):
+    cdef int start(self, Place* place, int depth) except -1:
         """The root in the initial state. Labels follow the intent at `depth`; with -1 there is only one."""
         cdef int leaf = self.root | (depth + 1) << LEVEL_SHIFT
-        return Place(0, leaf, 0, 0, ~intern(&self.labels, &leaf, depth >= 0), -1)
+        place[0] = Place(0, leaf, 0, 0, ~intern(&self.labels, &leaf, depth >= 0), -1)
+        return 0
 
     cdef bint at_goal(self, int state) noexcept nogil:
         return self.holds(self.goal, state)
@@ -112,7 +139,7 @@ cdef class Progression:
         return True
 
     cdef const Range* options(self, int leaf, int state) except NULL nogil:
-        cdef int task = (leaf & SYMBOL_MASK) - self.n_actions, choice, factor, at, rule, holding
+        cdef int task = (leaf & SYMBOL_MASK) - self.n_actions, choice, at, rule
         cdef int first = self.choice_offsets[task], end = self.choice_offsets[task + 1]
         if self.factor_offsets[first] == self.factor_offsets[end]:  # They are the same in every state.
             state = 0
@@ -122,12 +149,7 @@ cdef class Progression:
         cdef Range found = Range(self.listed.size(), 0)
         cdef double total = 0, bindings, weight
         for choice in range(first, end):
-            weight, bindings = self.choice_weights[choice], self.choice_bindings[choice]
-            for factor in range(self.factor_offsets[choice], self.factor_offsets[choice + 1]):
-                holding = 0
-                for at in range(self.tally_offsets[self.factors[factor]], self.tally_offsets[self.factors[factor] + 1]):
-                    holding += self.holds(self.tally_conditions[at], state)
-                bindings *= holding
+            weight, bindings = self.choice_weights[choice], self._bindings(choice, state)
             if bindings and weight:
                 total += weight
                 for rule in range(self.rule_offsets[choice], self.rule_offsets[choice + 1]):
@@ -184,6 +206,16 @@ cdef class Progression:
             self.members.push_back(leaf & SYMBOL_MASK)
         sort(self.members.begin(), self.members.end())
         return intern(&self.labels, self.members.data(), self.members.size())
+
+    cdef double _bindings(self, int choice, int state) noexcept nogil:
+        cdef double bindings = self.choice_bindings[choice]
+        cdef int factor, at, holding
+        for factor in range(self.factor_offsets[choice], self.factor_offsets[choice + 1]):
+            holding = 0
+            for at in range(self.tally_offsets[self.factors[factor]], self.tally_offsets[self.factors[factor] + 1]):
+                holding += self.holds(self.tally_conditions[at], state)
+            bindings *= holding
+        return bindings
 
     cdef int _member(self, int leaf, int symbol) noexcept nogil:
         """The leaf of a subtask."""

@@ -14,7 +14,6 @@ from plansight.compiler.tasks._expansion import Expansion, survival
 from plansight.compiler.tasks._progression import Progression
 from plansight.compiler.tasks.hierarchy import owners
 from plansight.errors import LimitError
-from plansight.grammar.names import format_name
 from plansight.progress import Progress
 
 if TYPE_CHECKING:
@@ -85,7 +84,7 @@ class TaskGraph(Graph):
         names, stack = [], [int(self.remainders.networks[self._number(node)])]
         while stack:
             if (term := stack.pop()) >= 0:
-                names.append(format_name(self.model.words(term)))
+                names.append(self.model.name(term))
             else:
                 stack += cells[offsets[~term] + 1 : offsets[~term + 1]][::-1].tolist()
         return names

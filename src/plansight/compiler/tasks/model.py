@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from plansight.arrays import Floats
+from plansight.arrays import Floats, Ints
 from plansight.compiler.grounder.grounding import Ground
 from plansight.compiler.model import Model, Origin
 from plansight.compiler.tables import ALWAYS
 from plansight.compiler.tasks.hierarchy import HIDDEN
 from plansight.errors import LimitError
 from plansight.files import PathLike
+from plansight.grammar.names import format_name
 from plansight.grammar.weights import Weights, read_weights
 
 if TYPE_CHECKING:
@@ -101,6 +102,16 @@ class HierarchicalModel(Model):
     def is_hidden(self, symbol: int) -> bool:
         return symbol >= self.n_actions + self.n_tasks
 
+    def name(self, symbol: int) -> str:
+        """As results show it."""
+        return format_name(self.words(symbol))
+
+    def alternatives(self, helper: int) -> Ints:
+        """The symbols that a helper chooses between."""
+        tables, task = self.hierarchy, helper - self.n_actions
+        first, end = tables.subtask_offsets[tables.rule_offsets[tables.choice_offsets[task : task + 2]]]
+        return tables.subtasks[first:end]
+
     def words(self, symbol: int) -> tuple[str, ...]:
         """The name of an action or a task. A helper is the subtask that it stands for, with `?` for what is open."""
         if symbol < self.n_actions:
@@ -109,9 +120,7 @@ class HierarchicalModel(Model):
             return self.tasks.words(symbol - self.n_actions)
         if symbol == self.n_symbols - 1:
             return (self.origin.problem_name,)
-        tables, task = self.hierarchy, symbol - self.n_actions
-        first, end = tables.subtask_offsets[tables.rule_offsets[tables.choice_offsets[task : task + 2]]]
-        symbols = tables.subtasks[first:end]
+        symbols = self.alternatives(symbol)
         rows = self.actions.rows[symbols] if symbols[0] < self.n_actions else self.tasks.rows[symbols - self.n_actions]
         same = (rows == rows[0]).all(axis=0)
         return tuple(word if fixed else "?" for word, fixed in zip(self.words(int(symbols[0])), same, strict=False))

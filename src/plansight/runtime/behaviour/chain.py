@@ -7,6 +7,7 @@ import numpy as np
 
 from plansight.arrays import Floats, Ints
 from plansight.compiler.graph import Graph
+from plansight.compiler.tasks.graph import TaskGraph
 from plansight.runtime.behaviour._edges import Edges, random_walk
 
 
@@ -59,9 +60,24 @@ class Chain:
 
 
 def random_walker(graph: Graph) -> Chain:
-    """Uniform over each state's distinct successors other than itself. A dead end stays."""
+    """Uniform over each state's distinct successors other than itself. A dead end stays.
+
+    On the graph of a hierarchy, the walker is the actor who follows it, and stays once finished.
+    """
+    if "random walker" not in graph.cache and isinstance(graph, TaskGraph):
+        graph.cache["random walker"] = _follower(graph)
     if "random walker" not in graph.cache:
         degrees, targets = random_walk(graph.offsets, graph.targets)
         graph.cache["random walker"] = Chain(degrees, targets, np.repeat(1 / degrees, degrees))
     chain: Chain = graph.cache["random walker"]
     return chain
+
+
+def _follower(graph: TaskGraph) -> Chain:
+    n, nodes = graph.n_states, np.arange(graph.n_states)
+    staying = 1 - np.bincount(graph.sources, graph.probabilities, n)
+    weights = np.concatenate([graph.probabilities, np.where(staying > 1e-9, staying, 0)])
+    pairs = np.concatenate([graph.sources * np.int64(n) + graph.targets, nodes * (n + 1)])[weights > 0]
+    pairs, places = np.unique(pairs, return_inverse=True)
+    degrees = np.bincount(pairs // n, minlength=n).astype(np.int32)
+    return Chain(degrees, (pairs % n).astype(np.int32), np.bincount(places, weights[weights > 0]).astype(float))

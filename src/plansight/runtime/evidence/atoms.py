@@ -26,7 +26,7 @@ class AtomEvidence(Evidence):
     def __init__(
         self, values: Array, graph: Graph, atoms: Ints, groups: list[Ints], clip: float | None, leftover: bool = False
     ) -> None:
-        self.values, self.groups, self.leftover = values, groups, leftover
+        self.values, self.atoms, self.groups, self.leftover = values, atoms, groups, leftover
         self.clip = CLIP if clip is None else clip
         self.n_frames, self.n_columns = values.shape
         key = (atoms.tobytes(), [group.tobytes() for group in groups])
@@ -59,6 +59,12 @@ class AtomEvidence(Evidence):
         part.values = self.values[frames] if columns is None else self.values[frames].take(columns, axis=1)
         part.n_frames = len(part.values)
         return part
+
+    def over(self, graph: Graph) -> "AtomEvidence":
+        """The same evidence about other states."""
+        other = copy.copy(self)
+        other._truth = _truth_table(graph, self.atoms, self.groups)
+        return other
 
     def _blocks(self) -> list[tuple[int, int]]:
         size = CHUNK // (self.n_columns + 1) + 1

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from plansight.arrays import Array, Ints
+from plansight.arrays import Array, Ints, Words
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model
 from plansight.errors import InputError, LimitError, counted
@@ -122,7 +122,10 @@ class Interpreter:
             check_values(values, logits, table.names, table.partial, table.lines)
         if table.partial and (values.shape[1] < n_states or np.isnan(values).any()):
             values, states = _filled(values, states, n_states, logits), None
-        return StateEvidence(values, n_states, states, logits, self.reading.clip)
+        twins = None if table.names is None or all(map(_is_number, table.names)) else self.graph.twins
+        if twins is not None and states is None:
+            states = np.arange(values.shape[1], dtype=np.int32)
+        return StateEvidence(values, n_states, states, logits, self.reading.clip, twins)
 
     def _find_states(self, names: Sequence[Any]) -> Ints | None:
         """Each column's state, or −1 if it is not reachable. None for the graph's own order."""
@@ -199,6 +202,18 @@ def has_n_states(model: Model, number: int) -> bool:
         return number > 0 and model.graph(number).n_states == number
     except LimitError:
         return False
+
+
+def listed_states(model: Model, table: Table, reading: Reading) -> Words | None:
+    """The packed states that a table's columns name, if any do; None if it needs the graph to be understood."""
+    names = table.names if reading.labels is None else reading.labels
+    widths = (model.n_atoms, model.n_atoms + len(model.derived_atoms))
+    kind = "atoms" if table.whole is not None else reading.kind
+    kind = kind or (_kind_by_names(names) if names is not None else "atoms" if table.values.shape[-1] in widths else "")
+    if kind != "atoms" and (names is None or any(map(_is_number, names))):
+        return None
+    packed = [] if kind == "atoms" else [model.pack(_atoms_in(name)) for name in names or ()]
+    return np.unique([model.packed_initial_state, *(state for state in packed if state is not None)], axis=0)
 
 
 def _kind_by_names(names: Sequence[Any]) -> str:

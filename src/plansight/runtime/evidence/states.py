@@ -24,7 +24,16 @@ class StateEvidence(Evidence):
 
     kind = "states"
 
-    def __init__(self, values: Array, n_states: int, states: Ints | None, logits: bool, clip: float | None) -> None:
+    def __init__(
+        self,
+        values: Array,
+        n_states: int,
+        states: Ints | None,
+        logits: bool,
+        clip: float | None,
+        twins: Ints | None = None,
+    ) -> None:
+        self.twins = twins  # With `states`: for each node, the one whose column it shares, as they have the same atoms.
         self.values, self.n_states, self.states, self.logits = values, n_states, states, logits
         self.floor = FLOOR if clip is None else clip
         self.n_frames, self.n_columns = values.shape
@@ -109,7 +118,7 @@ class StateEvidence(Evidence):
             spread[:, self.states] = block
         else:
             np.add.at(spread.T, self.states, block.T)
-        return np.minimum(spread[:, :-1], 1, order="C")
+        return np.minimum(spread[:, :-1] if self.twins is None else spread[:, self.twins], 1, order="C")
 
     def _floats(self, start: int, end: int) -> Array:
         return np.ascontiguousarray(self.values[start:end], np.float32 if self.values.itemsize <= 4 else np.float64)

@@ -1,1 +1,1 @@
-"""Plans: reading, checking and writing them."""
+"""Plans: reading, checking and writing them, and recognising and sampling those of a hierarchy."""

@@ -38,7 +38,7 @@ def validate(model: Model, steps: Sequence[Step]) -> Verdict:
     for number, step in enumerate(steps, 1):
         outcomes = _outcomes(model, reached, model.actions.find(step.words))
         if not outcomes:
-            place = f"step {number}" + (f" (line {step.line})" if step.line not in (None, number) else "")
+            place = place_of(number, step)
             why = why_inapplicable(model, step.words, reached[0][1])
             return Verdict(False, f"{place}, {format_name(step.words)}: {why}", number, None, len(steps))
         reached = outcomes
@@ -46,6 +46,10 @@ def validate(model: Model, steps: Sequence[Step]) -> Verdict:
     cost, state = reached[int(solved.argmax())]
     reason = None if solved.any() else f"the goal is not reached: {why_no_goal(model, state)}"
     return Verdict(reason is None, reason, None, int(cost) if cost.is_integer() else cost, len(steps))
+
+
+def place_of(number: int, step: Step) -> str:
+    return f"step {number}" + (f" (line {step.line})" if step.line not in (None, number) else "")
 
 
 def _outcomes(model: Model, reached: list[tuple[float, Words]], action: int | None) -> list[tuple[float, Words]]:

@@ -1,0 +1,154 @@
+"""The verbs of recognition for an HDDL model: which accounts of the observations, and which method."""
+
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from plansight.api.actions import Seen
+from plansight.compiler.model import require_count
+from plansight.compiler.tasks.model import HierarchicalModel
+from plansight.errors import InputError, LimitError, PlansightWarning, suggest
+from plansight.grammar.names import split_name, split_names
+from plansight.grammar.weights import Weights
+from plansight.runtime.alignment.fitting import Given
+from plansight.runtime.evidence.actions import ActionEvidence
+from plansight.runtime.evidence.meaning import Reading
+from plansight.runtime.goals.learning import Fit
+from plansight.runtime.plans import doubts, learning, rejection, sampling
+from plansight.runtime.plans.accounts import Watcher
+from plansight.runtime.plans.recogniser import EXACT_TURNS, Recogniser
+from plansight.runtime.recognition import Recognition
+from plansight.runtime.results import FrozenList, Record
+
+METHODS = ("exact", "beam", "rejection")
+MAX_DEPTH = 100
+
+
+def recognize(
+    model: HierarchicalModel,
+    sequences: Sequence[Seen],
+    reading: Reading,
+    *,
+    depth: int = 1,
+    weights: Weights | None = None,
+    method: str | None = None,
+    beam: int | None = None,
+    samples: int | None = None,
+    seed: int = 0,
+    observed: str | None = None,
+    missed: float | None = None,
+    spurious: float | None = None,
+    misread: float | None = None,
+    noise: float | None = None,
+    start: str | None = None,
+    stay: float | None = None,
+    skip: float | None = None,
+    weight: float | None = None,
+) -> list[Recognition]:
+    model, depth = model.weighted(weights), _depth(depth)
+    if method not in (None, *METHODS):
+        advice = suggest(str(method), METHODS) or f"; choose from {', '.join(METHODS)}"
+        raise InputError(f"for an HDDL model there is no method '{method}'{advice}")
+    if (beam is not None and method == "rejection") or (samples is not None and method != "rejection"):
+        raise InputError("samples belongs to the method 'rejection', and beam to the others")
+    turns = require_count("beam", beam) if beam is not None else EXACT_TURNS if method == "exact" else None
+    watcher = Watcher.given(observed, missed, spurious, misread, noise, start, Given(stay, skip, weight))
+    found: list[Recognition] = []
+    for seen in sequences:
+        view = watcher.view(model, seen, reading)
+        steps = seen.names if isinstance(seen, ActionEvidence) else None
+        parts: dict[str, Any] = {"depth": depth, "parameters": view.parameters}
+        if method == "rejection":
+            rng = np.random.default_rng(require_count("seed", seed, 0))
+            sampler = sampling.Sampler(model, rng, depth, searching=False)
+            n = rejection.SAMPLES if samples is None else require_count("samples", samples)
+            found.append(rejection.reject(sampler, view.accounts, n, steps, observed=observed, **parts))
+            continue
+        recogniser = Recogniser(model, view.accounts, depth, turns)
+        if method == "exact" and not recogniser.posterior.exact:
+            raise LimitError("exact inference is past its limit on work here; leave out the method, to use a beam")
+        anomalies = view.anomalies(recogniser)
+        if anomalies and anomalies[0].reason in doubts.MISMATCHES:
+            warnings.warn(anomalies[0].reason, PlansightWarning, stacklevel=4)
+        told = recogniser.observed if isinstance(seen, ActionEvidence) else observed
+        found.append(recogniser.result(steps, observed=told, anomalies=anomalies, **parts))
+    return found
+
+
+def sample(
+    model: HierarchicalModel,
+    n: int,
+    rng: np.random.Generator,
+    *,
+    depth: int = 1,
+    weights: Weights | None = None,
+    intent: str | Iterable[str] | None = None,
+    length: int = sampling.LENGTH,
+) -> list[Record]:
+    return _sampler(model.weighted(weights), rng, depth, intent, length).traces(n)
+
+
+def plan(
+    model: HierarchicalModel, intent: Any, belief: Any, *, depth: int = 1, weights: Weights | None = None
+) -> list[str]:
+    """The first plan that a search finds, trying the likeliest methods first."""
+    if belief is not None:
+        raise InputError("for an HDDL model, plan starts from the problem's own initial state, and takes no belief")
+    sampler = _sampler(model.weighted(weights), np.random.default_rng(0), depth, intent, sampling.LENGTH)
+    return FrozenList(model.name(action) for action in sampling.actions_of(sampler.search(0.0)[1]).tolist())
+
+
+def fit(
+    model: HierarchicalModel,
+    sequences: Sequence[Seen],
+    reading: Reading,
+    *,
+    weights: Weights | None = None,
+    observed: str | None = None,
+    missed: float | None = None,
+    spurious: float | None = None,
+    misread: float | None = None,
+    noise: float | None = None,
+    start: str | None = None,
+    stay: float | None = None,
+    skip: float | None = None,
+    weight: float | None = None,
+) -> Fit:
+    """The weights of the methods, starting from `weights`. Traces are taken to be whole unless `observed` says not."""
+    model = model.weighted(weights)
+    watcher = Watcher.given(observed or "whole", missed, spurious, misread, noise, start, Given(stay, skip, weight))
+    keys = [
+        tuple(s.names) if isinstance(s, ActionEvidence) and s.names is not None else n for n, s in enumerate(sequences)
+    ]
+    counts, firsts = Counter(keys), {key: number for number, key in reversed(list(enumerate(keys)))}
+    traces = [(watcher.view(model, sequences[n], reading).accounts, counts[key], n) for key, n in firsts.items()][::-1]
+    learned, log_likelihood = learning.learn(model, traces)
+    return Fit({"weights": Record({name: learned[name] for name in model.methods})}, log_likelihood)
+
+
+def _depth(depth: int) -> int:
+    if require_count("depth", depth, 0) > MAX_DEPTH:
+        raise InputError(f"depth must be at most {MAX_DEPTH}")
+    return int(depth)
+
+
+def _sampler(
+    model: HierarchicalModel, rng: np.random.Generator, depth: int, intent: Any, length: int
+) -> sampling.Sampler:
+    symbols = None
+    if intent is not None:
+        names = split_names(intent) if isinstance(intent, str) else intent if isinstance(intent, Iterable) else [intent]
+        symbols = sorted(_symbol(model, name) for name in names)
+    return sampling.Sampler(model, rng, _depth(depth), min(require_count("length", length), 2**30), symbols)
+
+
+def _symbol(model: HierarchicalModel, name: object) -> int:
+    words = split_name(str(name))
+    if (task := model.tasks.find(words)) is not None:
+        return model.n_actions + task
+    if (action := model.actions.find(words)) is None:
+        raise InputError(f"'{name}' is no task that the initial ones lead to{suggest(str(name), model.tasks[:5000])}")
+    return action

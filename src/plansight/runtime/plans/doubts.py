@@ -1,0 +1,54 @@
+"""Observations that the best derivation does not account for."""
+
+import numpy as np
+
+from plansight.arrays import Flags
+from plansight.runtime.alignment import doubts
+from plansight.runtime.behaviour.chain import Timing
+from plansight.runtime.evidence.actions import ActionEvidence
+from plansight.runtime.plans.frames import Frames
+from plansight.runtime.plans.recogniser import Recogniser
+from plansight.runtime.results import FrozenList, Record
+
+WRONG_ENTRIES = "these entries are no part of the likeliest plan"
+MISMATCH = (
+    "most of the observations are no part of any one plan; check that the domain and the problem are the right ones"
+)
+MISMATCHES = (MISMATCH, doubts.MISMATCH)
+MIN_ENTRIES = 4
+SHUFFLES, SHUFFLED_FRAMES = 3, 40
+
+
+def in_log(recogniser: Recogniser, evidence: ActionEvidence) -> list[Record]:
+    """An entry is wrong if it names an action, and that is not the last which the plan did up to it."""
+    actions, frames = recogniser.done()
+    seen, (named, shares) = frames >= 0, evidence.likeliest()
+    taken = np.full(evidence.n_frames, -2)
+    taken[frames[seen]] = actions[seen]
+    if evidence.names is None:  # The rows of a video repeat their action.
+        taken = taken[np.maximum.accumulate(np.where(taken >= 0, np.arange(len(taken)), 0))]
+    wrong: Flags = (taken != named) & (shares > 0.5) & (evidence.rest < 1)
+    if len(wrong) >= MIN_ENTRIES and wrong.mean() > 0.5:
+        return FrozenList([Record(start=0, end=len(wrong), reason=MISMATCH)])
+    edges = np.flatnonzero(np.diff(wrong, prepend=False, append=False)).reshape(-1, 2).tolist()
+    return FrozenList(Record(start=start, end=end, reason=WRONG_ENTRIES) for start, end in edges)
+
+
+def in_frames(recogniser: Recogniser, frames: Frames, timing: Timing, from_start: bool) -> list[Record]:
+    evidence, progression, (actions, seen) = frames.evidence, recogniser.progression, recogniser.done()
+    states = progression.packed_states(progression.after_each(actions))
+    last = np.zeros(evidence.n_frames, int)
+    last[seen[seen >= 0]] = np.flatnonzero(seen >= 0) + 1
+    score = frames.camera(timing, from_start).score
+    along = [score(frame, states[at : at + 1])[0] for frame, at in enumerate(np.maximum.accumulate(last))]
+    regret = np.clip(evidence.ceiling() - along, 0, doubts.MAX_REGRET)
+    if evidence.n_frames >= doubts.MIN_FRAMES and evidence.n_columns > 1 and regret.mean() > 1:
+        look = np.arange(0, evidence.n_frames, max(1, round(0.3 / max(1 - timing.stay, 0.02))))[:SHUFFLED_FRAMES]
+        rng, loose = np.random.default_rng(0), Timing(0.5, 0.1)
+        orders = [None, *(rng.permutation(evidence.n_columns).astype(np.int32) for _ in range(SHUFFLES))]
+        ceiling = evidence.excerpt(look).ceiling().sum()
+        real, *shuffled = (ceiling - frames.trial(evidence.excerpt(look, order), loose, False) for order in orders)
+        if real > 0.8 * np.mean(shuffled):
+            return FrozenList([Record(start=0, end=evidence.n_frames, reason=doubts.MISMATCH)])
+    spans = doubts.poor_stretches(regret)
+    return FrozenList(Record(start=start, end=end, reason=doubts.POOR_FIT) for start, end in spans)

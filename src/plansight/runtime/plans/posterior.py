@@ -1,0 +1,144 @@
+"""From filters to the posterior over intents, the next action and the best derivation.
+
+A prefix counts with the chance that no dead end follows it. That is summed exactly, by running on with every action
+unseen, where this ends within its turns. Otherwise it is estimated from the tasks that remain.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from plansight.arrays import Floats, Ints
+from plansight.compiler.tasks._progression import Progression
+from plansight.runtime.plans._parses import Decider, Outlook, events
+from plansight.runtime.plans.filtering import Filter
+from plansight.runtime.plans.observers import Account
+
+UNDECIDED = 2**24  # Members of a label from here on are tasks above the intent.
+TOLERATED = 7.0  # A sum that has missed e^-7 of itself is still better than an estimate.
+MAX_INTENTS, MAX_UNLIKELY_INTENTS = 1_500_000, 15_000  # In steps of listing them.
+
+
+class Reading(NamedTuple):
+    filter: Filter
+    account: Account
+
+
+class Part(NamedTuple):
+    """The labels that one reading, as a prefix or whole, gives weight to. Weights are logarithms."""
+
+    filter: Filter
+    whole: bool
+    factor: float
+    labels: Ints
+    weights: Floats
+    bests: Floats
+    steps: Ints | Outlook
+
+    @property
+    def total(self) -> float:
+        return float(np.logaddexp.reduce(self.weights, initial=-np.inf)) + self.factor
+
+
+class Posterior:
+    """After `frame` observations. `labels` are whole intents, best first, beside their `probabilities`."""
+
+    def __init__(
+        self, readings: Sequence[Reading], frame: int, turns: int, summing: bool = True, listing: bool = True
+    ) -> None:
+        self.readings = [reading for reading in readings if frame < reading.filter.chart.n_frames]
+        self.frame, self.turns, self.exact = frame, turns, not any(r.filter.chart.pruned for r in readings)
+        self.estimates, self.progression = readings[0].filter.estimates, readings[0].filter.chart.progression
+        recording = readings[0].filter.chart.recording
+        prefixes = self._summed() if summing and (recording or not self.estimates.exact) else None
+        self.summed = prefixes is not None
+        self.parts = [*(self._estimated() if prefixes is None else prefixes), *self._wholes()]
+        self.log_likelihood = float(np.logaddexp.reduce([part.total for part in self.parts], initial=-np.inf))
+        self.labels, self.probabilities = self._decided(self.parts if listing else [])
+
+    def next_actions(self) -> Floats:
+        """By action. What they leave of 1 is the chance that the actor is done."""
+        chances = np.zeros(self.progression.n_actions + 1)
+        for part in (part for part in self.parts if not part.whole and part.total > self.log_likelihood - 25):
+            ends = part.filter.ends(self.frame, 10 * self.turns, blind=True, tagging=True) if self.summed else None
+            if ends and (ends.complete or ends.lost + part.factor < self.log_likelihood - TOLERATED):
+                np.add.at(chances, ends.tags, np.exp(ends.weights + part.factor - self.log_likelihood))
+                continue
+            weights = part.filter.foresee(self.frame, max(self.turns, part.filter.turns))[1]
+            ends = part.filter.ends(self.frame, self.turns, tagging=True)
+            done = np.logaddexp.reduce(ends.weights[ends.tags < 0], initial=-np.inf)
+            if (total := np.logaddexp.reduce(weights, initial=done)) > -np.inf:
+                chances[:-1] += np.exp(weights - total + part.total - self.log_likelihood)
+        return chances[:-1]
+
+    def derivations(self) -> Iterator[tuple[Part, Ints]]:
+        """As far as the chart has them: first those that may lead to the likeliest intent, and of them the best."""
+        intent, found = Counter(members_of(self.progression, self.labels[:1])[0]), []
+        for number, part in enumerate(self.parts):
+            for row, members in enumerate(members_of(self.progression, part.labels)):
+                decided = Counter(member for member in members if member < UNDECIDED)
+                fits = decided == intent if decided.total() == len(members) else decided <= intent
+                found.append((fits, part.bests[row] + part.factor, -number, -row))
+        for *_, number, row in sorted(found, reverse=True):
+            part = self.parts[-number]
+            steps = part.steps.steps(part.labels[-row]) if isinstance(part.steps, Outlook) else [part.steps[-row]]
+            yield part, events(part.filter.chart, steps)
+
+    def _factor(self, reading: Reading, whole: bool) -> float:
+        return float(np.log(reading.account.prior * reading.account.stops(self.frame)[whole]))
+
+    def _ended(self, reading: Reading, whole: bool) -> tuple[Part, bool, float]:
+        ends = reading.filter.ends(self.frame, reading.filter.turns if whole else self.turns, blind=not whole)
+        factor = self._factor(reading, whole)
+        part = Part(reading.filter, whole, factor, ends.labels, ends.weights, ends.bests, ends.steps)
+        return part, ends.complete, ends.lost + factor
+
+    def _wholes(self) -> list[Part]:
+        found = [self._ended(reading, True) for reading in self.readings if reading.account.whole]
+        self.exact &= all(complete for _, complete, _ in found)
+        return [part for part, _, _ in found]
+
+    def _summed(self) -> list[Part] | None:
+        parts, exact = [], True
+        for reading in (reading for reading in self.readings if reading.account.prefix):
+            part, complete, lost = self._ended(reading, False)
+            parts.append(part)
+            exact &= complete
+            if not complete and lost > max(part.total for part in parts) - TOLERATED:
+                return None
+        self.exact &= exact
+        return parts
+
+    def _estimated(self) -> list[Part]:
+        parts = []
+        for reading in (reading for reading in self.readings if reading.account.prefix):
+            outlook = Outlook(reading.filter.chart, self.frame)
+            labels, weights, bests = outlook.rows().T
+            factor = self._factor(reading, False)
+            parts.append(Part(reading.filter, False, factor, labels.astype(np.int32), weights, bests, outlook))
+            self.exact &= self.estimates.exact
+        return parts
+
+    def _decided(self, parts: Sequence[Part]) -> tuple[Ints, Floats]:
+        """Where there are too many intents to list, the least likely are left out."""
+        decider, labels, weights = Decider(self.progression, self.estimates.chances), [], []
+        for part in (part for part in parts if len(part.labels)):
+            shares = np.exp(part.weights + part.factor - self.log_likelihood)
+            budget, least = len(shares) + (MAX_UNLIKELY_INTENTS if part.filter.miss else MAX_INTENTS), 0.0
+            while (found := decider.decide(part.labels, shares, least, budget if least < 1 else 2**62)) is None:
+                least, self.exact = max(1e-7, 100 * least), False
+            labels.append(found[0])
+            weights.append(found[1])
+        distinct, places = np.unique(np.concatenate([np.empty(0, np.int32), *labels]), return_inverse=True)
+        sums = np.bincount(places, np.concatenate([np.empty(0), *weights])) + 0.0
+        order = np.argsort(-sums, kind="stable")
+        return distinct[order], sums[order] / (sums.sum() if sums.sum() > 0.99 else 1)
+
+
+def members_of(progression: Progression, labels: Ints) -> list[list[int]]:
+    offsets, members = progression.label_members(np.ascontiguousarray(labels))
+    listed = members.tolist()
+    return [listed[start:end] for start, end in pairwise(offsets.tolist())]
