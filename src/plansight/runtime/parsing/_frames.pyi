@@ -1,0 +1,11 @@
+from collections.abc import Iterable
+
+from plansight.arrays import Floats
+from plansight.compiler.sentences.automaton import Automaton
+from plansight.runtime.parsing.pace import Pace
+
+class Frames:
+    n_frames: int
+    def __init__(self, scores: Floats, pace: Pace, summing: bool, ongoing: bool) -> None: ...
+    def parsing(self, sentence: Iterable[int]) -> tuple[Floats, float]: ...
+    def bound(self, automaton: Automaton, finals: Floats, derivations: bool) -> None: ...

@@ -1,0 +1,19 @@
+from collections.abc import Sequence
+
+from plansight.arrays import Floats
+from plansight.compiler.sentences.automaton import Automaton
+from plansight.runtime.parsing._earley import Chart
+from plansight.runtime.parsing._frames import Frames
+
+class Search:
+    best: float
+    unexplored: float
+    def __init__(
+        self, frames: Frames, automaton: Automaton, finals: Floats, chart: Chart | None, derivations: bool, margin: float
+    ) -> None: ...
+    @property
+    def work(self) -> int: ...
+    def restart(self, quota: int) -> None: ...
+    def advance(self, work: int) -> float: ...
+    def follow(self, sentence: Sequence[int] | None) -> None: ...
+    def found(self) -> dict[tuple[int, ...], float]: ...

@@ -1,0 +1,276 @@
+"""Best-first search over prefixes, for the sentence l with the highest f(l, T−1) × P(l).
+
+A prefix's priority is Σ_t f(l⁻, t−1) × its grammar weight × the bound on entering its label at t, so no sentence that
+begins with it scores more. The grammar weights come from an exact automaton, or from an Earley chart. A prefix keeps f
+only between the boundaries that could still matter, and costs that window × the labels that may follow.
+"""
+
+cimport cython
+from libc.math cimport INFINITY, exp, log
+from libc.stdint cimport int64_t, uint64_t
+from libcpp.algorithm cimport sort
+from libcpp.queue cimport priority_queue
+from libcpp.unordered_map cimport unordered_map
+from libcpp.utility cimport pair
+from libcpp.vector cimport vector
+
+from plansight.compiler.sentences._agenda cimport plus
+from plansight.runtime.parsing._earley cimport Chart, Expected
+from plansight.runtime.parsing._frames cimport Frames, Progress
+
+ctypedef pair[int, double] Weighted  # A node of the automaton, and the prefix's weight there.
+
+cdef enum:
+    DROPPED = 30  # Nats below the scores that matter, at which a boundary is left out.
+    RIVALS = 12  # Earlier prefixes that one is compared with.
+    FEW = 400  # Until so many are expanded, one that cannot be the best is still scored, as an alternative.
+
+cdef struct Prefix:
+    int parent, label, rest
+    int first, end  # Its weights.
+    int entry  # Where its label most likely begins.
+    int column, rival
+    int low, high  # f is `rows[row + b]` for the boundaries b from `low` to before `high`.
+    int64_t row
+    double priority
+
+
+@cython.final
+cdef class Search:
+    cdef Frames frames
+    cdef Chart chart
+    cdef bint derivations
+    cdef const int[::1] labels, afters, offsets, nodes
+    cdef const double[::1] arc_weights, finals
+    cdef double margin
+    cdef readonly double best, unexplored
+    cdef int64_t own_work
+    cdef int quota, expanded, latest
+    cdef vector[Prefix] prefixes
+    cdef vector[Weighted] weights, scratch
+    cdef vector[Expected] expected
+    cdef vector[double] rows, row, terms
+    cdef vector[int] taken
+    cdef vector[pair[double, int]] sentences
+    cdef priority_queue[pair[double, int]] frontier
+    cdef unordered_map[uint64_t, int] rivals
+
+    def __init__(self, Frames frames, automaton, const double[::1] finals, Chart chart, bint derivations, double margin):
+        """Sentences within `margin` nats of the best are kept. With a `chart`, node k of the automaton reads label k."""
+        self.frames, self.chart, self.derivations, self.margin, self.finals = frames, chart, derivations, margin, finals
+        self.labels, self.afters, self.offsets, self.nodes, self.arc_weights = automaton[:5]
+        self.best = -INFINITY
+        self.row.resize(frames.n_frames + 1)
+        self.terms.resize(frames.n_frames + 1)
+
+    @property
+    def work(self):
+        """In about the time that one frame of one prefix takes."""
+        return self.own_work + (0 if self.chart is None else self.chart.work)
+
+    def restart(self, int quota):
+        """Begin a pass in which at most `quota` prefixes are expanded for each frame at which their last label begins."""
+        self.quota, self.expanded, self.latest, self.unexplored = quota, 0, 0, -INFINITY
+        self.taken.assign(self.frames.n_frames + 1, 0)
+        self.prefixes.clear()
+        self.weights.clear()
+        self.rows.clear()
+        self.rivals.clear()
+        self.sentences.clear()
+        self.frontier = priority_queue[pair[double, int]]()
+        if self.chart is not None:
+            self.chart.restart()
+        self.weights.push_back(Weighted(-1, 0))
+        self.prefixes.push_back(Prefix(-1, -1, 0, 0, 1, 0, 0, -1, 0, 0, 0, INFINITY))
+        self.frontier.push(pair[double, int](INFINITY, 0))
+
+    def advance(self, int64_t work):
+        """Go on for about so much work. Returns the highest priority that is left; −inf when the pass is over."""
+        cdef int at
+        cdef int64_t until = self.work + work
+        cdef bint charted = self.chart is not None
+        with nogil:
+            while not self.frontier.empty() and self.frontier.top().first >= self.best - self.margin:
+                if self.own_work + (self.chart.work if charted else 0) > until:
+                    break
+                at = self.frontier.top().second
+                self.frontier.pop()
+                if self.taken[self.prefixes[at].entry] >= self.quota:
+                    self.unexplored = max(self.unexplored, self.prefixes[at].priority)
+                elif self._expand(at, True):
+                    self.taken[self.prefixes[at].entry] += at > 0
+                    if self.prefixes[at].entry >= self.prefixes[self.latest].entry:
+                        self.latest = at
+        return -INFINITY if self.frontier.empty() or self.frontier.top().first < self.best - self.margin else self.frontier.top().first
+
+    def follow(self, sentence):
+        """Score the prefixes of a sentence, and then finish it by the fewest labels. None stands for the latest prefix."""
+        cdef int at = self.latest if sentence is None else 0, child, chosen
+        cdef size_t first, depth = 0
+        cdef Prefix* other
+        while at >= 0:
+            first, chosen = self.prefixes.size(), -1
+            self._expand(at, False)
+            wanted = sentence[depth] if sentence and depth < len(sentence) else None
+            if wanted is None and (self.chart is None or (at > 0 and self.sentences.size() and self.sentences.back().second == at)):
+                break
+            for child in range(first, self.prefixes.size()):
+                other = &self.prefixes[child]
+                if wanted is not None:
+                    chosen = child if other.label == wanted else chosen
+                elif chosen < 0 or (other.rest, -other.priority) < (self.prefixes[chosen].rest, -self.prefixes[chosen].priority):
+                    chosen = child
+            at, depth = chosen, depth + 1
+
+    def found(self):
+        """The sentences of this pass that are within the margin, with their scores."""
+        cdef int at
+        scored = {}
+        for entry in self.sentences:
+            if entry.first >= self.best - self.margin:
+                at, backwards = entry.second, []
+                while at > 0:
+                    backwards.append(self.prefixes[at].label)
+                    at = self.prefixes[at].parent
+                scored[tuple(backwards[::-1])] = entry.first
+        return scored
+
+    cdef int _expand(self, int at, bint searching) except -1 nogil:
+        """Work out f, score the prefix as a sentence, and add its children. False if it was not worth that."""
+        if not self._spread(at) or (searching and self.chart is None and self._is_dominated(at)):
+            return False
+        self.expanded += 1
+        cdef Prefix* prefix = &self.prefixes[at]
+        cdef int i, arc, state, end, first = 0, last = self.frames.n_frames
+        cdef double ending = -INFINITY
+        self.scratch.clear()
+        if self.chart is None:
+            for i in range(prefix.first, prefix.end):
+                state = self._state(i)
+                ending = plus(ending, self.weights[i].second + self.finals[state], self.derivations)
+                for arc in range(self.offsets[state], self.offsets[state + 1]):
+                    self.scratch.push_back(Weighted(self.nodes[arc], self.weights[i].second + self.arc_weights[arc]))
+            sort(self.scratch.begin(), self.scratch.end())
+        else:
+            prefix.column = self.chart.extend(self.prefixes[prefix.parent].column, prefix.label) if at else 0
+            ending = self.weights[prefix.first].second if self.frames.ongoing else self.chart.columns[prefix.column].sentence
+            self.chart.expect(prefix.column, &self.expected)
+            for i in range(<int>self.expected.size()):
+                self.scratch.push_back(Weighted(self.expected[i].label, self.expected[i].forward))
+        if prefix.high > last and ending + self.rows[prefix.row + last] > -INFINITY:
+            self.sentences.push_back(pair[double, int](ending + self.rows[prefix.row + last], at))
+            self.best = max(self.best, self.sentences.back().first)
+        while first < <int>self.scratch.size():
+            end = first + 1
+            while end < <int>self.scratch.size() and self.labels[self.scratch[end].first] == self.labels[self.scratch[first].first]:
+                end += 1
+            self._add_child(at, first, end, 0 if self.chart is None or self.frames.ongoing else self.expected[first].rest, searching)
+            first = end
+        return True
+
+    cdef int _spread(self, int at) except -1 nogil:
+        """Run the recurrence from the parent's window until nothing that matters is left. False if nothing did."""
+        cdef Prefix* prefix = &self.prefixes[at]
+        cdef Prefix parent = self.prefixes[max(prefix.parent, 0)]
+        cdef int low = parent.low if at else 0, high = parent.high if at else 0, last = self.frames.n_frames, frame
+        cdef double floor = self.best - self.margin - DROPPED
+        cdef Progress progress
+        self.frames.begin(&progress, prefix.label)
+        self.row[low], frame = progress.done, low
+        while frame < last:
+            self.row[frame + 1] = self.frames.step(
+                &progress, prefix.label, frame, self.rows[parent.row + frame] if frame < high else -INFINITY
+            )
+            frame += 1
+            if at and frame >= high and not frame & 7:
+                if self.frames.largest(&progress, prefix.label) + self._ahead(prefix, frame, True) <= floor:
+                    break
+        self.own_work += 30 + (frame - low) * (1 + (self.frames.stages[prefix.label] if at else 0))
+        high = frame + 1
+        while low < high and self.row[low] + self._ahead(prefix, low, False) <= floor:
+            low += 1
+        while low < high and self.row[high - 1] + self._ahead(prefix, high - 1, False) <= floor:
+            high -= 1
+        prefix.low, prefix.high, prefix.row = low, high, <int64_t>self.rows.size() - low
+        self.rows.insert(self.rows.end(), self.row.begin() + low, self.row.begin() + high)
+        return low < high
+
+    cdef double _ahead(self, const Prefix* prefix, int boundary, bint holding) noexcept nogil:
+        cdef double best = -INFINITY, bound
+        cdef int i
+        for i in range(prefix.first, prefix.end):
+            bound = self.frames.holding[self.weights[i].first, boundary] if holding else self.frames.leaving[self._state(i), boundary]
+            best = max(best, self.weights[i].second + bound)
+        return best
+
+    cdef int _is_dominated(self, int at) except -1 nogil:
+        """Whether an earlier prefix is in the same states, with no less weight in any of them at any boundary."""
+        cdef Prefix* prefix = &self.prefixes[at]
+        cdef Prefix* other
+        cdef uint64_t key = 0
+        cdef int i, rival, size = prefix.end - prefix.first
+        cdef double lead
+        for i in range(prefix.first, prefix.end):
+            key = (key ^ self._state(i)) * 0x9E3779B97F4A7C15ULL + 1
+        rival = prefix.rival = self.rivals[key] - 1
+        for _ in range(RIVALS if self.expanded > FEW else 0):
+            if rival < 0:
+                break
+            other, lead = &self.prefixes[rival], -INFINITY
+            rival = other.rival
+            if other.end - other.first != size or other.low > prefix.low or other.high < prefix.high:
+                continue
+            for i in range(size):
+                lead = max(lead, self.weights[prefix.first + i].second - self.weights[other.first + i].second)
+                lead = lead if self._state(prefix.first + i) == self._state(other.first + i) else INFINITY
+            i = prefix.low
+            while i < prefix.high and self.rows[prefix.row + i] + lead <= self.rows[other.row + i]:
+                i += 1
+            self.own_work += (i - prefix.low) // 8
+            if i == prefix.high:
+                self.rows.resize(prefix.row + prefix.low)
+                return True
+        self.rivals[key] = at + 1
+        return False
+
+    cdef int _add_child(self, int at, int first, int end, int rest, bint searching) except -1 nogil:
+        """Its weights are `scratch[first:end]`, which share a label, and `rest` more labels must follow."""
+        cdef Prefix parent = self.prefixes[at]
+        cdef int begin = self.weights.size(), i, frame, entry = 0, high = min(parent.high, self.frames.n_frames - rest)
+        cdef double priority = -INFINITY, peak, total, highest = -INFINITY
+        cdef const double* row = self.rows.data() + parent.row
+        cdef const double* entering
+        for i in range(first, end):
+            if i > first and self.scratch[i].first == self.weights.back().first:
+                self.weights.back().second = plus(self.weights.back().second, self.scratch[i].second, self.derivations)
+            else:
+                self.weights.push_back(self.scratch[i])
+        for i in range(begin, <int>self.weights.size()):
+            entering, peak, total = &self.frames.entering[self.weights[i].first, 0], -INFINITY, 0
+            for frame in range(parent.low, high):
+                self.terms[frame] = row[frame] + entering[frame]
+                peak = max(peak, self.terms[frame])
+            self.own_work += 4 + max(0, high - parent.low) // 8
+            if peak == -INFINITY or peak + self.weights[i].second < self.best - self.margin - DROPPED:
+                continue
+            for frame in range(parent.low, high):
+                if self.terms[frame] > peak - DROPPED:
+                    total += exp(self.terms[frame] - peak)
+                    self.own_work += 1
+                    if self.terms[frame] == peak and peak + self.weights[i].second > highest:
+                        highest, entry = peak + self.weights[i].second, frame
+            # Summing over nodes is right for derivations, and still a bound where only the best one counts.
+            peak += self.weights[i].second + (log(total) if self.frames.summing else 0)
+            priority = plus(priority, peak, self.frames.summing)
+        if priority == -INFINITY or priority < self.best - self.margin:
+            self.weights.resize(begin)
+            return 0
+        if searching:
+            self.frontier.push(pair[double, int](priority, self.prefixes.size()))
+        self.own_work += 10
+        i = self.labels[self.scratch[first].first]
+        self.prefixes.push_back(Prefix(at, i, rest, begin, self.weights.size(), entry, 0, -1, 0, 0, 0, priority))
+        return 0
+
+    cdef inline int _state(self, int weight) noexcept nogil:
+        return self.afters[self.weights[weight].first] if self.weights[weight].first >= 0 else 0
