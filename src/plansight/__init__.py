@@ -11,14 +11,17 @@ from plansight.errors import InputError, LimitError, PlansightError, PlansightWa
 if TYPE_CHECKING:
     from plansight.api.alignment import align
     from plansight.api.models import compile, load, validate
+    from plansight.api.parsing import parse
     from plansight.api.pictures import dataset, register_renderer, render
     from plansight.api.recognition import fit, plan, recognize, sample
     from plansight.api.training import train
+    from plansight.api.transcripts import induce, learn_durations, score
     from plansight.compiler.graph import Graph
     from plansight.compiler.model import Model
     from plansight.compiler.tasks.model import HierarchicalModel
     from plansight.domains.pictures.scene import Scene
     from plansight.runtime.alignment.trace import Trace
+    from plansight.runtime.parsing.result import Parse
     from plansight.runtime.plans.validation import Verdict
     from plansight.runtime.recognition import Recognition
     from plansight.runtime.vision.recogniser import Recogniser
@@ -29,6 +32,7 @@ _HOMES = {
     "Graph": "compiler.graph",
     "HierarchicalModel": "compiler.tasks.model",
     "Model": "compiler.model",
+    "Parse": "runtime.parsing.result",
     "Recogniser": "runtime.vision.recogniser",
     "Recognition": "runtime.recognition",
     "Scene": "domains.pictures.scene",
@@ -38,12 +42,16 @@ _HOMES = {
     "compile": "api.models",
     "dataset": "api.pictures",
     "fit": "api.recognition",
+    "induce": "api.transcripts",
+    "learn_durations": "api.transcripts",
     "load": "api.models",
+    "parse": "api.parsing",
     "plan": "api.recognition",
     "recognize": "api.recognition",
     "register_renderer": "api.pictures",
     "render": "api.pictures",
     "sample": "api.recognition",
+    "score": "api.transcripts",
     "train": "api.training",
     "validate": "api.models",
 }
@@ -54,6 +62,7 @@ __all__ = [
     "InputError",
     "LimitError",
     "Model",
+    "Parse",
     "PlansightError",
     "PlansightWarning",
     "Recogniser",
@@ -66,12 +75,16 @@ __all__ = [
     "compile",
     "dataset",
     "fit",
+    "induce",
+    "learn_durations",
     "load",
+    "parse",
     "plan",
     "recognize",
     "register_renderer",
     "render",
     "sample",
+    "score",
     "train",
     "validate",
 ]

@@ -31,7 +31,8 @@ def compile(
     max_ground: int | None = None,
     weights: "Weights | None" = None,
 ) -> Model:
-    """Ground a PDDL or HDDL domain and problem (paths or text), open a compiled file, or make a built-in model.
+    """Ground a PDDL or HDDL domain and problem, or read a grammar (paths or text); open a compiled file; or
+    make a built-in model.
 
     `params` changes a built-in model's size. `max_states` limits its graph, and `max_ground` the grounding.
     `weights`, a dict or a file, weighs the methods of an HDDL model.
@@ -57,6 +58,8 @@ def compile(
         model = Model.from_pddl(_source(domain, "<domain>"), _source(problem, "<problem>"), max_ground)
     elif isinstance(domain, Model | Graph):
         model = domain if isinstance(domain, Model) else domain.model
+    elif (grammar := _grammar(domain)) is not None:
+        model = grammar
     elif _is_text(domain):
         raise InputError("a PDDL model is a domain and a problem; pass both")
     elif os.path.lexists(path := _path(domain)):
@@ -117,6 +120,20 @@ def _steps(plan: Any) -> "list[Step]":
         if not isinstance(action, str) or not split_name(action):
             raise InputError(f"a plan is a file or a list of actions such as '(stack a b)', and {action!r} is not one")
     return [Step(split_name(action)) for action in actions]
+
+
+def _grammar(given: Any) -> Model | None:
+    """From a file, text or an NLTK grammar; None if it is something else."""
+    from plansight.compiler.sentences.model import compile_grammar
+    from plansight.grammar import cfg
+
+    if hasattr(given, "productions"):
+        return compile_grammar(cfg.from_nltk(given), "grammar")
+    if isinstance(given, str) and not os.path.lexists(given) and cfg.is_grammar(given):
+        return compile_grammar(cfg.read_grammar(given, "<grammar>"), "grammar")
+    if Path(_path(given)).suffix.lower() in cfg.SUFFIXES:
+        return compile_grammar(cfg.read_grammar(read_text(given), str(given)), Path(given).stem)
+    return None
 
 
 def _is_text(given: object) -> bool:

@@ -31,6 +31,7 @@ class Origin(NamedTuple):
     spellings: Mapping[str, Mapping[str, str]]
     texts: Sequence[str]  # The domain and the problem, read again only to explain why an action does not apply.
     methods: Sequence[tuple[str, float]] = ()  # Of a hierarchy: each declared one's name and weight.
+    language: str = "pddl"  # Or, for a grammar, "pcfg" or "cfg".
 
 
 class Model:
@@ -49,9 +50,10 @@ class Model:
         """A model of the class that the tables call for."""
         if grounded.hierarchy is None:
             return Model(origin, grounded)
+        from plansight.compiler.sentences.model import GrammarModel
         from plansight.compiler.tasks.model import HierarchicalModel
 
-        return HierarchicalModel(origin, grounded)
+        return (HierarchicalModel if origin.language == "pddl" else GrammarModel)(origin, grounded)
 
     @classmethod
     def from_pddl(cls, domain: Source, problem: Source, max_ground: int | None = None) -> "Model":

@@ -12,7 +12,7 @@ from plansight.files import require_utf8
 if TYPE_CHECKING:
     import pyparsing
 
-SUFFIXES = (".pcfg", ".cfg", ".grammar")
+SUFFIXES = (".pcfg", ".cfg", ".grammar", ".txt")
 MAX_LENGTH = 64_000_000
 EPSILON = ("ε", "ϵ")
 TOLERANCE = 0.01  # By which a nonterminal's probabilities may miss 1, besides what rounding them explains.
@@ -94,6 +94,22 @@ def read_grammar(text: str, file: str) -> Grammar:
     for at, message in _faults(rules, slack):
         raise error(message, places[at])
     return Grammar(start[0] if start else rules[0].head, rules)
+
+
+def from_nltk(grammar: Any) -> Grammar:
+    rules = [
+        Rule(
+            str(rule.lhs()),
+            tuple(Symbol(str(symbol), isinstance(symbol, str)) for symbol in rule.rhs()),
+            rule.prob() if hasattr(rule, "prob") else None,
+        )
+        for rule in grammar.productions()
+    ]
+    for _, message in _faults(rules, defaultdict(lambda: TOLERANCE)):
+        raise InputError(message)
+    if all(rule.head != str(grammar.start()) for rule in rules):
+        raise InputError(f"the start symbol '{grammar.start()}' has no rule")
+    return Grammar(str(grammar.start()), rules)
 
 
 def format_grammar(grammar: Grammar) -> str:

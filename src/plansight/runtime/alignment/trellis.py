@@ -21,11 +21,16 @@ RAW_SCORES = 2**21  # The same where the kernel reads the user's array: some mil
 
 
 class Task(NamedTuple):
-    """One sequence to decode. `start` is its first node; None for any."""
+    """One sequence to decode. `start` is its first node; None for any.
+
+    For Viterbi, `first` and `last` may instead give each node a log-weight for the path's starting and ending there.
+    """
 
     evidence: Evidence
     timing: Timing
     start: int | None = None
+    first: Floats | None = None
+    last: Floats | None = None
 
 
 class Trellis:
@@ -54,7 +59,8 @@ class Trellis:
         affordable = max(MAX_BYTES // (size * np.dtype(dtype).itemsize), math.isqrt(self.n_frames))
         chunk = self.n_frames if whole else min(self.n_frames, affordable)
         self.chunks = [(start, min(start + chunk, self.n_frames)) for start in range(0, self.n_frames, chunk)]
-        self._raw, self._floor = ([], 0.0) if whole else _raw_evidence(tasks)
+        # The kernel takes a logarithm for each node, which is a waste where many share a state.
+        self._raw, self._floor = ([], 0.0) if whole or chain.n_nodes > 2 * chain.n_states else _raw_evidence(tasks)
         self._block = chunk if whole else min(chunk, (RAW_SCORES if self._raw else BLOCK_SCORES) // chain.n_states + 1)
         buffered = (0 if self._raw else len(tasks), self._block, chain.n_states)
         self._rows, self._scores = borrow(self, dtype, (chunk + 1, size), buffered)
@@ -107,6 +113,8 @@ class Trellis:
             if task.start is not None and not self.backward:
                 prior[:, lane] = -np.inf
                 prior[task.start, lane] = 0
+            elif task.first is not None and not self.backward:
+                prior[: self.chain.n_nodes, lane] = task.first
         return prior.ravel()
 
     def _fill(self, start: int, end: int, starting: bool, progress: Progress | None = None) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from plansight.arrays import Ints
 from plansight.runtime.alignment._paths import backtrack
-from plansight.runtime.alignment.trellis import Task, Trellis
+from plansight.runtime.alignment.trellis import Task, Trellis, unexplained
 from plansight.runtime.behaviour.chain import Chain
 
 
@@ -18,7 +18,12 @@ def viterbi(chain: Chain, tasks: Sequence[Task], dtype: type) -> Ints:
 def best_paths(trellis: Trellis, check: bool = True) -> Ints:
     tasks = trellis.tasks
     paths = np.empty((len(tasks), trellis.n_frames), np.int32)
-    paths[:, -1] = trellis.run(check=check).reshape(-1, trellis.lanes).argmax(axis=0)[: len(tasks)]
+    ends = trellis.run(check=check).reshape(-1, trellis.lanes)[: trellis.chain.n_nodes, : len(tasks)]
+    if tasks[0].last is not None:
+        ends = ends + np.transpose([task.last for task in tasks])
+        if check and ends.max(axis=0).min() == -np.inf:
+            raise unexplained(trellis.n_frames - 1)
+    paths[:, -1] = ends.argmax(axis=0)
     for start, rows in trellis.sweep_back():
         for lane, task in enumerate(tasks):
             edge_scores = task.evidence.score_edges(start + 1, len(rows), rows.dtype)

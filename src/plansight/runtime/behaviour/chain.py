@@ -40,7 +40,7 @@ class Chain:
         self.states = states
         self.labels = labels
         self.n_nodes = len(degrees)
-        self.n_states = self.n_nodes if states is None else int(states.max()) + 1
+        self.n_states = self.n_nodes if states is None else int(states.max(initial=-1)) + 1
 
     def __getstate__(self) -> dict[str, object]:
         """So that results can be returned from worker processes. The edges are laid out again there."""

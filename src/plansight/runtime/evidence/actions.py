@@ -88,7 +88,7 @@ def from_table(actions: NameTable, table: Table, logits: bool = False, clip: flo
     if table.names is None and values.shape[1] != len(actions):
         wanted = f"a column for each of the model's {counted(len(actions), 'action')}"
         raise InputError(f"the observations have shape {values.shape}, but need {wanted}; or name the columns")
-    named = [] if table.names is None else [_find(actions, name) for name in table.names]
+    named = [] if table.names is None else [find_action(actions, name) for name in table.names]
     columns = np.array(named or range(values.shape[1]), np.int32)
     missing = np.isnan(values)
     silent = np.all(missing, axis=1)
@@ -113,7 +113,7 @@ def words_of(name: object) -> tuple[str, ...]:
     return split_name(" ".join(map(str, name)) if isinstance(name, tuple | list) else str(name))
 
 
-def _find(actions: NameTable, name: object) -> int:
+def find_action(actions: NameTable, name: object) -> int:
     words = words_of(name)
     number = actions.find(words)
     if number is None and (fault := _fault(actions, words or ("",))):

@@ -121,7 +121,7 @@ class Interpreter:
         if table.lines is not None or table.partial:  # Otherwise the kernel checks, as it reads.
             check_values(values, logits, table.names, table.partial, table.lines)
         if table.partial and (values.shape[1] < n_states or np.isnan(values).any()):
-            values, states = _filled(values, states, n_states, logits), None
+            values, states = filled(values, states, n_states, logits), None
         twins = None if table.names is None or all(map(_is_number, table.names)) else self.graph.twins
         if twins is not None and states is None:
             states = np.arange(values.shape[1], dtype=np.int32)
@@ -250,7 +250,7 @@ def _sigmoid(logits: Array) -> Array:
     return probabilities
 
 
-def _filled(values: Array, states: Ints | None, n_states: int, logits: bool) -> Array:
+def filled(values: Array, states: Ints | None, n_states: int, logits: bool) -> Array:
     """In the graph's order. The states that a frame leaves out share what probability it has left."""
     if states is not None:
         named, values = values, np.full((len(values), n_states + 1), np.nan)

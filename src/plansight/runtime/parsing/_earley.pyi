@@ -1,8 +1,5 @@
-from collections.abc import Iterable
-
 from plansight.arrays import Floats
 from plansight.compiler.sentences.rules import Rules
 
 class Chart:
     def __init__(self, rules: Rules, biases: Floats, prior: bool, summing: bool) -> None: ...
-    def next_labels(self, sentence: Iterable[int]) -> tuple[dict[int, float], float]: ...

@@ -34,16 +34,6 @@ cdef class Chart:
         self.predicted.resize(rules.n_symbols, -1)
         self.restart()
 
-    def next_labels(self, sentence):
-        """The weight of each label's continuing a prefix that the grammar allows, and that of its ending there."""
-        cdef int column = 0
-        cdef vector[Expected] found
-        self.restart()
-        for label in sentence:
-            column = self.extend(column, label)
-        self.expect(column, &found)
-        return {expected.label: expected.forward for expected in found}, self.columns[column].sentence
-
     cdef int restart(self) except -1 nogil:
         """Column 0 is the empty prefix's, and goal 0 the root."""
         self.items.clear()

@@ -14,7 +14,7 @@ cdef struct Progress:  # The weight of each place that a segment may have reache
 cdef class Frames:
     cdef readonly int n_frames
     cdef int background
-    cdef bint summing, ongoing
+    cdef bint summing, ongoing, bounded
     cdef const double[:, ::1] scores
     cdef const int[::1] rows, stages
     cdef const double[::1] stays, goes

@@ -37,11 +37,11 @@ cdef class Frames:
                 entry = following
         return np.asarray(row[1:]), prefix
 
-    def bound(self, automaton, const double[::1] finals, bint derivations):
+    def bound(self, automaton, const double[::1] finals, bint derivations, bint summing):
         """Fill in the most that the frames from each boundary on can add: on `entering` a node, while `holding` its
         label, and on `leaving` for a state.
 
-        Segmentations are summed, but at each boundary only the best next label counts. That is at least any one
+        If `summing`, segmentations are summed, but at each boundary only the best next label counts. That is at least any one
         sentence's sum, and far less than all sentences'. Arcs with one label are summed if `derivations` are.
         The cost is frames × (arcs + nodes × stages).
         """
@@ -49,8 +49,9 @@ cdef class Frames:
         cdef const int[::1] offsets = automaton.offsets, nodes = automaton.nodes
         cdef const double[::1] weights = automaton.weights
         cdef int n_nodes = labels.shape[0], n_states = finals.shape[0], last = self.n_frames, back = self.background
-        self.entering, self.holding = np.empty((2, n_nodes, last + 1))
-        self.leaving = np.empty((n_states, last + 1))
+        if not self.bounded:
+            self.entering, self.holding = np.empty((2, n_nodes, last + 1))
+            self.leaving, self.bounded = np.empty((n_states, last + 1)), True
         cdef vector[double] held = vector[double](n_nodes * MAX_STAGES, -INFINITY), entered = vector[double](n_nodes)
         cdef vector[double] waiting = vector[double](n_states, -INFINITY), done = vector[double](n_states)
         cdef int boundary, node, state, arc, label, stage
@@ -70,15 +71,15 @@ cdef class Frames:
                     self.leaving[state, boundary] = done[state] = best
                     if back >= 0:
                         onward = self.scores[self.rows[back], boundary] + waiting[state] if boundary < last else -INFINITY
-                        done[state] = plus(best, self.goes[back] + onward, self.summing)
-                        waiting[state] = plus(best, self.stays[back] + onward, self.summing)
+                        done[state] = plus(best, self.goes[back] + onward, summing)
+                        waiting[state] = plus(best, self.stays[back] + onward, summing)
                 for node in range(n_nodes):
                     label, state, stages = labels[node], afters[node], &held[node * MAX_STAGES]
                     score = self.scores[self.rows[label], boundary] if boundary < last else -INFINITY
                     best, onward = waiting[state], done[state]
                     for stage in range(self.stages[label] - 1, -1, -1):
                         before = score + stages[stage]
-                        stages[stage] = plus(self.stays[label] + before, self.goes[label] + onward, self.summing)
+                        stages[stage] = plus(self.stays[label] + before, self.goes[label] + onward, summing)
                         if boundary == last and self.ongoing:
                             stages[stage] = finals[state]
                         best, onward = max(best, stages[stage]), before

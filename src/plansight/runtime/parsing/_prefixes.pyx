@@ -42,7 +42,7 @@ cdef class Search:
     cdef bint derivations
     cdef const int[::1] labels, afters, offsets, nodes
     cdef const double[::1] arc_weights, finals
-    cdef double margin
+    cdef double margin, reach
     cdef readonly double best, unexplored
     cdef int64_t own_work
     cdef int quota, expanded, latest
@@ -68,8 +68,10 @@ cdef class Search:
         """In about the time that one frame of one prefix takes."""
         return self.own_work + (0 if self.chart is None else self.chart.work)
 
-    def restart(self, int quota):
-        """Begin a pass in which at most `quota` prefixes are expanded for each frame at which their last label begins."""
+    def restart(self, int quota, double reach):
+        """Begin a pass in which at most `quota` prefixes are expanded for each frame at which their last label begins,
+        and each keeps the boundaries within `reach` nats of its priority. `unexplored` bounds what that leaves out."""
+        self.reach = reach
         self.quota, self.expanded, self.latest, self.unexplored = quota, 0, 0, -INFINITY
         self.taken.assign(self.frames.n_frames + 1, 0)
         self.prefixes.clear()
@@ -105,8 +107,7 @@ cdef class Search:
 
     def follow(self, sentence):
         """Score the prefixes of a sentence, and then finish it by the fewest labels. None stands for the latest prefix."""
-        cdef int at = self.latest if sentence is None else 0, child, chosen
-        cdef size_t first, depth = 0
+        cdef int at = self.latest if sentence is None else 0, child, chosen, first, depth = 0
         cdef Prefix* other
         while at >= 0:
             first, chosen = self.prefixes.size(), -1
@@ -114,13 +115,26 @@ cdef class Search:
             wanted = sentence[depth] if sentence and depth < len(sentence) else None
             if wanted is None and (self.chart is None or (at > 0 and self.sentences.size() and self.sentences.back().second == at)):
                 break
-            for child in range(first, self.prefixes.size()):
+            for child in range(first, <int>self.prefixes.size()):
                 other = &self.prefixes[child]
                 if wanted is not None:
                     chosen = child if other.label == wanted else chosen
                 elif chosen < 0 or (other.rest, -other.priority) < (self.prefixes[chosen].rest, -self.prefixes[chosen].priority):
                     chosen = child
             at, depth = chosen, depth + 1
+
+    def dive(self):
+        """Keep taking the child of the highest priority, for as long as that is above the best sentence's score."""
+        cdef int at = 0, child, first
+        cdef double highest
+        with nogil:
+            while at >= 0:
+                first = self.prefixes.size()
+                self._expand(at, True)
+                at, highest = -1, self.best
+                for child in range(first, <int>self.prefixes.size()):
+                    if self.prefixes[child].priority > highest:
+                        at, highest = child, self.prefixes[child].priority
 
     def found(self):
         """The sentences of this pass that are within the margin, with their scores."""
@@ -137,7 +151,7 @@ cdef class Search:
 
     cdef int _expand(self, int at, bint searching) except -1 nogil:
         """Work out f, score the prefix as a sentence, and add its children. False if it was not worth that."""
-        if not self._spread(at) or (searching and self.chart is None and self._is_dominated(at)):
+        if not self._spread(at, searching) or (searching and self.chart is None and self._is_dominated(at)):
             return False
         self.expanded += 1
         cdef Prefix* prefix = &self.prefixes[at]
@@ -168,12 +182,14 @@ cdef class Search:
             first = end
         return True
 
-    cdef int _spread(self, int at) except -1 nogil:
+    cdef int _spread(self, int at, bint searching) except -1 nogil:
         """Run the recurrence from the parent's window until nothing that matters is left. False if nothing did."""
         cdef Prefix* prefix = &self.prefixes[at]
         cdef Prefix parent = self.prefixes[max(prefix.parent, 0)]
         cdef int low = parent.low if at else 0, high = parent.high if at else 0, last = self.frames.n_frames, frame
         cdef double floor = self.best - self.margin - DROPPED
+        if searching and at and prefix.priority - self.reach > floor:
+            floor, self.unexplored = prefix.priority - self.reach, max(self.unexplored, prefix.priority - self.reach + DROPPED)
         cdef Progress progress
         self.frames.begin(&progress, prefix.label)
         self.row[low], frame = progress.done, low

@@ -1,0 +1,88 @@
+"""The best single path through an automaton, on the trellis kernels."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from plansight.arrays import Ints
+from plansight.compiler.sentences.automaton import Automaton
+from plansight.compiler.tasks.hierarchy import offsets_of, owners, take_rows
+from plansight.errors import LimitError, UnexplainedError
+from plansight.runtime.alignment import _paths
+from plansight.runtime.alignment.trellis import Task, Trellis
+from plansight.runtime.alignment.viterbi import best_paths
+from plansight.runtime.behaviour.chain import Chain, Timing
+from plansight.runtime.evidence.base import Evidence
+from plansight.runtime.parsing.pace import Pace
+
+MAX_EDGES = 20_000_000
+SMALL = 100_000  # Frames × nodes, below which float64 costs next to nothing.
+BACKGROUND = -1
+
+
+class Path(NamedTuple):
+    labels: Ints  # Of each segment: an action, or BACKGROUND.
+    starts: Ints
+    log_probability: float
+
+    @property
+    def sentence(self) -> tuple[int, ...]:
+        return tuple(self.labels[self.labels != BACKGROUND].tolist())
+
+
+class Decoder:
+    """A node of its chain is a stage of one of the automaton's nodes, or the background in one of its states."""
+
+    def __init__(self, automaton: Automaton, pace: Pace, n_columns: int, ongoing: bool) -> None:
+        counts, n_states = pace.stages[automaton.labels], len(automaton.finals)
+        firsts, gaps = offsets_of(counts), np.arange(n_states * pace.has_background)
+        nodes, ends, waits = owners(firsts), firsts[1:] - 1, firsts[-1] + gaps
+        self.labels = np.concatenate([automaton.labels[nodes], np.full(len(gaps), BACKGROUND)]).astype(np.int32)
+        size, every, states = len(self.labels), np.arange(len(self.labels)), np.r_[automaton.afters[nodes], gaps]
+        self.opens = np.isin(every, np.r_[firsts[:-1], waits])
+        goes = np.where(self.labels == BACKGROUND, 0, pace.goes[self.labels])
+
+        leaving, inner = np.r_[ends, waits], np.setdiff1d(every[: firsts[-1]], ends)
+        if np.diff(automaton.offsets)[states[leaving]].sum() > MAX_EDGES:
+            raise LimitError(f"the grammar's tables have more edges than the limit of {MAX_EDGES:,}")
+        offsets, arcs = take_rows(automaton.offsets, np.arange(len(automaton.nodes), dtype=np.int32), states[leaving])
+        left = leaving[owners(offsets)]
+        # Where staying is free, the kernel's own `stay` is quicker than loops. It halves every frame alike.
+        self.stay, looping = (0.0, every) if pace.stays.any() else (0.5, every[:0])
+        edges = [
+            (looping, looping, pace.stays[self.labels[looping]]),
+            (inner, inner + 1, goes[inner]),
+            (left, firsts[automaton.nodes[arcs]], goes[left] + automaton.weights[arcs]),
+        ]
+        self.first, self.last = np.full((2, size), -np.inf)
+        opening = slice(automaton.offsets[0], automaton.offsets[1])
+        self.first[firsts[automaton.nodes[opening]]] = automaton.weights[opening]
+        if pace.has_background:
+            edges.append((ends, waits[automaton.afters], goes[ends] + pace.goes[-1]))
+            self.first[waits[0]] = pace.goes[-1]
+        if ongoing:
+            self.last[:] = automaton.onwards[states]
+        else:
+            self.last[leaving] = goes[leaving] + automaton.finals[states[leaving]]
+
+        sources, targets, weights = map(np.concatenate, zip(*edges, strict=True))
+        order = np.lexsort([-weights, targets, sources])
+        order = order[np.diff(sources[order] * size + targets[order], prepend=-1) > 0]  # Of two edges, the better.
+        degrees = np.bincount(sources[order], minlength=size).astype(np.int32)
+        self.chain = Chain(degrees, targets[order].astype(np.int32), np.exp(weights[order]), pace.columns[self.labels])
+        self.chain.n_states, self.columns = n_columns, pace.columns
+
+    def __call__(self, evidence: Evidence, weight: float) -> Path | None:
+        """None if no sentence fits the frames."""
+        if not self.chain.n_nodes:
+            return None
+        task = Task(evidence, Timing(self.stay, 0, weight), first=self.first, last=self.last)
+        trellis = Trellis(self.chain, [task], np.float64 if evidence.n_frames * self.chain.n_nodes < SMALL else np.float32)
+        try:
+            nodes = best_paths(trellis)[0]
+        except UnexplainedError:
+            return None
+        starts = np.flatnonzero((np.diff(nodes, prepend=-1) != 0) & self.opens[nodes]).astype(np.int32)
+        labels, routes = self.labels[nodes], _paths.find_routes(self.chain.forward, nodes, task.timing)[0]
+        score = np.log(routes / (self.stay or 1)).sum() + weight * evidence.along(self.columns[labels]).sum()
+        return Path(labels[starts], starts, float(self.first[nodes[0]] + score + self.last[nodes[-1]]))

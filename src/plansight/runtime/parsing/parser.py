@@ -1,0 +1,167 @@
+"""Finding the sentence: by Viterbi on a grammar's tables, or by a search over prefixes."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from plansight.compiler.model import require_count
+from plansight.compiler.sentences import automaton
+from plansight.compiler.sentences.automaton import Automaton
+from plansight.compiler.sentences.rules import ENDLESS, Rules
+from plansight.compiler.tasks.model import HierarchicalModel
+from plansight.errors import InputError, LimitError, UnexplainedError, counted, suggest
+from plansight.progress import Progress
+from plansight.runtime.parsing._earley import Chart
+from plansight.runtime.parsing._frames import Frames
+from plansight.runtime.parsing._prefixes import Search
+from plansight.runtime.parsing.decoding import Decoder, Path
+from plansight.runtime.parsing.pace import Pace, make_pace
+from plansight.runtime.parsing.scores import Scores, label_names
+
+METHODS = ("best-sentence", "viterbi")
+MARGIN = 9.0  # Nats. Sentences this near the best are its alternatives.
+BUDGET, BUDGET_PER_FRAME = 15_000_000, 2_000  # In `Search.work`.
+SLICE = 500_000  # Between looks at Ctrl-C. Once the best is proved, alternatives get one more.
+MAX_BOUNDS = 2**28  # Numbers in the tables of bounds.
+REACH = 16.0
+TIE = 1e-9
+
+_T = TypeVar("_T")
+
+
+@dataclass(frozen=True)
+class Settings:
+    method: str = "best-sentence"
+    ongoing: bool = False
+    prior: bool = True
+    weight: float = 1.0
+    budget: int = 1
+    durations: Mapping[str, Any] | None = None
+
+    def __post_init__(self) -> None:
+        if self.method not in METHODS:
+            advice = suggest(str(self.method), METHODS) or f"; choose {' or '.join(METHODS)}"
+            raise InputError(f"parse has no method '{self.method}'{advice}")
+        if not isinstance(self.weight, Real) or not 0 < float(self.weight) < 1e6:
+            raise InputError(f"weight must be a positive number, not {self.weight!r}")
+        require_count("budget", self.budget)
+
+
+class Found(NamedTuple):
+    sentences: Mapping[tuple[int, ...], float]  # With their scores, the best first.
+    exact: bool
+    path: Path | None = None
+
+
+class Parser:
+    """Of one sequence."""
+
+    def __init__(self, model: HierarchicalModel, scores: Scores, settings: Settings) -> None:
+        self.model, self.scores, self.settings, self.rules = model, scores, settings, Rules.of(model)
+        self.summing = settings.method == "best-sentence"
+        self.derivations = self.summing and settings.prior
+        names = [*label_names(model), *([] if scores.background is None else [scores.background])]
+        # A label that the background's column scores also lasts as the background does.
+        lasting = names if settings.durations is None else [scores.names[column] for column in scores.columns]
+        self.pace: Pace = make_pace(lasting, scores.columns, scores.background is not None, settings.durations)
+
+    def find(self) -> Found:
+        n_frames, shortest = self.scores.evidence.n_frames, int(self.rules.shortest[-1])
+        if shortest >= ENDLESS:
+            raise UnexplainedError("the grammar has no sentence: none of its derivations ends")
+        if shortest > n_frames and not self.settings.ongoing:
+            sizes = f"the shortest sentence has {counted(shortest, 'label')}, and there are {counted(n_frames, 'frame')}"
+            raise UnexplainedError(f"{sizes}; if the activity is still going on, pass --ongoing (ongoing=True)")
+        if (best := self._tables(False)) is None:
+            return self._search(None, None)
+        key = ("decoder", self.settings.prior, self.settings.ongoing)
+        layout = (self.scores.evidence.n_columns, *(np.asarray(part).tobytes() for part in self.pace))
+        if self.model.cache.get(key, (None,))[0] != layout:
+            self.model.cache[key] = layout, Decoder(best, self.pace, layout[0], self.settings.ongoing)
+        if (path := self.model.cache[key][1](self.scores.evidence, self.settings.weight)) is None:
+            raise self._unexplained()
+        if self.summing:
+            return self._search(self._tables(self.derivations), path.sentence)
+        return Found({path.sentence: path.log_probability}, True, path)
+
+    def segment(self, sentence: tuple[int, ...]) -> Path:
+        """The likeliest way to spread a sentence over the frames."""
+        tables = automaton.linear(sentence)
+        decoder = Decoder(tables, self.pace, self.scores.evidence.n_columns, self.settings.ongoing)
+        path = decoder(self.scores.evidence, self.settings.weight)
+        assert path is not None
+        return path
+
+    @cached_property
+    def frames(self) -> Frames:
+        logs = np.multiply(self.scores.logs().T, self.settings.weight, order="C")
+        return Frames(logs, self.pace, self.summing, self.settings.ongoing)
+
+    def _tables(self, derivations: bool) -> Automaton | None:
+        prior = self.settings.prior
+        return self._cached(("automaton", prior, derivations), lambda: automaton.exact(self.rules, prior, derivations))
+
+    def _cached(self, key: Any, make: Callable[[], _T]) -> _T:
+        if key not in self.model.cache:
+            self.model.cache[key] = make()
+        made: _T = self.model.cache[key]
+        return made
+
+    def _search(self, tables: Automaton | None, guess: tuple[int, ...] | None) -> Found:
+        """Each pass lets more prefixes through for each frame, until none is held back or the budget is spent."""
+        chart, offset, settings, frames = None, 0.0, self.settings, self.frames
+        if tables is None:
+            normalising = settings.prior and self.model.ignores_state
+            chart = Chart(self.rules, self.rules.biases(normalising), settings.prior, self.derivations)
+            tables = self._cached("outline", lambda: automaton.outline(self.rules))
+            offset = float(self.rules.log_masses[-1]) if normalising else 0.0
+        if (2 * len(tables.labels) + len(tables.finals)) * frames.n_frames > MAX_BOUNDS:
+            advice = "use --method viterbi, or fewer frames" if chart is None else "use fewer frames"
+            raise LimitError(f"the search would need more than {MAX_BOUNDS >> 27} GiB for so many frames; {advice}")
+        finals = tables.onwards if settings.ongoing else tables.finals
+        guesses = [guess or ()]
+        if chart is None:
+            # The best single path ahead is no bound, but in heavy noise it is a far better guide than the bound is.
+            frames.bound(tables, finals, self.derivations, False)
+            scout = Search(frames, tables, finals, None, self.derivations, 0)
+            scout.restart(1, REACH)
+            scout.dive()
+            guesses = list(dict.fromkeys([*scout.found(), *guesses]))
+        frames.bound(tables, finals, self.derivations, self.summing)
+        search, sentences = Search(frames, tables, finals, chart, self.derivations, MARGIN), {}
+        for sentence in guesses:
+            search.restart(1, REACH)
+            search.follow(sentence)
+            sentences |= search.found()
+        quota, proved = 1, False
+        budget = search.work + settings.budget * (BUDGET + BUDGET_PER_FRAME * frames.n_frames)
+        with Progress("Searching", "steps", budget) as progress:
+            while search.work < budget:
+                search.restart(quota, REACH * quota**0.5)
+                left = np.inf
+                while left > -np.inf and search.work < budget:
+                    left = search.advance(SLICE)
+                    progress.show(search.work)
+                    if not proved and (proved := max(left, search.unexplored) <= search.best + TIE):
+                        budget = min(budget, search.work + SLICE)
+                if chart is not None and not proved:
+                    search.follow(None)
+                sentences |= search.found()
+                if max(left, search.unexplored) < search.best - MARGIN or search.unexplored == left == -np.inf:
+                    break
+                quota *= 4
+        if not sentences:
+            advice = "the search found no whole sentence within its budget; raise --budget, or pass --ongoing"
+            raise self._unexplained() if proved else LimitError(advice)
+        ranked = sorted(sentences.items(), key=lambda pair: (-round(pair[1], 9), len(pair[0]), pair[0]))
+        return Found({s: score + offset for s, score in ranked if score >= search.best - MARGIN}, proved)
+
+    def _unexplained(self) -> UnexplainedError:
+        causes = ["the labels' durations"] * (self.settings.durations is not None)
+        causes += ["the scores of zero that clip=0 keeps"] * (self.scores.evidence.floor == 0)
+        given = f", given {' and '.join(causes)}" if causes else ""
+        return UnexplainedError(f"no sentence of the model fits {counted(self.scores.evidence.n_frames, 'frame')}{given}")

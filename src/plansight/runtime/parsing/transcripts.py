@@ -1,0 +1,98 @@
+"""Files of true labels, as transcripts or frame by frame, and of durations."""
+
+import csv
+import json
+import re
+from collections.abc import Iterable, Mapping
+from itertools import groupby
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from plansight.errors import InputError, LimitError
+from plansight.files import PathLike, os_errors, read_text, require_utf8
+
+MAX_FRAMES = 100_000_000
+COLUMNS = {"start": ("start", "begin"), "end": ("end", "stop"), "label": ("label", "action", "class")}
+GROUPS = {"name": ("video", "sequence", "name", "trace"), "intent": ("intent", "activity")}
+
+
+class Labelled(NamedTuple):
+    """One sequence. If `timed`, it has a label for each frame, and else for each step."""
+
+    labels: list[str]
+    intent: str | None = None
+    timed: bool = False
+
+    @property
+    def transcript(self) -> list[str]:
+        return [label for label, _ in groupby(self.labels)] if self.timed else self.labels
+
+
+def read_labelled(path: PathLike) -> list[Labelled]:
+    """A transcript a line; a label a line, for each frame; a table of segments; or a folder of such files."""
+    if Path(path).is_dir():
+        with os_errors(path, "read"):
+            files = sorted(file for file in Path(path).iterdir() if file.is_file() and not file.name.startswith("."))
+        return [sequence for file in files for sequence in read_labelled(file)]
+    numbered = [(n, line.strip()) for n, line in enumerate(require_utf8(read_text(path), str(path)).split("\n"), 1)]
+    numbered = [(number, line) for number, line in numbered if line.strip(",;\t ") and not line.startswith("#")]
+    for at, (_, line) in enumerate(numbered[:5]):
+        words = set(_words(line.lower()))
+        if all(words.intersection(names) for names in COLUMNS.values()):
+            return _segments(numbered[at:], str(path))
+    rows = [_transcript(line) for _, line in numbered]
+    if not rows:
+        raise InputError("there are no labels in this file", str(path))
+    if sum(len(row.labels) == 1 and row.intent is None for row in rows) > max(1, 0.9 * len(rows)):
+        if odd := [number for (number, _), row in zip(numbered, rows, strict=True) if len(row.labels) != 1]:
+            raise InputError("the other lines have one label each, for a frame, but this has more", str(path), odd[0])
+        return [Labelled([row.labels[0] for row in rows], timed=True)]
+    return rows
+
+
+def read_durations(path: PathLike) -> Mapping[str, Any]:
+    try:
+        durations = json.loads(require_utf8(read_text(path), str(path)))
+    except (json.JSONDecodeError, RecursionError) as error:
+        line = getattr(error, "lineno", None)
+        raise InputError(f"this is not JSON: {getattr(error, 'msg', 'it is too deep')}", str(path), line) from None
+    if not isinstance(durations, dict):
+        raise InputError('the durations must be a JSON object such as {"pour": {"mean": 90}}', str(path))
+    return durations
+
+
+def _words(line: str) -> list[str]:
+    return ["".join(found) for found in re.findall(r""""([^"]*)"|'([^']*)'|([^\s,;]+)""", line)]
+
+
+def _transcript(line: str) -> Labelled:
+    found = re.fullmatch(r"""["']?([^:,;"']+)["']?:(\s.*|)""", line)
+    return Labelled(_words(found[2]), found[1].strip()) if found else Labelled(_words(line))
+
+
+def _segments(numbered: list[tuple[int, str]], file: str) -> list[Labelled]:
+    separator = max("\t;,| ", key=lambda mark: (numbered[0][1].count(mark) >= 2, mark != " "))
+    rows: Iterable[list[str]] = csv.reader((line for _, line in numbered), delimiter=separator, skipinitialspace=True)
+    header, *body = ([cell.strip() for cell in row] for row in rows)
+    headings = [cell.lower() for cell in header]
+    places = {key: headings.index(n) for key, names in (COLUMNS | GROUPS).items() for n in names if n in headings}
+    groups: dict[tuple[str, str], list[tuple[int, int, str, int]]] = {}
+    for (line, _), row in zip(numbered[1:], body, strict=False):
+        try:
+            cells = {key: row[place] for key, place in places.items()}
+            segment = int(cells["start"]), int(cells["end"]), cells["label"], line
+        except (LookupError, ValueError):
+            raise InputError("each row needs a label, and a start and an end in whole frames", file, line) from None
+        groups.setdefault((cells.get("name", ""), cells.get("intent", "")), []).append(segment)
+    sequences, total = [], 0
+    for (_, intent), segments in groups.items():
+        labels: list[str] = []
+        for start, end, label, line in sorted(segments):
+            if start != len(labels) or end <= start:
+                rule = "frames count from 0, and an end is excluded"
+                raise InputError(f"this segment must start at {len(labels)} and end later: {rule}", file, line)
+            if (total := total + end - start) > MAX_FRAMES:
+                raise LimitError(f"{file}: there are more frames than the limit of {MAX_FRAMES:,}")
+            labels += [label] * (end - start)
+        sequences.append(Labelled(labels, intent or None, True))
+    return sequences
