@@ -115,7 +115,9 @@ def dishes(model, folder):
         reached = [top]
         for symbol in reached:
             reached += {s for _, body in bodies.get(symbol, ()) for s in body}.difference(reached)
-        (found[model.name(top)],) = (d for d, labels in own.items() if labels == {model.name(s) for s in reached if s < model.n_actions})
+        (found[model.name(top)],) = (
+            d for d, labels in own.items() if labels == {model.name(s) for s in reached if s < model.n_actions}
+        )
     return found
 
 
@@ -137,7 +139,9 @@ def breakfast():
                 seen = max(1, len(labels) * share // 100)
                 found = ps.parse(model, scores[:seen], labels=names, ongoing=share < 100)
                 tallies["dish, from the parse", share].append(dish_of[found.intents[0].intent[0]] == dish)
-                tallies["frames, each alone", share].append(np.mean(np.array(names)[scores[:seen].argmax(1)] == labels[:seen]))
+                tallies["frames, each alone", share].append(
+                    np.mean(np.array(names)[scores[:seen].argmax(1)] == labels[:seen])
+                )
                 tallies["frames, parsed", share].append(np.mean(np.array(found.frame_labels) == labels[:seen]))
                 if following := next((label for label in labels[seen:] if label != labels[seen - 1]), None):
                     best = found.next_actions[0].action if found.next_actions else None
@@ -192,7 +196,17 @@ def speed():
         theirs, ours = interleaved_seconds(works, 5).values()
         with tempfile.TemporaryDirectory() as scratch:
             np.save(file := Path(scratch, "scores.npy"), scores)
-            words = [sys.executable, "-m", "plansight", "parse", grammar, "--obs", file, "--labels", folder / "classes.txt"]
+            words = [
+                sys.executable,
+                "-m",
+                "plansight",
+                "parse",
+                grammar,
+                "--obs",
+                file,
+                "--labels",
+                folder / "classes.txt",
+            ]
             works = [parse, lambda: parse().to_dict(), lambda w=words: subprocess.check_output([*w, "--json"])]
             best, whole, command = (ms(median_seconds(work, 3)) for work in works)
         row(f"{frames:,}", ms(theirs), ms(ours), f"{theirs / ours:.1f}×", best, parse().exact, whole, command)

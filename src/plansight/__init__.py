@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from plansight.api.pictures import dataset, register_renderer, render
     from plansight.api.recognition import fit, plan, recognize, sample
     from plansight.api.training import train
-    from plansight.api.transcripts import induce, learn_durations, score
+    from plansight.api.transcripts import estimate, induce, learn_durations, score
     from plansight.compiler.graph import Graph
     from plansight.compiler.model import Model
     from plansight.compiler.tasks.model import HierarchicalModel
@@ -42,6 +42,7 @@ _HOMES = {
     "compile": "api.models",
     "dataset": "api.pictures",
     "fit": "api.recognition",
+    "estimate": "api.transcripts",
     "induce": "api.transcripts",
     "learn_durations": "api.transcripts",
     "load": "api.models",
@@ -74,6 +75,7 @@ __all__ = [
     "align",
     "compile",
     "dataset",
+    "estimate",
     "fit",
     "induce",
     "learn_durations",

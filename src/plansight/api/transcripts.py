@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from plansight.api.models import ModelLike, compile
 from plansight.compiler.model import require_count
 from plansight.compiler.sentences import induction
 from plansight.compiler.sentences.model import GrammarModel, compile_grammar
@@ -34,6 +35,18 @@ def induce(transcripts: Any, *, order: int = 2) -> GrammarModel:
         if not any(any(group) for group in groups.values()):
             raise InputError("there are no labels here")
     return compile_grammar(induction.induce(groups, require_count("order", order)), "induced")
+
+
+def estimate(grammar: ModelLike, transcripts: Any) -> GrammarModel:
+    """The grammar with its rules' probabilities fitted to whole transcripts, which are as for `induce`."""
+    from plansight.api.recognition import fit
+
+    if not isinstance(model := compile(grammar), GrammarModel):
+        raise InputError("this model is not a grammar; fit learns the parameters of PDDL and HDDL models")
+    names = dict(zip(model.terminals, model.actions, strict=True))
+    with blaming(transcripts):
+        logs = [[names.get(label, label) for label in sequence.transcript] for sequence in labelled(transcripts)]
+        return model.weighted(fit(model, logs, kind="actions", observed="whole", clip=0))
 
 
 def learn_durations(segmentations: Any) -> dict[str, dict[str, float]]:

@@ -13,7 +13,7 @@ from plansight import __version__
 from plansight.cli import output
 from plansight.errors import InputError, LimitError, PlansightError
 
-COMMANDS = ("demo", "compile", "validate", "align", "recognize", "dataset", "train")
+COMMANDS = ("demo", "compile", "validate", "align", "recognize", "parse", "learn", "dataset", "train")
 
 
 class Commands(click.Group):

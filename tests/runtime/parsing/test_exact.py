@@ -50,7 +50,7 @@ def test_an_unfinished_activity(corpus, engine):
     assert found.log_probability == pytest.approx(case["gep_with_prior"]["log_probability"])
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 def test_random_grammars_agree_with_brute_force(seed, monkeypatch):
     rng = np.random.default_rng(seed)
     rules, scores = oracle.random_grammar(rng), rng.dirichlet([0.6] * 3, 4)

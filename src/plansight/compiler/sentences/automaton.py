@@ -36,7 +36,9 @@ def linear(sentence: Sequence[int]) -> Automaton:
     """Of one sentence. Its nodes are in the sentence's order, which matters only where a state has several arcs."""
     size, finals = len(sentence), np.where(np.arange(len(sentence) + 1) == len(sentence), 0, -np.inf)
     nodes = np.arange(size, dtype=np.int32)
-    return Automaton(np.array(sentence, np.int32), nodes + 1, offsets_of([1] * size + [0]), nodes, 0.0 * nodes, finals, finals)
+    return Automaton(
+        np.array(sentence, np.int32), nodes + 1, offsets_of([1] * size + [0]), nodes, np.zeros(size), finals, finals
+    )
 
 
 def exact(rules: Rules, prior: bool, summing: bool) -> Automaton | None:
@@ -130,7 +132,7 @@ class _Unfolding:
 
 def _left_recursive(bodies: Bodies) -> dict[int, list[int]] | None:
     """For each left-recursive task, those that it recurs with. None if some recur with symbols on both sides."""
-    left = {}
+    left: dict[int, list[int]] = {}
     for members in _cycles(bodies):
         inside = set(members)
         rules = [body for member in members for _, body in bodies[member]]

@@ -18,7 +18,11 @@ class Rules:
     def __init__(self, model: HierarchicalModel) -> None:
         tables, choices = model.hierarchy, model.hierarchy.rule_choices
         self.model, self.n_actions, self.n_symbols = model, model.n_actions, model.n_symbols
-        self.offsets, self.symbols, self.owners = tables.subtask_offsets, tables.subtasks, owners(tables.subtask_offsets)
+        self.offsets, self.symbols, self.owners = (
+            tables.subtask_offsets,
+            tables.subtasks,
+            owners(tables.subtask_offsets),
+        )
         self.heads = tables.choice_tasks[choices] + model.n_actions
         if (loose := (tables.choice_shapes[choices] != SEQUENCE) & (np.diff(self.offsets) > 1)).any():
             method = model.method_of(int(loose.argmax()))
@@ -53,7 +57,7 @@ class Rules:
 
     @cached_property
     def log_masses(self) -> Floats:
-        """For each symbol, the probability that its derivation ends: the least solution of z = F(z), by Newton's method.
+        """Each symbol's chance that its derivation ends: the least solution of z = F(z), by Newton's method.
 
         It is 1 in a consistent grammar. A prefix's probability counts only the derivations that end.
         """

@@ -27,7 +27,7 @@ cdef bint by_awaited(const Item& a, const Item& b) noexcept nogil:
 @cython.final
 cdef class Chart:
     def __init__(self, rules, const double[::1] biases, bint prior, bint summing):
-        """Rules weigh their `biases` and, with `prior`, their probabilities. Derivations are summed, or the best counts."""
+        """Rules weigh their `biases` and, with `prior`, their probabilities. Without `summing`, the best counts."""
         self.progression, self.agenda = Progression(rules.model), Agenda(summing)
         self.prior, self.summing, self.n_actions, self.biases = prior, summing, rules.n_actions, biases
         self.offsets, self.symbols, self.shortest = rules.offsets, rules.symbols, rules.shortest
@@ -112,7 +112,8 @@ cdef class Chart:
                 self.agenda.add(self._goal(item.awaited, depth), gain, 0)
         while self.agenda.pop(&goal, &gain):
             if self.goals[goal].first < 0:
-                options, self.goals[goal].first = self.progression.options(self.goals[goal].symbol, state)[0], self.items.size()
+                options = self.progression.options(self.goals[goal].symbol, state)[0]
+                self.goals[goal].first = self.items.size()
                 for option in range(options.first, options.end):
                     rule = self.progression.listed[option].rule
                     self._advance(Item(0, self.offsets[rule], rule, goal, self._weight(option)), state, False)
@@ -156,14 +157,14 @@ cdef class Chart:
         if self.empties.count(key | symbol):
             return self.empties[key | symbol]
         cdef vector[int] tasks
-        cdef int sweep, option, rule, at, task
+        cdef int option, rule, at, task
         cdef size_t done
         cdef double total, weight
         cdef Range options
         cdef bint changed
         tasks.push_back(symbol)
         self.empties[key | symbol] = -INFINITY
-        for sweep in range(MAX_SWEEPS):
+        for _ in range(MAX_SWEEPS):
             changed, done = False, 0
             while done < tasks.size():
                 task, total, done = tasks[done], -INFINITY, done + 1

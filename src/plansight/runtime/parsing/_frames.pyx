@@ -41,8 +41,8 @@ cdef class Frames:
         """Fill in the most that the frames from each boundary on can add: on `entering` a node, while `holding` its
         label, and on `leaving` for a state.
 
-        If `summing`, segmentations are summed, but at each boundary only the best next label counts. That is at least any one
-        sentence's sum, and far less than all sentences'. Arcs with one label are summed if `derivations` are.
+        If `summing`, segmentations are summed, but at each boundary only the best next label counts. That is at least
+        any one sentence's sum, and less than all sentences'. Arcs with one label are summed if `derivations` are.
         The cost is frames × (arcs + nodes × stages).
         """
         cdef const int[::1] labels = automaton.labels, afters = automaton.afters
@@ -70,7 +70,7 @@ cdef class Frames:
                         best, label = max(best, total), labels[nodes[arc]]
                     self.leaving[state, boundary] = done[state] = best
                     if back >= 0:
-                        onward = self.scores[self.rows[back], boundary] + waiting[state] if boundary < last else -INFINITY
+                        onward = self.scores[self.rows[back], min(boundary, last - 1)] + waiting[state]
                         done[state] = plus(best, self.goes[back] + onward, summing)
                         waiting[state] = plus(best, self.stays[back] + onward, summing)
                 for node in range(n_nodes):

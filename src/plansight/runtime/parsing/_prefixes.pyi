@@ -9,7 +9,13 @@ class Search:
     best: float
     unexplored: float
     def __init__(
-        self, frames: Frames, automaton: Automaton, finals: Floats, chart: Chart | None, derivations: bool, margin: float
+        self,
+        frames: Frames,
+        automaton: Automaton,
+        finals: Floats,
+        chart: Chart | None,
+        derivations: bool,
+        margin: float,
     ) -> None: ...
     @property
     def work(self) -> int: ...

@@ -55,8 +55,10 @@ cdef class Search:
     cdef priority_queue[pair[double, int]] frontier
     cdef unordered_map[uint64_t, int] rivals
 
-    def __init__(self, Frames frames, automaton, const double[::1] finals, Chart chart, bint derivations, double margin):
-        """Sentences within `margin` nats of the best are kept. With a `chart`, node k of the automaton reads label k."""
+    def __init__(
+        self, Frames frames, automaton, const double[::1] finals, Chart chart, bint derivations, double margin
+    ):
+        """Sentences within `margin` nats of the best are kept. With a `chart`, the automaton's node k reads label k."""
         self.frames, self.chart, self.derivations, self.margin, self.finals = frames, chart, derivations, margin, finals
         self.labels, self.afters, self.offsets, self.nodes, self.arc_weights = automaton[:5]
         self.best = -INFINITY
@@ -69,8 +71,8 @@ cdef class Search:
         return self.own_work + (0 if self.chart is None else self.chart.work)
 
     def restart(self, int quota, double reach):
-        """Begin a pass in which at most `quota` prefixes are expanded for each frame at which their last label begins,
-        and each keeps the boundaries within `reach` nats of its priority. `unexplored` bounds what that leaves out."""
+        """Begin a pass. For each frame, at most `quota` prefixes whose last label begins there are expanded, and each
+        keeps the boundaries within `reach` nats of its priority. `unexplored` bounds what that leaves out."""
         self.reach = reach
         self.quota, self.expanded, self.latest, self.unexplored = quota, 0, 0, -INFINITY
         self.taken.assign(self.frames.n_frames + 1, 0)
@@ -92,7 +94,7 @@ cdef class Search:
         cdef int64_t until = self.work + work
         cdef bint charted = self.chart is not None
         with nogil:
-            while not self.frontier.empty() and self.frontier.top().first >= self.best - self.margin:
+            while self._has_more():
                 if self.own_work + (self.chart.work if charted else 0) > until:
                     break
                 at = self.frontier.top().second
@@ -103,25 +105,25 @@ cdef class Search:
                     self.taken[self.prefixes[at].entry] += at > 0
                     if self.prefixes[at].entry >= self.prefixes[self.latest].entry:
                         self.latest = at
-        return -INFINITY if self.frontier.empty() or self.frontier.top().first < self.best - self.margin else self.frontier.top().first
+        return self.frontier.top().first if self._has_more() else -INFINITY
 
     def follow(self, sentence):
-        """Score the prefixes of a sentence, and then finish it by the fewest labels. None stands for the latest prefix."""
-        cdef int at = self.latest if sentence is None else 0, child, chosen, first, depth = 0
-        cdef Prefix* other
-        while at >= 0:
-            first, chosen = self.prefixes.size(), -1
+        """Score a sentence's prefixes, and finish it by the fewest labels. None stands for the latest prefix so far."""
+        cdef int at = self.latest if sentence is None else 0
+        cdef size_t first, known
+        labels = iter(sentence or ())
+        while True:
+            first, known = self.prefixes.size(), self.sentences.size()
             self._expand(at, False)
-            wanted = sentence[depth] if sentence and depth < len(sentence) else None
-            if wanted is None and (self.chart is None or (at > 0 and self.sentences.size() and self.sentences.back().second == at)):
-                break
-            for child in range(first, <int>self.prefixes.size()):
-                other = &self.prefixes[child]
-                if wanted is not None:
-                    chosen = child if other.label == wanted else chosen
-                elif chosen < 0 or (other.rest, -other.priority) < (self.prefixes[chosen].rest, -self.prefixes[chosen].priority):
-                    chosen = child
-            at, depth = chosen, depth + 1
+            added = range(first, self.prefixes.size())
+            children = [(self.prefixes[i].rest, -self.prefixes[i].priority, i) for i in added]
+            if (label := next(labels, None)) is not None:
+                children = [child for child in children if self.prefixes[child[2]].label == label]
+            elif self.chart is None or self.sentences.size() > known:
+                return
+            if not children:
+                return
+            at = min(children)[2]
 
     def dive(self):
         """Keep taking the child of the highest priority, for as long as that is above the best sentence's score."""
@@ -149,13 +151,16 @@ cdef class Search:
                 scored[tuple(backwards[::-1])] = entry.first
         return scored
 
+    cdef bint _has_more(self) noexcept nogil:
+        return not self.frontier.empty() and self.frontier.top().first >= self.best - self.margin
+
     cdef int _expand(self, int at, bint searching) except -1 nogil:
         """Work out f, score the prefix as a sentence, and add its children. False if it was not worth that."""
         if not self._spread(at, searching) or (searching and self.chart is None and self._is_dominated(at)):
             return False
         self.expanded += 1
         cdef Prefix* prefix = &self.prefixes[at]
-        cdef int i, arc, state, end, first = 0, last = self.frames.n_frames
+        cdef int i, arc, state, end, label, rest, first = 0, last = self.frames.n_frames
         cdef double ending = -INFINITY
         self.scratch.clear()
         if self.chart is None:
@@ -167,7 +172,9 @@ cdef class Search:
             sort(self.scratch.begin(), self.scratch.end())
         else:
             prefix.column = self.chart.extend(self.prefixes[prefix.parent].column, prefix.label) if at else 0
-            ending = self.weights[prefix.first].second if self.frames.ongoing else self.chart.columns[prefix.column].sentence
+            ending = self.chart.columns[prefix.column].sentence
+            if self.frames.ongoing:
+                ending = self.weights[prefix.first].second
             self.chart.expect(prefix.column, &self.expected)
             for i in range(<int>self.expected.size()):
                 self.scratch.push_back(Weighted(self.expected[i].label, self.expected[i].forward))
@@ -175,10 +182,11 @@ cdef class Search:
             self.sentences.push_back(pair[double, int](ending + self.rows[prefix.row + last], at))
             self.best = max(self.best, self.sentences.back().first)
         while first < <int>self.scratch.size():
-            end = first + 1
-            while end < <int>self.scratch.size() and self.labels[self.scratch[end].first] == self.labels[self.scratch[first].first]:
+            end, label = first + 1, self.labels[self.scratch[first].first]
+            while end < <int>self.scratch.size() and self.labels[self.scratch[end].first] == label:
                 end += 1
-            self._add_child(at, first, end, 0 if self.chart is None or self.frames.ongoing else self.expected[first].rest, searching)
+            rest = 0 if self.chart is None or self.frames.ongoing else self.expected[first].rest
+            self._add_child(at, first, end, rest, searching)
             first = end
         return True
 
@@ -187,26 +195,28 @@ cdef class Search:
         cdef Prefix* prefix = &self.prefixes[at]
         cdef Prefix parent = self.prefixes[max(prefix.parent, 0)]
         cdef int low = parent.low if at else 0, high = parent.high if at else 0, last = self.frames.n_frames, frame
-        cdef double floor = self.best - self.margin - DROPPED
-        if searching and at and prefix.priority - self.reach > floor:
-            floor, self.unexplored = prefix.priority - self.reach, max(self.unexplored, prefix.priority - self.reach + DROPPED)
+        cdef double safe = self.best - self.margin - DROPPED, cut = -INFINITY, mass
+        cdef double floor = max(safe, prefix.priority - self.reach) if searching and at else safe
         cdef Progress progress
         self.frames.begin(&progress, prefix.label)
         self.row[low], frame = progress.done, low
         while frame < last:
-            self.row[frame + 1] = self.frames.step(
-                &progress, prefix.label, frame, self.rows[parent.row + frame] if frame < high else -INFINITY
-            )
+            mass = self.rows[parent.row + frame] if frame < high else -INFINITY
+            self.row[frame + 1] = self.frames.step(&progress, prefix.label, frame, mass)
             frame += 1
             if at and frame >= high and not frame & 7:
-                if self.frames.largest(&progress, prefix.label) + self._ahead(prefix, frame, True) <= floor:
+                mass = self.frames.largest(&progress, prefix.label) + self._ahead(prefix, frame, True)
+                if mass <= floor:
+                    cut = mass
                     break
         self.own_work += 30 + (frame - low) * (1 + (self.frames.stages[prefix.label] if at else 0))
         high = frame + 1
-        while low < high and self.row[low] + self._ahead(prefix, low, False) <= floor:
-            low += 1
-        while low < high and self.row[high - 1] + self._ahead(prefix, high - 1, False) <= floor:
-            high -= 1
+        while low < high and (mass := self.row[low] + self._ahead(prefix, low, False)) <= floor:
+            low, cut = low + 1, max(cut, mass)
+        while low < high and (mass := self.row[high - 1] + self._ahead(prefix, high - 1, False)) <= floor:
+            high, cut = high - 1, max(cut, mass)
+        if cut > safe:  # The scores that follow are a little too low, so this pass proves nothing.
+            self.unexplored = max(self.unexplored, cut + self.margin + DROPPED)
         prefix.low, prefix.high, prefix.row = low, high, <int64_t>self.rows.size() - low
         self.rows.insert(self.rows.end(), self.row.begin() + low, self.row.begin() + high)
         return low < high
@@ -215,7 +225,10 @@ cdef class Search:
         cdef double best = -INFINITY, bound
         cdef int i
         for i in range(prefix.first, prefix.end):
-            bound = self.frames.holding[self.weights[i].first, boundary] if holding else self.frames.leaving[self._state(i), boundary]
+            if holding:
+                bound = self.frames.holding[self.weights[i].first, boundary]
+            else:
+                bound = self.frames.leaving[self._state(i), boundary]
             best = max(best, self.weights[i].second + bound)
         return best
 

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Ints
+from plansight.arrays import Array, Ints
 from plansight.compiler.sentences.automaton import Automaton
 from plansight.compiler.tasks.hierarchy import offsets_of, owners, take_rows
 from plansight.errors import LimitError, UnexplainedError
 from plansight.runtime.alignment import _paths
-from plansight.runtime.alignment.trellis import Task, Trellis
+from plansight.runtime.alignment.trellis import LANES, Task, Trellis
 from plansight.runtime.alignment.viterbi import best_paths
 from plansight.runtime.behaviour.chain import Chain, Timing
 from plansight.runtime.evidence.base import Evidence
@@ -47,10 +47,7 @@ class Decoder:
             raise LimitError(f"the grammar's tables have more edges than the limit of {MAX_EDGES:,}")
         offsets, arcs = take_rows(automaton.offsets, np.arange(len(automaton.nodes), dtype=np.int32), states[leaving])
         left = leaving[owners(offsets)]
-        # Where staying is free, the kernel's own `stay` is quicker than loops. It halves every frame alike.
-        self.stay, looping = (0.0, every) if pace.stays.any() else (0.5, every[:0])
         edges = [
-            (looping, looping, pace.stays[self.labels[looping]]),
             (inner, inner + 1, goes[inner]),
             (left, firsts[automaton.nodes[arcs]], goes[left] + automaton.weights[arcs]),
         ]
@@ -65,10 +62,16 @@ class Decoder:
         else:
             self.last[leaving] = goes[leaving] + automaton.finals[states[leaving]]
 
-        sources, targets, weights = map(np.concatenate, zip(*edges, strict=True))
+        originals, sources, targets, weights = _split(size, *map(np.concatenate, zip(*edges, strict=True)))
+        for name in "labels", "opens", "first", "last":
+            setattr(self, name, getattr(self, name)[originals])
+        # Where staying is free, the kernel's own `stay` is quicker than loops. It halves every frame alike.
+        self.stay, loops = (0.0, np.arange(len(originals))) if pace.stays.any() else (0.5, every[:0])
+        sources, targets = np.r_[sources, loops], np.r_[targets, loops]
+        weights = np.r_[weights, pace.stays[self.labels[loops]]]
         order = np.lexsort([-weights, targets, sources])
-        order = order[np.diff(sources[order] * size + targets[order], prepend=-1) > 0]  # Of two edges, the better.
-        degrees = np.bincount(sources[order], minlength=size).astype(np.int32)
+        order = order[np.diff((sources * len(originals) + targets)[order], prepend=-1) > 0]  # Of two edges, the better.
+        degrees = np.bincount(sources[order], minlength=len(originals)).astype(np.int32)
         self.chain = Chain(degrees, targets[order].astype(np.int32), np.exp(weights[order]), pace.columns[self.labels])
         self.chain.n_states, self.columns = n_columns, pace.columns
 
@@ -77,7 +80,9 @@ class Decoder:
         if not self.chain.n_nodes:
             return None
         task = Task(evidence, Timing(self.stay, 0, weight), first=self.first, last=self.last)
-        trellis = Trellis(self.chain, [task], np.float64 if evidence.n_frames * self.chain.n_nodes < SMALL else np.float32)
+        trellis = Trellis(
+            self.chain, [task], np.float64 if evidence.n_frames * self.chain.n_nodes < SMALL else np.float32
+        )
         try:
             nodes = best_paths(trellis)[0]
         except UnexplainedError:
@@ -86,3 +91,16 @@ class Decoder:
         labels, routes = self.labels[nodes], _paths.find_routes(self.chain.forward, nodes, task.timing)[0]
         score = np.log(routes / (self.stay or 1)).sum() + weight * evidence.along(self.columns[labels]).sum()
         return Path(labels[starts], starts, float(self.first[nodes[0]] + score + self.last[nodes[-1]]))
+
+
+def _split(size: int, sources: Array, targets: Array, weights: Array) -> tuple[Array, Array, Array, Array]:
+    """Copies of a node share out its edges, if many come in and few go out, as at a sentence's end. The kernel pads
+    LANES nodes to the most edges that any has. Returns each new node's original, and the new edges."""
+    into, out_of = (np.bincount(ends, minlength=size) for ends in (targets, sources))
+    copies = np.where(into > 2 * LANES * (out_of + 1), LANES, 1)
+    firsts, order = offsets_of(copies.tolist()), np.argsort(targets, kind="stable")
+    turns = offsets_of(copies[sources[order]].tolist())
+    edges = order[owners(turns)]
+    new_sources = firsts[sources[edges]] + np.arange(len(edges)) - turns[owners(turns)]
+    new_targets = firsts[targets[edges]] + np.arange(len(edges)) % copies[targets[edges]]
+    return owners(firsts), new_sources.astype(np.int64), new_targets, weights[edges]

@@ -15,20 +15,27 @@ Segment = tuple[Any, int, int]
 
 
 def score(pairs: Sequence[tuple[Sequence[Any], Sequence[Any]]], background: Any = None) -> Record:
-    """Of (predicted, true) labels for each frame. Accuracy and F1 are pooled over the sequences, and edit is their mean.
+    """Of (predicted, true) labels for each frame. Accuracy and F1 are pooled over the sequences; edit is their mean.
 
     The background counts for accuracy, but its segments are left out of the others.
     """
     right, edits, counts = 0, [], np.zeros((len(OVERLAPS), 2))
     for predicted, truth in pairs:
         if len(predicted) != len(truth) or not len(truth):
-            raise InputError(f"there are {len(predicted):,} predicted labels and {len(truth):,} true ones; give one a frame")
+            raise InputError(
+                f"there are {len(predicted):,} predicted labels and {len(truth):,} true ones; give one a frame"
+            )
         right += sum(a == b for a, b in zip(predicted, truth, strict=True))
         ours, theirs = ([part for part in segments(labels) if part[0] != background] for labels in (predicted, truth))
         edits.append(1 - _distance(ours, theirs) / max(1, len(ours), len(theirs)))
         counts += [(2 * _hits(ours, theirs, overlap / 100), len(ours) + len(theirs)) for overlap in OVERLAPS]
-    f1 = {f"f1_{o}": float(100 * hits / total) if total else 100.0 for o, (hits, total) in zip(OVERLAPS, counts, strict=True)}
-    return Record(accuracy=100 * int(right) / sum(len(truth) for _, truth in pairs), edit=100 * float(np.mean(edits)), **f1)
+    f1 = {
+        f"f1_{o}": float(100 * hits / total) if total else 100.0
+        for o, (hits, total) in zip(OVERLAPS, counts, strict=True)
+    }
+    return Record(
+        accuracy=100 * int(right) / sum(len(truth) for _, truth in pairs), edit=100 * float(np.mean(edits)), **f1
+    )
 
 
 def segments(labels: Sequence[Any]) -> list[Segment]:
@@ -57,7 +64,9 @@ def _hits(ours: list[Segment], theirs: list[Segment], overlap: float) -> int:
     for label, start, end in ours:
         if label in spans:
             starts, ends = spans[label].T
-            shares = (np.minimum(ends, end) - np.maximum(starts, start)) / (np.maximum(ends, end) - np.minimum(starts, start))
+            shares = (np.minimum(ends, end) - np.maximum(starts, start)) / (
+                np.maximum(ends, end) - np.minimum(starts, start)
+            )
             if shares.max() >= overlap:
                 matched.add((label, int(shares.argmax())))
     return len(matched)

@@ -27,7 +27,7 @@ MARGIN = 9.0  # Nats. Sentences this near the best are its alternatives.
 BUDGET, BUDGET_PER_FRAME = 15_000_000, 2_000  # In `Search.work`.
 SLICE = 500_000  # Between looks at Ctrl-C. Once the best is proved, alternatives get one more.
 MAX_BOUNDS = 2**28  # Numbers in the tables of bounds.
-REACH = 16.0
+REACH = 16.0  # Nats below a prefix's priority that the first pass follows. Each pass doubles it.
 TIE = 1e-9
 
 _T = TypeVar("_T")
@@ -74,14 +74,19 @@ class Parser:
         if shortest >= ENDLESS:
             raise UnexplainedError("the grammar has no sentence: none of its derivations ends")
         if shortest > n_frames and not self.settings.ongoing:
-            sizes = f"the shortest sentence has {counted(shortest, 'label')}, and there are {counted(n_frames, 'frame')}"
+            sizes = (
+                f"the shortest sentence has {counted(shortest, 'label')}, and there are {counted(n_frames, 'frame')}"
+            )
             raise UnexplainedError(f"{sizes}; if the activity is still going on, pass --ongoing (ongoing=True)")
         if (best := self._tables(False)) is None:
             return self._search(None, None)
         key = ("decoder", self.settings.prior, self.settings.ongoing)
         layout = (self.scores.evidence.n_columns, *(np.asarray(part).tobytes() for part in self.pace))
         if self.model.cache.get(key, (None,))[0] != layout:
-            self.model.cache[key] = layout, Decoder(best, self.pace, layout[0], self.settings.ongoing)
+            self.model.cache[key] = (
+                layout,
+                Decoder(best, self.pace, self.scores.evidence.n_columns, self.settings.ongoing),
+            )
         if (path := self.model.cache[key][1](self.scores.evidence, self.settings.weight)) is None:
             raise self._unexplained()
         if self.summing:
@@ -132,7 +137,8 @@ class Parser:
             scout.dive()
             guesses = list(dict.fromkeys([*scout.found(), *guesses]))
         frames.bound(tables, finals, self.derivations, self.summing)
-        search, sentences = Search(frames, tables, finals, chart, self.derivations, MARGIN), {}
+        search = Search(frames, tables, finals, chart, self.derivations, MARGIN)
+        sentences: dict[tuple[int, ...], float] = {}
         for sentence in guesses:
             search.restart(1, REACH)
             search.follow(sentence)
@@ -153,7 +159,7 @@ class Parser:
                 sentences |= search.found()
                 if max(left, search.unexplored) < search.best - MARGIN or search.unexplored == left == -np.inf:
                     break
-                quota *= 4
+                quota = min(4 * quota, 2**30)
         if not sentences:
             advice = "the search found no whole sentence within its budget; raise --budget, or pass --ongoing"
             raise self._unexplained() if proved else LimitError(advice)
@@ -164,4 +170,6 @@ class Parser:
         causes = ["the labels' durations"] * (self.settings.durations is not None)
         causes += ["the scores of zero that clip=0 keeps"] * (self.scores.evidence.floor == 0)
         given = f", given {' and '.join(causes)}" if causes else ""
-        return UnexplainedError(f"no sentence of the model fits {counted(self.scores.evidence.n_frames, 'frame')}{given}")
+        return UnexplainedError(
+            f"no sentence of the model fits {counted(self.scores.evidence.n_frames, 'frame')}{given}"
+        )

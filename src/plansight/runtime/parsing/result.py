@@ -101,13 +101,13 @@ class Parse(Result):
 
     @cached_property
     def tree(self) -> Record:
-        """The sentence's most probable parse tree. What has been seen has its first frame and the one after its last."""
+        """The sentence's most probable parse tree. What has been seen has the `start` and `end` of its frames."""
         spans = [part for part, label in zip(self.segments, self._path.labels, strict=True) if label != BACKGROUND]
         return _timed(self._explained[0].tree, spans)
 
     def table(self, prefix: Iterable[str]) -> Record:
-        """By the frames alone: the `parsing` probability f(prefix, t) for each frame t, and the `prefix` probability that
-        their sentence begins so. `log_parsing` and `log_prefix` do not underflow."""
+        """By the frames alone: the `parsing` probability f(prefix, t) for each frame t, and the `prefix` probability
+        that their sentence begins so. `log_parsing` and `log_prefix` do not underflow."""
         numbers = {key: n for n, name in enumerate(self._names) for key in (split_name(name), name)}
         labels = []
         for name in prefix.split() if isinstance(prefix, str) else map(str, prefix):

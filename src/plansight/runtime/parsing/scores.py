@@ -75,7 +75,9 @@ def _match(
         find_action(model.actions, name)  # It raises, unless this is an action that can never be taken.
     for name in missing if complete else ():
         if (near := get_close_matches(name, spare, 1, 0.5 if background is None else 0.9)) or background is None:
-            advice = f"did you mean '{near[0]}'?" if near else "if it is no activity, name that column with --background"
+            advice = (
+                f"did you mean '{near[0]}'?" if near else "if it is no activity, name that column with --background"
+            )
             raise InputError(f"no column is labelled '{name}', which the grammar has; {advice}")
     found = np.array(columns, np.int32)
     found[found < 0] = found[-1:] if complete else len(names) + np.arange(len(missing))
