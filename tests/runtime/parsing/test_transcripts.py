@@ -26,6 +26,8 @@ def test_the_edit_score_agrees_with_nltk():
     "text",
     [
         SEGMENTS,
+        SEGMENTS.replace("4,pour", "4.0,Pour"),
+        "video,frame,label\nv1,0,boil\nv1,1,boil\nv1,2,pour\n" + "".join(f"v2,{n},pour\n" for n in range(4)),
         "\ufeff" + SEGMENTS.replace(",", ";").replace("\n", ";\r\n") + ";;;\r\n",
         "My videos\n\n" + SEGMENTS.replace(",", "\t").replace("video", "Video").replace("label", "LABEL"),
         SEGMENTS.replace(",", ", ").replace("boil", '"boil"'),

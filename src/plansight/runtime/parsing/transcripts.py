@@ -4,16 +4,20 @@ import csv
 import json
 import re
 from collections.abc import Iterable, Mapping
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from plansight.errors import InputError, LimitError
 from plansight.files import PathLike, os_errors, read_text, require_utf8
 
 MAX_FRAMES = 100_000_000
 COLUMNS = {"start": ("start", "begin"), "end": ("end", "stop"), "label": ("label", "action", "class")}
-GROUPS = {"name": ("video", "sequence", "name", "trace"), "intent": ("intent", "activity")}
+FRAME = ("frame", "frame_id", "t")
+HEADINGS = {"label", "action", "class", "video"}  # A transcript may well hold "start" and "end", but hardly these too.
+GROUPS = {"frame": FRAME, "name": ("video", "sequence", "name", "trace"), "intent": ("intent", "activity")}
 
 
 class Labelled(NamedTuple):
@@ -29,16 +33,25 @@ class Labelled(NamedTuple):
 
 
 def read_labelled(path: PathLike) -> list[Labelled]:
-    """A transcript a line; a label a line, for each frame; a table of segments; or a folder of such files."""
+    """A transcript a line; a label a line, for each frame; a table of segments or frames; or a folder of such files.
+
+    Names that differ only in letter case get their first spelling.
+    """
+    spellings: dict[str, str] = {}
+    first = cache(lambda name: name and spellings.setdefault(normalize("NFKC", name).lower(), normalize("NFC", name)))
+    return [Labelled(list(map(first, labels)), first(intent), timed) for labels, intent, timed in _read(path)]
+
+
+def _read(path: PathLike) -> list[Labelled]:
     if Path(path).is_dir():
         with os_errors(path, "read"):
             files = sorted(file for file in Path(path).iterdir() if file.is_file() and not file.name.startswith("."))
-        return [sequence for file in files for sequence in read_labelled(file)]
+        return [sequence for file in files for sequence in _read(file)]
     numbered = [(n, line.strip()) for n, line in enumerate(require_utf8(read_text(path), str(path)).split("\n"), 1)]
     numbered = [(number, line) for number, line in numbered if line.strip(",;\t ") and not line.startswith("#")]
     for at, (_, line) in enumerate(numbered[:5]):
         words = set(_words(line.lower()))
-        if all(words.intersection(names) for names in COLUMNS.values()):
+        if sum(bool(words.intersection(names)) for names in (*COLUMNS.values(), FRAME)) >= 2 and words & HEADINGS:
             return _segments(numbered[at:], str(path))
     rows = [_transcript(line) for _, line in numbered]
     if not rows:
@@ -70,8 +83,14 @@ def _transcript(line: str) -> Labelled:
     return Labelled(_words(found[2]), found[1].strip()) if found else Labelled(_words(line))
 
 
+def _whole(cell: str) -> int:
+    if not (number := float(cell.replace(",", "."))).is_integer() or re.fullmatch(r"[1-9]\d*[.,]\d{3}", cell):
+        raise ValueError
+    return int(number)
+
+
 def _segments(numbered: list[tuple[int, str]], file: str) -> list[Labelled]:
-    separator = max("\t;,| ", key=lambda mark: (numbered[0][1].count(mark) >= 2, mark != " "))
+    separator = max("\t;,| ", key=lambda mark: (numbered[0][1].count(mark) >= 1, mark != " "))
     rows: Iterable[list[str]] = csv.reader((line for _, line in numbered), delimiter=separator, skipinitialspace=True)
     header, *body = ([cell.strip() for cell in row] for row in rows)
     headings = [cell.lower() for cell in header]
@@ -80,9 +99,14 @@ def _segments(numbered: list[tuple[int, str]], file: str) -> list[Labelled]:
     for (line, _), row in zip(numbered[1:], body, strict=False):
         try:
             cells = {key: row[place] for key, place in places.items()}
-            segment = int(cells["start"]), int(cells["end"]), cells["label"], line
+            start = _whole(cells["start" if "start" in cells else "frame"])
+            segment = start, _whole(cells["end"]) if "start" in cells else start + 1, cells["label"], line
+            if not cells["label"]:
+                raise ValueError
         except (LookupError, ValueError):
-            raise InputError("each row needs a label, and a start and an end in whole frames", file, line) from None
+            raise InputError(
+                "each row needs a label, and its frame or its start and end, as whole numbers", file, line
+            ) from None
         groups.setdefault((cells.get("name", ""), cells.get("intent", "")), []).append(segment)
     sequences, total = [], 0
     for (_, intent), segments in groups.items():
