@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from plansight.api.reports.page import write_page
+from plansight.api.reports.trees import lay_out
 from plansight.arrays import Array
 from plansight.files import PathLike
 from plansight.runtime.parsing.result import Parse
@@ -38,6 +39,7 @@ def write_report(found: Parse, scores: Scores, path: PathLike, title: str) -> No
         "rows": [
             (scores.names[column], "#{:02x}{:02x}{:02x}".format(*colours[column].astype(int))) for column in shown
         ],
+        "drawing": lay_out(found.tree),
         "changed": float((raw != parsed).mean()),
     }
     write_page(

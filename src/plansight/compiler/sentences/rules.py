@@ -34,9 +34,9 @@ class Rules:
 
     @staticmethod
     def of(model: HierarchicalModel) -> "Rules":
-        if "rules" not in model.cache:
-            model.cache["rules"] = Rules(model)
-        rules: Rules = model.cache["rules"]
+        if "sentence rules" not in model.cache:
+            model.cache["sentence rules"] = Rules(model)
+        rules: Rules = model.cache["sentence rules"]
         return rules
 
     @cached_property

@@ -138,4 +138,6 @@ class Parse(Result):
 
 
 def _timed(node: Record, spans: Sequence[Record]) -> Record:
-    return node
+    """From steps of the sentence to frames."""
+    seen = {} if node.start is None else {"start": spans[node.start].start, "end": spans[node.end - 1].end}
+    return Record(node | seen | {"children": FrozenList(_timed(child, spans) for child in node.children)})
