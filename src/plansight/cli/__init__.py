@@ -45,8 +45,8 @@ class Commands(click.Group):
 def plansight() -> None:
     """Compile planning domains, and turn noisy perception into states and actions.
 
-    MODEL is DOMAIN PROBLEM in PDDL or HDDL, a .pcfg grammar, a compiled file, or a built-in name: blocks, elevator, grid, grid-3x4,
-    hanoi, household.
+    MODEL is DOMAIN PROBLEM in PDDL or HDDL, a .pcfg grammar, a compiled file, or a built-in name: blocks, elevator,
+    grid, grid-3x4, hanoi, household.
     """
 
 
