@@ -9,7 +9,7 @@ demo: $(VENV)/.base kernels
 	$(BIN)/plansight demo
 
 test: $(VENV)/.test kernels
-	$(BIN)/pytest -q
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

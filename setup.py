@@ -16,6 +16,7 @@ if sys.platform == "win32":
 else:
     # The two -fno flags let loops with comparisons vectorise. Unlike -ffast-math, they change no result.
     FLAGS = ["-O3", "-g0", "-std=c++17", "-fno-trapping-math", "-fno-math-errno", "-ffp-contract=off"]
+    FLAGS += ["-Wno-unused-function"]  # Cython writes converters for structs that no one calls.
     # GCC would otherwise unroll a loop over eight lanes first, and then fail to vectorise what is left.
     FLAGS += ["--param=max-completely-peel-times=4"]
     if DEBUG:
@@ -32,6 +33,7 @@ setup(
         # The Makefile builds in place. pip would then compile everything again, in a folder of its own.
         [] if os.environ.get("PLANSIGHT_KERNELS_BUILT") else kernels,
         build_dir="build/debug" if DEBUG else "build/cython",
+        nthreads=os.cpu_count() if sys.platform == "linux" else 0,  # Elsewhere, workers would run this file again.
         include_path=["src"],
         shared_utility_qualified_name=SHARED,
         compiler_directives={
