@@ -25,11 +25,11 @@ from plansight.runtime.goals.planning import find_plan
 from plansight.runtime.goals.relaxation import Relaxation
 from plansight.runtime.goals.signals import Outlook, Survey
 
-MADE = 900  # Logs for each domain.
+MADE = 700  # Logs for each domain.
 SHARES = (0.1, 0.1, 0.1, 0.2, 0.3, 0.3, 0.5, 0.7, 1)  # Of a plan. Short logs are the hard ones.
-UNITS, HIDDEN = 12, 16
-EPOCHS, BATCH, RATE, DECAY = 8, 96, 0.015, 0.003
-REAL = 4  # Times that a problem of the benchmark counts.
+UNITS, HIDDEN = 24, 32
+EPOCHS, BATCH, RATE, DECAY = 8, 96, 0.015, 0.002
+REAL = 3  # Times that a problem of the benchmark counts.
 
 
 class Example(NamedTuple):
@@ -91,9 +91,9 @@ def made_log(plan, n_actions, rng):
     else:
         log = plan[np.sort(rng.choice(len(plan), int(np.ceil(rng.choice(SHARES) * len(plan))), replace=False))]
         log = log[: 1 + rng.integers(len(log))] if rng.random() < 0.1 else log
-    for _ in range(rng.integers(1, 3) if rng.random() < 0.25 else 0):
+    for _ in range(rng.integers(1, 3) if rng.random() < 0.3 else 0):
         at = rng.integers(len(log))
-        log = np.insert(np.delete(log, at) if rng.random() < 0.4 else log, at, rng.integers(n_actions))
+        log = np.insert(np.delete(log, at) if rng.random() < 0.6 else log, at, rng.integers(n_actions))
     return log
 
 

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from collections import Counter, defaultdict
 from pathlib import Path
 from unittest import mock
@@ -26,7 +27,7 @@ from plansight.runtime.goals import scorer
 from plansight.runtime.goals.candidates import compile_goals
 
 LEVELS = ("10", "30", "50", "70", "100", "noisy 25", "noisy 50", "noisy 75", "noisy 100")
-OCCLUSION = {"grid": 0.37, "blocks": 0.428}  # At these, an ideal perceiver gets about 28 % of frames right.
+OCCLUSION = {"grid": 0.386, "blocks": 0.428}  # At these, an ideal perceiver gets about 28 % of frames right.
 HEADS = {"grid": "atoms", "blocks": "states"}  # A gap in a tower ties hidden blocks together, which atoms cannot say.
 STYLE = {"sprites": "fashion-mnist", "pixels": 48}
 
@@ -199,28 +200,35 @@ def random_goals(name, rng):
 
 
 def pixels(root, traces=300):
-    columns = ("frames right", "true states", "pixels", "best guesses", "distance closed")
-    header("Goal accuracy in %, in the mean over each trace's frames", "", "frames a state", *columns)
-    for name, repeat in itertools.product(OCCLUSION, (1, 3)):
-        model, onnx, rng, scores = ps.compile(name), vision_for(name, root), np.random.default_rng(0), []
+    """A best guess is given as a state with probability 1, and also as its atoms, which makes a near miss count."""
+    columns = ("true states", "pixels", "best guesses", "closed", "guesses as atoms", "closed")
+    header("Goal accuracy in %", "", "frames right", "scored at", *columns)
+    for name in OCCLUSION:
+        model, onnx, rng = ps.compile(name), vision_for(name, root), np.random.default_rng(0)
+        certain, right, scores = np.eye(model.graph().n_states), [], []
         while len(scores) < traces:
             goals, seed = random_goals(name, rng), int(rng.integers(2**31))
             actor = ps.sample(model, goals=goals, start="any", seed=seed)
             if len(actor.actions) < 4:
                 continue
-            states = np.repeat(actor.state_indices, repeat)
-            pictures = ps.render(model, states.tolist(), seed=seed, occlusion=OCCLUSION[name], **STYLE)
-            with mock.patch("warnings.warn"):  # Best guesses often fit the domain no better than chance.
+            pictures = ps.render(model, actor.states, seed=seed, occlusion=OCCLUSION[name], **STYLE)
+            with warnings.catch_warnings(action="ignore"):  # Best guesses often fit the domain no better than chance.
                 guesses = ps.align(model, pictures, vision=onnx).raw_indices
-                found = [
-                    ps.recognize(model, list(map(model.graph().atoms, states)), goals=goals),
-                    ps.recognize(model, pictures, goals=goals, vision=onnx),
-                    ps.recognize(model, list(map(model.graph().atoms, guesses)), goals=goals),
+                seen = [
+                    certain[actor.state_indices],
+                    pictures,
+                    certain[guesses],
+                    list(map(model.graph().atoms, guesses)),
                 ]
-            means = [np.mean([credit(intents, actor.index) for intents in each.history]) for each in found]
-            scores.append([np.mean(guesses == states), *means])
-        _, true, seen, guessed = means = 100 * np.mean(scores, axis=0)
-        row(name, repeat, *(f"{mean:.1f}" for mean in means), f"{(seen - guessed) / (true - guessed):.0%}")
+                found = [ps.recognize(model, s, goals=goals, vision=onnx if s is pictures else None) for s in seen]
+            credits = np.array([[credit(intents, actor.index) for intents in each.history] for each in found])
+            scores.append([credits.mean(axis=1), credits[:, -1]])
+            right += list(guesses == actor.state_indices)
+        for when, (true, ours, *guessed) in zip(
+            ("every frame", "the last"), 100 * np.mean(scores, axis=0), strict=True
+        ):
+            cells = [text for guess in guessed for text in (f"{guess:.1f}", f"{(ours - guess) / (true - guess):.0%}")]
+            row(name, f"{100 * np.mean(right):.0f}", when, f"{true:.1f}", f"{ours:.1f}", *cells)
 
 
 if __name__ == "__main__":

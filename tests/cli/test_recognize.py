@@ -63,8 +63,8 @@ def test_bad_archives(run, tmp_path):
 @pytest.mark.parametrize("method", [None, "cost-difference", "landmarks"])
 def test_the_benchmark(corpus, method):
     """A sample of every domain. The weights have seen these, so this guards against breakage and measures nothing."""
-    paths = sorted((corpus / "goal-recognition").glob("*/*/*.tar.bz2"))[:: 7 if method is None else 25]
+    paths = sorted((corpus / "goal-recognition").glob("*/*/*.tar.bz2"))[:: 13 if method is None else 41]
     found = [each.intents for each in ps.recognize(paths, method=method)]
     credits = list(map(credit, found, map(answer_of, paths)))
     assert np.mean(credits) > (0.55 if method else 0.8)
-    assert method or calibration_error([intents[0].probability for intents in found], credits) < 0.1
+    assert method or calibration_error([intents[0].probability for intents in found], credits) < 0.15

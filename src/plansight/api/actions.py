@@ -66,9 +66,7 @@ def _read(model: Model, path: str | os.PathLike[str]) -> list[Entry] | None:
     if Path(path).suffix.lower() in NOT_LOGS:
         return None
     text = require_utf8(read_text(path), str(path))
-    # A table of probabilities may name actions too, in its header. Its last row is numbers.
-    last = re.sub(r"\([^()]*\)", " ", text[-logs.LOOK :].rstrip(" \t\r\n,;").rpartition("\n")[2].lower())
-    if re.search(r"\d", last) and not re.search(r"[a-df-z]", last) and "(" not in text.rstrip().rpartition("\n")[2]:
+    if _is_numeric(model, text):
         return None
     try:
         return logs.parse_log(text, str(path))
@@ -76,6 +74,15 @@ def _read(model: Model, path: str | os.PathLike[str]) -> list[Entry] | None:
         if set(re.findall(r"[\w-]+", text[: logs.LOOK].lower())).isdisjoint(model.actions.heads):
             return None
         raise
+
+
+def _is_numeric(model: Model, text: str) -> bool:
+    """A table of probabilities names actions in its header at most, and ends in numbers."""
+    known = {*model.actions.heads, *logs.COLUMNS}
+    lines = (line for line in text[-logs.LOOK :].lower().split("\n") if not re.match(r"\s*[;#]\s*[a-z]", line))
+    rows = [words for line in lines if (words := re.findall(r"[\w-]+", line))]
+    naming = [not known.isdisjoint(words) for words in rows]
+    return bool(rows) and sum(naming) <= 1 and not naming[-1] and any(map(str.isdigit, rows[-1]))
 
 
 def _is_prose(model: Model, entries: list[Entry]) -> bool:
@@ -104,6 +111,8 @@ def _are_actions(model: Model, names: Sequence[tuple[str, ...]], reading: Readin
 def _typed(model: Model, table: Table, reading: Reading) -> Seen:
     if table.values.ndim != 2 or reading.kind not in (None, "actions"):
         return table
+    if table.file and not table.values.shape[1] and table.lines and not table.partial:
+        raise InputError("this table has no column of actions or probabilities", table.file)
     width, labels = table.values.shape[1], reading.labels
     relabelled = labels is not None and (table.names is None or all(str(name).isdecimal() for name in table.names))
     names = labels if relabelled else table.names

@@ -25,7 +25,7 @@ ALIASES = {"exact": exact.METHOD, "landmarks": "landmark-uniqueness", "landmark"
 # The most states worth listing. Gaps and uncertain actions spread the belief over the whole graph many times a step;
 # frames do so once; an unbroken log never does.
 FOR_GAPS, FOR_FRAMES, FOR_UNBROKEN, FOR_PLANS = 5_000, 500_000, 100_000, 300_000
-USUAL_GOALS, USUAL_WORDS = 20, 8  # With more goals, or longer packed states, fewer states are.
+USUAL_GOALS, USUAL_SIZE = 20, 100  # With more goals, or more words and axioms to a state, fewer states are.
 
 
 def named(method: str | None, options: list[str]) -> str | None:
@@ -45,7 +45,7 @@ def named(method: str | None, options: list[str]) -> str | None:
 
 def small_graph(model: Model, most: int) -> Graph | None:
     """The graph, if it is that small. The answer does not depend on whether it was built before."""
-    most = most * USUAL_WORDS // max(USUAL_WORDS, model.successors.words // 8) + 1
+    most = most * USUAL_SIZE // max(USUAL_SIZE, model.successors.words + len(model.tables.axiom_heads)) + 1
     try:
         return model.graph(min(most, model.max_states or most))
     except LimitError:

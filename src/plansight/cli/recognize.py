@@ -83,6 +83,7 @@ def describe(found: "Recognition") -> Iterator[str]:
     if found.tree:
         yield from ["", *output.tree_lines(found.tree)]
     observed = f", observed: {found.observed}" if found.observed else ""
+    observed += ", but there were no observations" * (found.steps == [])
     yield f"\nmethod: {found.method} ({'exact' if found.exact else 'approximate'}){observed}"
     for intent in getattr(found, "unreachable", None) or ():
         yield f"cannot be reached: {' '.join(intent)}"

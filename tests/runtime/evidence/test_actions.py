@@ -29,7 +29,7 @@ def seen(observations, **reading):
         '"(pick-up a)"\n"(stack a b)"\n',
         '{"t": 0, "action": "(pick-up a)"}\n{"t": 1, "action": "(stack a b)"}\n',
         "Action\n(pick-up a)\n(stack a b)\n",
-        "Run 3\n\nt,action,note\n0,pick-up(a),x\n,,\n1,stack(a,b),\n",
+        "Run 3\n\nt,action,note\n0,pick-up(a),x\n,,\n1,stack(a,b),\n,,\n2,,\n",
         'Time;Action\n0,5;"(pick-up a)"\n1,5;"(stack a b)"\n',
         "action\targ1\targ2\npick-up\ta\t\nstack\ta\tb\n",
     ],
@@ -55,12 +55,17 @@ def test_atoms_are_no_log():
 
 def test_probabilities(tmp_path):
     (tmp_path / "p.csv").write_text("t,pick-up(a),stack(a,b)\n0,0.5,0.25\n1,0,1\n")
+    (tmp_path / "noted.csv").write_text("Run 3\nt,pick-up(a),stack(a,b),note\n0,0.5,0.25,dark\n1,0,1,fine\n")
+    (tmp_path / "long.csv").write_text("t,action,p\n0,pick-up a,0.5\n0,stack a b,0.25\n1,stack a b,1\n")
     rows = [{LOG[0]: 0.5, LOG[1]: 0.25}, {LOG[1]: 1}]
     expected = np.full((2, MODEL.n_actions), [[0.25 / (MODEL.n_actions - 2)], [1e-12]])
     expected[:, NUMBERS] = [[0.5, 0.25], [1e-12, 1]]
     for evidence in (
         seen(tmp_path / "p.csv"),
+        seen(tmp_path / "noted.csv"),
+        seen(tmp_path / "long.csv"),
         seen(rows),
+        seen([{"t": t, "action": action, "p": p} for t, row in enumerate(rows) for action, p in row.items()]),
         seen(np.array([[0.5, 0.25], [0, 1]]), labels=LOG),
         seen(expected, kind="actions"),
         seen(np.log(expected), kind="actions", logits=True),

@@ -10,6 +10,7 @@ from goal_oracle import Oracle, by_index, grid, rooms
 from numpy.testing import assert_allclose
 
 import plansight as ps
+from plansight.runtime.goals import readings
 
 GOALS = [["(at r2)"], ["(at r3)", "(lit)"], ["(at r4)"]]
 SUBGOALS = [["(at r1)"], ["(lit)"]]
@@ -101,6 +102,17 @@ def test_a_log_with_gaps(seed, agent):
     paths = oracle.with_gaps(log, found.parameters.missed, 300)
     assert_allclose(by_index(found.history[-2]), oracle.shares(paths), atol=1e-9)
     assert sum(found.surprise[:-1]) == pytest.approx(-math.log(sum(p for _, p in paths)))
+
+
+def test_pruning_on_a_large_graph_changes_little(monkeypatch):
+    options, log = {"goals": ["(on a b) (on b c)", "(on a b) (on c a)", "(on d e)"]}, ["(stack b d)", "(stack a b)"]
+    whole = ps.recognize("blocks", log, **options)
+    monkeypatch.setattr(readings, "LARGE", 0)
+    pruned = ps.recognize("blocks", log, **options)
+    assert whole.exact and not pruned.exact
+    assert_allclose(
+        [*by_index(pruned.intents), *pruned.confidence], [*by_index(whole.intents), *whole.confidence], atol=1e-3
+    )
 
 
 def test_a_detour_counts_only_without_the_wall():

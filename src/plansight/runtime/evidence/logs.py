@@ -11,11 +11,12 @@ from typing import Any
 from plansight.errors import InputError
 from plansight.grammar.names import split_name
 from plansight.runtime.evidence.actions import Entry
+from plansight.runtime.evidence.records import VALUE_KEYS
 from plansight.runtime.plans.plan_file import parse_plan
 
 COLUMNS = ("action", "actions", "activity", "event", "observation", "operator")
 ARGUMENTS = re.compile(r"(arg|argument|object|param|parameter)s?[ _]?\d*")  # Headings beside the action's.
-SCORES = frozenset({"probability", "prob", "p", "score", "logit"})
+SCORES = frozenset(VALUE_KEYS) - {"confidence"}  # Beside these, actions are the names of a long table.
 CLOCKS = ("step", "t", "time", "timestamp", "frame")
 LOOK = 4096  # Characters that are enough to tell a log from a table of numbers.
 
@@ -24,7 +25,7 @@ def list_log(items: Iterable[Any], lines: Iterable[int] | None = None) -> list[E
     """Each item is a name, None, or a record with an `action`. None if these are not."""
     entries = []
     for item in items:
-        if isinstance(item, Mapping):
+        if isinstance(item, Mapping) and SCORES.isdisjoint(item):
             item = next((value for key, value in item.items() if str(key).lower() in COLUMNS), item)
         if isinstance(item, tuple) and item and all(split_name(str(word)) == (str(word).lower(),) for word in item):
             item = " ".join(map(str, item))

@@ -19,7 +19,7 @@ INDEX_NAMES = frozenset(
     {"", "#", "unnamed: 0", "index", "id", "note", "notes", "comment", "comments", "remark", "remarks"}
     | {*COUNTERS, *PICTURES, *SEQUENCES}
 )
-NAME_KEYS = ("atom", "fact", "fluent", "predicate", "label", "name", "state")
+NAME_KEYS = ("atom", "fact", "fluent", "predicate", "label", "name", "state", "action")
 VALUE_KEYS = ("probability", "prob", "p", "value", "score", "confidence", "logit")
 NUMBER_WRAPPERS, NAME_WRAPPERS = ("probabilities", "probs"), ("atoms", "state")
 WRAPPERS = frozenset(NUMBER_WRAPPERS + NAME_WRAPPERS)

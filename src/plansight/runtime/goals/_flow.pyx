@@ -99,24 +99,21 @@ cdef class Flow:
                         add(self.layers, weight, &mass[i, 0], policy, self._total(sources[at]))
 
     def take(self, double least):
-        """The states with more than `least` in some layer, their mass, and the most that another state had."""
+        """The states with more than `least` in some layer, and their mass."""
         found, masses = np.empty(self.listed.size(), np.int32), np.empty((self.listed.size(), self.layers))
         cdef int[::1] states = found
         cdef double[:, ::1] mass = masses
         cdef Py_ssize_t count = 0, i, k
-        cdef double most, dropped = 0
+        cdef double most
         with nogil:
             for i in range(states.shape[0]):
                 self.slots[self.listed[i]], states[count], most = 0, self.listed[i], 0
                 for k in range(self.layers):
                     mass[count, k] = self.total[i, k]
                     most = max(most, self.total[i, k])
-                if most > least:
-                    count += 1
-                else:
-                    dropped = max(dropped, most)
+                count += most > least
             self.listed.clear()
-        return found[:count], masses[:count], dropped
+        return found[:count], masses[:count]
 
     def spending(self, const int[::1] states, const double[:, ::1] mass, int n_actions):
         """How much of the mass takes each action."""

@@ -104,6 +104,6 @@ def _weighed(mass: Mass, logs: Floats, scores: Floats, weight: float) -> tuple[M
 def _unseen(seeker: Seeker, mass: Mass, missed: float, tolerance: float, back: bool) -> Mass:
     """The sum over k of mass · (missed · P)^k."""
     total = mass
-    while missed and (mass := seeker.step(mass, missed, None, False, back))[1].sum() > tolerance:
+    while missed and (mass := seeker.step(seeker.prune(mass, back), missed, None, False, back))[1].sum() > tolerance:
         total = seeker.mix((1, total), (1, mass))
     return total

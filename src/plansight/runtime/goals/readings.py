@@ -15,6 +15,9 @@ MISSED = (0.25, 0.6, 0.9)  # The rates of missed actions that are tried, for as 
 ONGOING = 0.1  # About one in the length of a plan: the chance that a prefix ends just where it does.
 DOUBT = math.log(2)  # By how much another reading must beat that of a faultless log.
 PLAIN = 12  # So many entries that can be taken one after the other leave no doubt.
+# The least mass with which a state is followed through a gap: to compare rates, and at last on a large graph.
+ROUGH, FINE = 1e-5, 1e-9
+LARGE = 2_000_000  # Transitions × layers.
 VIDEO = 0.4  # Rows of probabilities may be frames if more than this share repeat the likeliest action.
 
 
@@ -40,16 +43,18 @@ def read_log(
             return best
         if not faultless and wrong != base.wrong:
             best, bonus = max(best, run(base._replace(wrong=wrong)), key=_likelihood), 0.0
-    before = -math.inf
-    for missed in MISSED if observed in (None, "gaps") else ():
-        found = run(base._replace(missed=missed, wrong=wrong))
-        if found.log_likelihood <= before and best is not None:
-            break
-        before = found.log_likelihood
-        if best is None or before > best.log_likelihood + bonus:
-            best, bonus = found, 0.0
-    assert best is not None
-    return best
+    if best is not None and observed in ("prefix", "whole"):
+        return best
+    # Rates are compared on a rough sum, which is as good for that and far quicker.
+    rough = seeker.pruning(ROUGH) if wrong else seeker
+    tried = [Pass(rough, Log(evidence, base._replace(missed=MISSED[0], wrong=wrong), ongoing))]
+    while len(tried) < len(MISSED) and (len(tried) == 1 or tried[-1].log_likelihood > tried[-2].log_likelihood):
+        tried.append(Pass(rough, Log(evidence, base._replace(missed=MISSED[len(tried)], wrong=wrong), ongoing)))
+    found = max(tried, key=_likelihood)
+    if best is not None and found.log_likelihood <= best.log_likelihood + bonus:
+        return best
+    large = seeker.graph.n_transitions * len(seeker.shares) > LARGE
+    return Pass(seeker.pruning(FINE) if large else seeker, found.sequence) if rough.pruned else found
 
 
 def forced(found: Pass, evidence: ActionEvidence) -> Flags:

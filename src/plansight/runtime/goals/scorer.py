@@ -1,4 +1,4 @@
-"""From signals to the logarithm of each goal's likelihood: a network small enough to read.
+"""From signals to the logarithm of each goal's likelihood, by a small network.
 
 Each entry's signals pass through one layer, and are summed over the log. A second layer joins that sum to the signals
 of the log as a whole. `benchmarks/goal_weights.py` fits the weights, with these same functions on PyTorch's tensors.

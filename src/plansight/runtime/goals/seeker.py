@@ -1,5 +1,6 @@
 """A goal seeker as a behaviour model: how it sets out, and where one step takes it."""
 
+import copy
 from typing import TypeAlias
 
 import numpy as np
@@ -19,11 +20,12 @@ Mass: TypeAlias = tuple[Ints, Floats]  # Some states, and for each a number for 
 class Seeker:
     """A behaviour model. One step is: the goal may be redrawn, an action is taken, and a subgoal may be met.
 
-    `start` is the first state, or None for any. Mass under `least` is dropped, and `pruned` then set.
+    `start` is the first state, or None for any.
     """
 
-    def __init__(self, layers: Layers, agent: Agent, prior: Floats, start: int | None, least: float = TINY) -> None:
-        self.layers, self.agent, self.start, self.least, self.pruned = layers, agent, start, least, False
+    def __init__(self, layers: Layers, agent: Agent, prior: Floats, start: int | None) -> None:
+        self.layers, self.agent, self.start, self.least, self.pruned = layers, agent, start, TINY, False
+        self._kept: Flags = np.zeros(0, bool)
         self.graph, self.n_goals = layers.graph, len(prior)
         self.flow = Flow(self.graph, layers.to_go, layers.arrived, agent.beta, agent.lapse, layers.prices)
         possible = np.isfinite(layers.to_go.min(axis=0) if start is None else layers.to_go[start])
@@ -33,6 +35,22 @@ class Seeker:
         self.shares = np.concatenate([self.prior * (1 - agent.kappa * detours.any()), agent.kappa * detours])
         self.shares[self.n_goals :] /= max(1, detours.sum())
         self.independent = not agent.gamma and len(self.shares) == self.n_goals  # No mass passes between layers.
+
+    def pruning(self, least: float) -> "Seeker":
+        """The same, but `prune` drops the states with less mass than this."""
+        other = copy.copy(self)
+        other.least, other.pruned, other._kept = least, False, np.zeros(self.graph.n_states, bool)
+        return other
+
+    def prune(self, mass: Mass, back: bool) -> Mass:
+        """Going back, a small number may be the one that matters, so all that was kept going forward is kept."""
+        if self.least == TINY:
+            return mass
+        states, values = mass
+        kept = self._kept[states] if back else values.max(axis=1, initial=0) > self.least
+        self._kept[states[kept]] = True
+        self.pruned |= not (back or kept.all())
+        return states[kept], values[kept]
 
     def first(self) -> Mass:
         """Before any subgoal that holds at the start is met."""
@@ -87,9 +105,7 @@ class Seeker:
         return totals / max(float(totals.sum()), TINY)
 
     def _take(self) -> Mass:
-        states, values, dropped = self.flow.take(self.least)
-        self.pruned |= dropped > TINY
-        return states, values
+        return self.flow.take(TINY)
 
 
 def reachable_prior(prior: Floats, reachable: Flags) -> Floats:

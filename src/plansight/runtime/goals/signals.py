@@ -10,11 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from plansight.arrays import Array, Flags, Floats, Words
+from plansight.compiler.names import PADDING
 from plansight.runtime.goals.relaxation import RECALL, Relaxation
 
-SPREADS = (0.5, 1.5)  # Of the logarithms of the changes in price: for plans close to the best, and for loose ones.
-PLANS, STEP_PLANS = 48, 6  # From the initial state for each spread, and after each entry.
-WORK = 20_000_000  # Literals visited for the former. A larger model gets fewer plans, down to a sixth.
+# From the initial state: the spread of the logarithms of the changes in price, and the number of plans. They range from
+# those that only break ties to loose ones.
+DRAWS = ((0.08, 32), (0.5, 96), (1.5, 64))
+STEP_SPREAD, STEP_PLANS = 0.5, 6  # After each entry.
+SIZE = 100_000  # Literals. A larger model gets fewer plans, down to two of each kind.
 FAR = 999.0  # Stands for any greater cost.
 STRAY = 0.1  # The chance of an action that no relaxed plan has.
 
@@ -25,16 +28,48 @@ class Outlook:
     def __init__(self, relaxation: Relaxation) -> None:
         self.relaxation, self.reachable = relaxation, relaxation.reachable
         size = len(relaxation.tables.changes) + len(relaxation.tables.condition_items)
-        count = int(np.clip(WORK / (2 * size), PLANS // 6, PLANS))
-        noise = np.random.default_rng(0).standard_normal((count, len(relaxation.prices)), np.float32)
-        self.prices = relaxation.prices * np.exp(SPREADS[0] * noise[: STEP_PLANS * count // PLANS])
-        self.samples = [self.sample(relaxation.start, relaxation.prices * np.exp(s * noise)) for s in SPREADS]
+        share = min(1, SIZE / max(size, 1))
+        self.prices = self._draw(STEP_SPREAD, share * STEP_PLANS)
+        self.samples = [self.sample(relaxation.start, self._draw(spread, share * count)) for spread, count in DRAWS]
+        self.distances = self.measure(relaxation.start)
         self.wanted = relaxation.wanted[self.reachable]
         self.landmarks = relaxation.landmarks()[self.reachable] & (relaxation.start > 0)
 
     def sample(self, facts: Array, prices: Array) -> tuple[Floats, Array, Array]:
         costs, used, needed = (part[self.reachable] for part in self.relaxation.sample(facts, prices))
         return np.minimum(costs, FAR), used, needed
+
+    def measure(self, facts: Array) -> Floats:
+        return np.minimum(self.relaxation.distances(facts)[self.reachable], FAR)
+
+    def alone(self, action: int) -> tuple[Array, float]:
+        """The facts after this action if it is all that was seen, and the cost of what leads up to it."""
+        relaxation, facts = self.relaxation, self.relaxation.start.copy()
+        relaxation.kernel.explore(facts, relaxation.prices)
+        operator = relaxation.nearest(action)
+        cost = min(relaxation.kernel.prepare(relaxation.rules[operator], relaxation.prices, facts), FAR)
+        facts[relaxation.changes(operator, facts)] = 0
+        return facts, cost
+
+    def kinship(self, action: int) -> list[Array]:
+        """How much each goal and its plans have to do with an action's objects, and with actions like it."""
+        model, uses = self.relaxation.model, self.samples[1][1]
+        row, planned = model.actions.rows[action], np.flatnonzero(uses.any(axis=0))
+        objects, uses = np.unique(row[1:][row[1:] != PADDING]), uses[:, planned]
+        rows = model.actions.rows[self.relaxation.tables.operator_actions[planned]]
+        atoms = np.flatnonzero(self.wanted[:, : 2 * model.n_atoms : 2].any(axis=0))
+        named = self.wanted[:, 2 * atoms] @ (model.atoms.rows[atoms, 1:, None] == objects).any(axis=1)
+        handled, kind = uses @ (rows[:, 1:, None] == objects).any(axis=1), rows[:, 0] == row[0]
+        alike = kind & ((rows != row).sum(axis=1) <= 1)
+        shares = map(_mean, (named, np.minimum(handled, 1), np.log(handled + 0.1) / 2))
+        return [*shares, _log(uses @ alike), np.log1p(uses @ kind)]
+
+    def _draw(self, spread: float, count: float) -> Array:
+        """Prices in mirrored pairs, which halves the noise. They are the same on every call."""
+        shape = max(1, int(count) // 2), len(self.relaxation.prices)
+        changes = spread * np.random.default_rng(0).standard_normal(shape, np.float32)
+        prices: Array = self.relaxation.prices * np.exp(np.vstack([changes, -changes]))
+        return prices
 
 
 class Signals(NamedTuple):
@@ -56,6 +91,8 @@ class Survey:
         # What the latest entry to touch a fact did: 2 made it true, 1 needed it, and −1 and −2 the same for a rival.
         self.seen = np.zeros(len(self.facts), np.int8)
         self.counts = np.zeros(4)  # Entries, their cost with that of the gaps, gaps, and entries that cannot be.
+        self.either = self.facts.copy()  # All that some entry would bring about on its own.
+        self.saved = np.zeros(len(outlook.distances))  # By how much those facts bring each goal nearer.
         self._look()
         self.first_costs = self.costs
 
@@ -82,8 +119,11 @@ class Survey:
 
         adds, start, wanted = changes[changes & 1 == 0], relaxation.start, outlook.wanted
         costs, plans = self.costs, [(start, *sample[1:]) for sample in outlook.samples] + [(before, *self.plans)]
+        alone, way = outlook.alone(action)
+        self.either, saved = np.minimum(self.either, alone), outlook.distances - outlook.measure(alone)
+        self.saved = outlook.distances - outlook.measure(self.either)
         self._look()
-        own = []
+        own = [_squash(saved), np.clip(saved / (1 + way), -3, 3), _squash(1 + way - saved), *outlook.kinship(action)]
         for facts, used, needed in plans:
             gained, uses = needed[:, adds[facts[adds] > 0]], used[:, operators].sum(axis=1)
             best = gained.max(axis=1, initial=0)
@@ -119,9 +159,10 @@ class Survey:
         atoms = _count(wanted, kinds)
         strange = _count(others, [seen == 2, ~lacking & (start > 0)])
         met = _count(landmarks, [seen != 0, ~lacking]) / np.maximum(1, landmarks.sum(axis=1))
-        sizes = np.array([self.first_costs, self.costs, gain, *atoms, *strange])
+        sizes = np.array([self.first_costs, self.costs, gain, self.saved, *atoms, *strange])
         shares = [gain / (1 + self.counts[1]), self.costs / (1 + self.first_costs), *(atoms[[0, 4]] / (1 + atoms[-1]))]
-        table = np.vstack([_squash(sizes), np.clip(shares, -3, 3), met, self.costs == 0]).T
+        length = np.log((1 + self.first_costs) / self.counts[0])
+        table = np.vstack([_squash(sizes), np.clip(shares, -3, 3), met, self.costs == 0, length**2 / 4]).T
         leads = np.hstack([table - table.mean(axis=0), _squash(sizes.T - sizes.mean(axis=1))])
         return _joined(table, leads, [*np.log1p(self.counts), self.state is not None])
 
