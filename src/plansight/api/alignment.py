@@ -1,7 +1,7 @@
 """Aligning observations on a model."""
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from plansight.api.actions import Seen, gather
 from plansight.api.models import ModelLike, compile
 from plansight.api.observations import list_labels
 from plansight.compiler.graph import Graph
+from plansight.compiler.model import Model
 from plansight.errors import InputError
 from plansight.files import PathLike, blaming, protect
 from plansight.runtime.alignment import align as aligner
@@ -27,7 +28,7 @@ def align(
     model: ModelLike,
     observations: Any,
     *,
-    method: str = "viterbi",
+    method: str | None = None,
     start: str | int | Iterable[str] | None = None,
     observed: str | None = None,
     stay: float | None = None,
@@ -39,6 +40,7 @@ def align(
     clip: float | None = None,
     vision: "Vision | None" = None,
     k: int = 5,
+    beam: int | None = None,
     jobs: int | None = None,
     plan_out: PathLike | None = None,
     report: PathLike | None = None,
@@ -47,6 +49,7 @@ def align(
 
     observations  An array (frames, states or atoms); a list of frames, each a dict, a list of atoms or None; or a file.
     method        "viterbi" for the best path, "posterior" for each frame's best state, or "greedy" over the top `k`.
+                  "beam" keeps up to `beam` states, made on demand. The default is "viterbi" if the graph is small.
     start         "any", "init", or a state's number or atoms. The default is "init" for actions, and else "any".
     observed      For a log or probabilities of actions: "prefix", "gaps" or "whole". By default they are weighed.
     stay, skip    The probability that no action happens between two frames, and that two do if any does.
@@ -61,7 +64,7 @@ def align(
     >>> trace.actions
     [['(stack a b)']]
     """
-    settings = aligner.Settings(method, Given(stay, skip, weight), k, jobs)
+    settings = aligner.Settings(method or "viterbi", Given(stay, skip, weight), k, jobs)
     reading = Reading(list_labels(labels), kind, logits, clip)
     compiled = compile(model)
     protect([observations, labels, vision], plan_out, report)
@@ -70,18 +73,36 @@ def align(
     seen = gather(compiled, observations, reading, vision)
     if (plan_out or report) and isinstance(seen, list):
         raise InputError(f"a plan or a report is of one sequence, but there are {len(seen):,}; give them one by one")
-    graph, listed = compiled.graph(), seen if isinstance(seen, list) else [seen]
-    first = find_start(graph, start, *listed[:1])
+    listed, interpret = seen if isinstance(seen, list) else [seen], Interpreter(compiled, reading)
+    traces: list[Any]
     with blaming(observations):
-        traces = _align(graph, listed, reading, first, observed, settings)
+        if method == "beam" or (method is None and (beam or _needs_beam(compiled, listed, interpret, start))):
+            from plansight.api import on_demand
+
+            if report or observed:
+                raise InputError("a report and observed need the state graph, which the beam does without")
+            traces = on_demand.align(compiled, listed, interpret, start, settings.given, beam)
+        elif beam is not None:
+            raise InputError(f"beam is a width for the method 'beam', and not for '{method}'")
+        else:
+            graph = compiled.graph()
+            traces = _align(graph, listed, reading, find_start(graph, start, *listed[:1]), observed, settings)
     if plan_out:
         traces[0].write_plan(plan_out)
     if report:
         from plansight.api.reports.alignment import write_report
         from plansight.runtime.vision.frames import read_frames
 
-        write_report(traces[0], graph, report, () if vision is None else read_frames(observations))
+        write_report(cast(Trace, traces[0]), graph, report, () if vision is None else read_frames(observations))
     return traces if isinstance(seen, list) else traces[0]
+
+
+def _needs_beam(model: Model, seen: list[Seen], interpret: Interpreter, start: object) -> bool:
+    if model.built_graph is not None:  # The usual case, which should import nothing.
+        return False
+    from plansight.api.on_demand import needs_beam
+
+    return needs_beam(model, seen, interpret, start)
 
 
 def _align(

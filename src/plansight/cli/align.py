@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 @click.command("align")
 @options.model
 @options.observations
-@click.option("--method", default="viterbi", metavar="NAME", help="viterbi (the default), posterior or greedy.")
+@click.option("--method", metavar="NAME", help="viterbi, posterior, greedy or beam.  [default: by the graph's size]")
+@click.option("--beam", type=int, help="How many states the beam keeps.  [default: 48 to 512]")
 @options.start
 @options.observed
 @options.timing
@@ -50,9 +51,12 @@ def describe(trace: "Trace") -> Iterator[str]:
         else:
             how = " ".join(actions)
         frames = f"{start}-{end - 1}" if end - start > 1 else start
-        yield f"{frames:>13}  {segment.index:>7}  {trace.confidence[start:end].mean():>10.2f}  {how}"
+        index = "" if segment.index is None else segment.index
+        yield f"{frames:>13}  {index:>7}  {trace.confidence[start:end].mean():>10.2f}  {how}"
     done = counted(sum(action is not None for action in trace.plan), "action")
     settings = f"stay {trace.stay:.3f}, skip {trace.skip:.3f}, weight {trace.weight:.2f}"
     yield f"\n{counted(len(trace), 'frame')}, {done}; {trace.method} with {settings}"
+    if getattr(trace, "reachable", True) is None:
+        yield "these states respect the mutex groups, but it is unproven that the initial state leads to them"
     for anomaly in trace.anomalies:
         yield f"anomaly in frames {anomaly.start}-{anomaly.end - 1}: {anomaly.reason}"

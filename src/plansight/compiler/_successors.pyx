@@ -69,6 +69,12 @@ cdef class Successors:
         self.enter(&space, &state[0])
         return successor, self.apply(&space, number, &out[0])
 
+    def applicable(self, const uint64_t[::1] state):
+        """The operators that apply."""
+        cdef Workspace space
+        self.prepare(&space)
+        return [space.operators[i] for i in range(self.expand(&space, &state[0]))]
+
     def worlds(self, const uint64_t[:, ::1] states):
         """The states with their derived atoms: shape (states, world_words)."""
         cdef Workspace space

@@ -22,7 +22,7 @@ from plansight.runtime.alignment.viterbi import viterbi
 from plansight.runtime.behaviour.chain import Chain, random_walker
 from plansight.runtime.evidence.base import Evidence
 
-METHODS = ("viterbi", "posterior", "greedy")
+METHODS = ("viterbi", "posterior", "greedy", "beam")
 SMALL_GRAPH = 512  # Below this, float64 costs next to nothing.
 MAX_LANE_BYTES = 2**28
 

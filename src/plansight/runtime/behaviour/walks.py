@@ -1,14 +1,15 @@
 """Traces drawn from a state graph: what an actor does, and which of it a camera catches."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Flags, Floats
+from plansight.arrays import Flags, Floats, Words
 from plansight.compiler.graph import Graph
-from plansight.compiler.model import require_count
+from plansight.compiler.model import Model, require_count
 from plansight.errors import InputError
 from plansight.runtime.behaviour.costs import costs_to_go
 
@@ -100,3 +101,14 @@ def cheapest_way(graph: Graph, state: int, goals: Flags) -> list[int] | None:
         edges.append(_choices(graph, state, to_go)[0])
         state = int(graph.targets[edges[-1]])
     return edges
+
+
+def wander(model: Model, state: Words, rng: np.random.Generator) -> Iterator[tuple[int | None, Words]]:
+    """The random actor without a graph: each action, or None at a dead end, and the state after it, without end."""
+    successors = model.successors
+    while True:
+        outcomes = {successors.after(state, op)[0].tobytes(): op for op in reversed(successors.applicable(state))}
+        outcomes.pop(state.tobytes(), None)
+        operator = sorted(outcomes.values())[rng.integers(len(outcomes))] if outcomes else None
+        state = state if operator is None else successors.after(state, operator)[0]
+        yield None if operator is None else int(model.tables.operator_actions[operator]), state

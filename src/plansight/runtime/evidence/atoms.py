@@ -24,11 +24,20 @@ class AtomEvidence(Evidence):
     kind = "atoms"
 
     def __init__(
-        self, values: Array, graph: Graph, atoms: Ints, groups: list[Ints], clip: float | None, leftover: bool = False
+        self,
+        values: Array,
+        graph: Graph | None,
+        atoms: Ints,
+        groups: list[Ints],
+        clip: float | None,
+        leftover: bool = False,
     ) -> None:
+        """Without a graph, it can give only its `logs` and its `ceiling`."""
         self.values, self.atoms, self.groups, self.leftover = values, atoms, groups, leftover
         self.clip = CLIP if clip is None else clip
         self.n_frames, self.n_columns = values.shape
+        if graph is None:
+            return
         key = (atoms.tobytes(), [group.tobytes() for group in groups])
         known, self._truth = graph.cache.get("truth table", (None, None))  # The next sequence often has the same atoms.
         if known != key:
@@ -36,19 +45,19 @@ class AtomEvidence(Evidence):
             graph.cache["truth table"] = key, self._truth
 
     def score(self, start: int, out: Array) -> None:
-        score_atoms(self._truth, *self._logs(start, start + len(out)), out)
+        score_atoms(self._truth, *self.logs(start, start + len(out)), out)
 
     def along(self, states: Ints) -> Floats:
         parts = []
         for start, end in self._blocks():
             true = np.unpackbits(self._truth[:, states[start:end]].T, axis=1, bitorder="little")
-            parts.append(np.where(true, *self._logs(start, end)).sum(axis=1))
+            parts.append(np.where(true, *self.logs(start, end)).sum(axis=1))
         return np.concatenate(parts)
 
     def ceiling(self) -> Floats:
         parts = []
         for start, end in self._blocks():
-            if_true, if_false = self._logs(start, end)
+            if_true, if_false = self.logs(start, end)
             numbered = enumerate(self.groups, self.n_columns)
             grouped = sum(if_true[:, [*group, number]].max(axis=1) for number, group in numbered)
             parts.append(np.maximum(if_true, if_false).sum(axis=1) + grouped)
@@ -70,9 +79,9 @@ class AtomEvidence(Evidence):
         size = CHUNK // (self.n_columns + 1) + 1
         return [(start, min(start + size, self.n_frames)) for start in range(0, self.n_frames, size)]
 
-    def _logs(self, start: int, end: int) -> tuple[Floats, Floats]:
+    def logs(self, start: int, end: int) -> tuple[Floats, Floats]:
         """What each row of the truth table adds to a state's score if it is true, and if it is false."""
-        values = np.full((end - start, 8 * len(self._truth)), np.nan)
+        values = np.full((end - start, (self.n_columns + len(self.groups) + 7) // 8 * 8), np.nan)
         values[:, : self.n_columns] = self.values[start:end]
         for number, group in enumerate(self.groups, self.n_columns):
             values[:, number] = self.leftover * (1 - values[:, group].sum(axis=1))  # NaN stays NaN.

@@ -54,13 +54,23 @@ class Interpreter:
     def __call__(self, table: Table) -> Evidence:
         with blaming(table.file):
             table, kind = self._named(table)
-            return self._per_state(table) if kind == "states" else self._per_atom(table)
+            return self._per_state(table) if kind == "states" else self._per_atom(table, self.graph)
 
     def atoms(self, table: Table) -> tuple[Array, Ints] | None:
         """Probabilities with NaN for no evidence, and the atom of each column. None if the table is per state."""
         with blaming(table.file):
             table, kind = self._named(table)
             return None if kind == "states" else self._atom_columns(table)[:2]
+
+    def kind_of(self, table: Table) -> str:
+        with blaming(table.file):
+            return self._named(table)[1]
+
+    def unlisted(self, table: Table) -> Evidence | None:
+        """Evidence per atom that is tied to no graph. None if the table is per state."""
+        with blaming(table.file):
+            table, kind = self._named(table)
+            return None if kind == "states" else self._per_atom(table, None)
 
     def _named(self, table: Table) -> tuple[Table, str]:
         values, names = table.values, table.names
@@ -106,7 +116,7 @@ class Interpreter:
 
     def _wrong_width(self, values: Array, wanted: str) -> InputError:
         advice = "name the columns with --labels (labels= in Python) or a header"
-        if len(values) in (self.graph.n_states, self.model.n_atoms):
+        if len(values) == self.model.n_atoms or has_n_states(self.model, len(values)):
             advice = "transpose it, so that each row is a frame"
         return InputError(
             f"the observations have shape {values.shape}, but need a column for each of {wanted}; {advice}"
@@ -167,14 +177,14 @@ class Interpreter:
             values[table.whole[:, None] & (atoms < model.n_atoms) & np.isnan(values)] = 0
         return values, atoms, given
 
-    def _per_atom(self, table: Table) -> Evidence:
+    def _per_atom(self, table: Table, graph: Graph | None) -> Evidence:
         model, (values, atoms, given) = self.model, self._atom_columns(table)
         if table.groups is not None:
             declared = [np.searchsorted(atoms, given[list(group)]).astype(np.int32) for group in table.groups]
-            return AtomEvidence(values, self.graph, atoms, declared, self.reading.clip, leftover=True)
+            return AtomEvidence(values, graph, atoms, declared, self.reading.clip, leftover=True)
         soft = bool(((values > 0) & (values < 1)).any())
         groups = find_softmaxes(values, atoms, model.mutex_atoms) if soft else []
-        return AtomEvidence(values, self.graph, atoms, groups, self.reading.clip)
+        return AtomEvidence(values, graph, atoms, groups, self.reading.clip)
 
     def _find_atom(self, table: Table, column: int) -> int:
         """−1 for an atom that is static or impossible."""

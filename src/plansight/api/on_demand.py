@@ -1,0 +1,74 @@
+"""Choosing the beam for an alignment, and setting it up."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from plansight.api.actions import Seen
+from plansight.api.goal_methods import small_graph
+from plansight.arrays import Words
+from plansight.compiler.graph import Graph
+from plansight.compiler.model import Model, require_count
+from plansight.compiler.tasks.model import HierarchicalModel
+from plansight.errors import InputError, PlansightWarning
+from plansight.runtime.alignment import doubts, on_demand
+from plansight.runtime.alignment.beam_trace import BeamTrace
+from plansight.runtime.alignment.fitting import Given
+from plansight.runtime.evidence.atoms import AtomEvidence
+from plansight.runtime.evidence.meaning import Interpreter
+from plansight.runtime.evidence.observations import Table
+
+WORTH_LISTING = 300_000  # States. Finding out that there are more takes a fraction of a second.
+COMPLETE = 5000  # With no more states than this, the beam keeps them all by default.
+
+
+def needs_beam(model: Model, seen: Sequence[Seen], interpret: Interpreter, start: object) -> bool:
+    """A graph that is built already, or that `max_states` asks for, is used whatever its size."""
+    if model.built_graph is not None or isinstance(model, HierarchicalModel) or _is_number(start):
+        return False
+    if not all(isinstance(part, Table) and interpret.kind_of(part) == "atoms" for part in seen):
+        return False
+    return small_graph(model, max(model.max_states or 0, WORTH_LISTING)) is None
+
+
+def align(
+    model: Model, seen: Sequence[Seen], interpret: Interpreter, start: object, given: Given, width: int | None
+) -> list[BeamTrace]:
+    if isinstance(model, HierarchicalModel):
+        raise InputError("the beam is for PDDL models; on a hierarchy, align lists the graph and recognize needs none")
+    graph = model.built_graph or small_graph(model, max(COMPLETE, min(width or 0, WORTH_LISTING)))
+    complete = graph is not None and graph.n_states <= (COMPLETE if width is None else require_count("beam", width))
+    first, traces = first_state(model, start), []
+    for part in seen:
+        if not isinstance(part, Table) or not isinstance(evidence := interpret.unlisted(part), AtomEvidence):
+            raise InputError("the beam takes evidence per atom; for states or actions, leave out the method")
+        seeds = _seeds(model, graph if complete else None, evidence, first, width)
+        timing = on_demand.fit(model, evidence, seeds, given, width, complete)
+        route = on_demand.follow(model, evidence, seeds, timing, width, complete)
+        proven = complete or (first is not None and (first == model.packed_initial_state).all())
+        traces.append(BeamTrace(model, graph, evidence, timing, route, bool(proven)))
+        if given.stay is None and traces[-1].mismatch:
+            warnings.warn(doubts.MISMATCH, PlansightWarning, stacklevel=3)
+    return traces
+
+
+def first_state(model: Model, start: object) -> Words | None:
+    """None for any."""
+    if start is None or (isinstance(start, str) and start.lower() in ("any", "init")):
+        return model.packed_initial_state if str(start).lower() == "init" else None
+    if _is_number(start):
+        return model.pack(model.graph().atoms(int(str(start))))
+    if not isinstance(start, Iterable) or (state := model.pack(start)) is None:
+        raise InputError("start must be 'any', 'init', or a state's atoms, all of which can be true")
+    return state
+
+
+def _seeds(model: Model, graph: Graph | None, evidence: AtomEvidence, first: Words | None, width: int | None) -> Words:
+    if first is not None:
+        return first[None]
+    return on_demand.first_states(model, evidence, width) if graph is None else graph.states
+
+
+def _is_number(start: object) -> bool:
+    return isinstance(start, int | np.integer) or (isinstance(start, str) and start.isdecimal())
