@@ -32,7 +32,10 @@ def test_several_sequences(run):
 
 def test_exit_statuses(run):
     assert "missing.npy" in run("align", "blocks", "--obs", "missing.npy", status=2).stderr
-    assert "--max-states" in run("align", "blocks", "--obs", write(FRAMES), "--max-states", 9, status=3).stderr
+    assert (
+        "--max-states"
+        in run("align", "blocks", "--obs", write(FRAMES), "--max-states", 9, "--method", "viterbi", status=3).stderr
+    )
     impossible = write([{"holding(a)": 1, "holding(b)": 1}])
     assert "frame 0" in run("align", "blocks", "--obs", impossible, "--clip", 0, status=1).stderr
 
