@@ -23,7 +23,7 @@ from plansight.runtime.plans.recogniser import EXACT_TURNS, Recogniser
 from plansight.runtime.recognition import Recognition
 from plansight.runtime.results import FrozenList, Record
 
-METHODS = ("exact", "beam", "rejection")
+METHODS = ("chart", "exact", "beam", "rejection")
 MAX_DEPTH = 100
 
 
@@ -74,7 +74,7 @@ def recognize(
         if anomalies and anomalies[0].reason in doubts.MISMATCHES:
             warnings.warn(anomalies[0].reason, PlansightWarning, stacklevel=4)
         told = recogniser.observed if isinstance(seen, ActionEvidence) else observed
-        found.append(recogniser.result(steps, observed=told, anomalies=anomalies, **parts))
+        found.append(recogniser.result(method, steps, observed=told, anomalies=anomalies, **parts))
     return found
 
 

@@ -9,6 +9,7 @@ from plansight.api.reports.trees import lay_out
 from plansight.arrays import Floats
 from plansight.files import PathLike
 from plansight.runtime.recognition import Recognition
+from plansight.runtime.results import Record
 
 COLOURS = ("#2563c9", "#c2570c", "#18794e", "#9c36b5", "#c0262d", "#0b7f8c", "#8a6d00", "#d6539c")
 GREY = "#b4bac7"
@@ -21,11 +22,14 @@ def write_report(
 ) -> None:
     """Another `template` extends recognition.html, and fills its block `more` from the values in `more`."""
     posteriors = found.posteriors if found.posteriors is not None else np.empty((0, len(found.intents)))
+    entries = list(found.intents)
+    if found.tree:  # A hierarchy's result lists only the intents that are left, but others have led before.
+        entries, posteriors = _with_past_leaders(entries, posteriors, found.history or [])
     # The intents that ever mattered get the colours, the final leader first.
-    peaks = np.vstack([posteriors, [2 * entry.probability for entry in found.intents]]).max(axis=0)
+    peaks = np.vstack([posteriors, [2 * entry.probability for entry in entries]]).max(axis=0)
     shown = sorted(np.argsort(-peaks, kind="stable")[:MAX_INTENTS].tolist())
     colours = dict(zip(sorted(sorted(shown, key=lambda at: -peaks[at])[: len(COLOURS)]), COLOURS, strict=False))
-    intents = [{**found.intents[at], "colour": colours.get(at, GREY)} for at in shown]
+    intents = [{**entries[at], "colour": colours.get(at, GREY)} for at in shown]
     charts = [("The posterior over time", "After each observation, given those up to it.", posteriors)]
     if found.retrospective:
         columns = {tuple(entry.intent): at for at, entry in enumerate(found.intents)}
@@ -54,6 +58,16 @@ def write_report(
         extras={key: getattr(found, key, None) for key in ("unreachable", "subgoals", "agent", "parameters")},
         **more,
     )
+
+
+def _with_past_leaders(entries: list[Any], posteriors: Floats, history: list[Any]) -> tuple[list[Any], Floats]:
+    known = {tuple(entry.intent) for entry in entries}
+    gone = [intent for intent in dict.fromkeys(tuple(step[0].intent) for step in history) if intent not in known]
+    chances = [{tuple(entry.intent): entry.probability for entry in step} for step in history]
+    columns = np.array([[step.get(intent, 0.0) for intent in gone] for step in chances]).reshape(
+        len(history), len(gone)
+    )
+    return entries + [Record(intent=intent, probability=0.0) for intent in gone], np.hstack([posteriors, columns])
 
 
 def _lines(rows: Floats, xs: Floats, intents: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -81,6 +81,15 @@ cdef class Database:
             memcpy(&cells[0, 0], relation.cells.data(), relation.cells.size() * sizeof(int))
         return table
 
+    def take(self, int number):
+        """The `table` of a relation that is needed no more, and whose memory is freed."""
+        cdef Relation gone
+        table = self.table(number)
+        gone.cells.swap(self.relations[number].cells)
+        gone.rows.slots.swap(self.relations[number].rows.slots)
+        clear(&self.relations[number])
+        return table
+
     def rows_of(self, int number, const int[:, ::1] keys):
         """Where each key stands in a relation's `table`, or -1."""
         cdef Relation* relation = &self.relations[number]

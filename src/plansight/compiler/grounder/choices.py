@@ -34,16 +34,18 @@ class Choices:
         self.columns: defaultdict[str, list[Array]] = defaultdict(list)
         self.n_choices = self.n_tallies = 0
 
-    def hierarchy(self, bound: Sequence[Bound]) -> Hierarchy:
-        remaining = iter(bound)
+    def hierarchy(self, bound: list[Bound]) -> Hierarchy:
+        """Empties `bound`, to spare memory."""
+        bound.reverse()
         stands_for = np.ones(self.n_actions + self.n_tasks)
         for number, declared in enumerate((*self.reach.htn.methods, self.reach.htn.root)):
-            main, *helpers = [(piece, next(remaining)) for piece in self.reach.pieces[number]]
+            main, *helpers = [(piece, bound.pop()) for piece in self.reach.pieces[number]]
             for helper, rules in helpers:
                 tasks, counts = np.unique(self.symbols[rules.symbols[:, 0]], return_counts=True)
                 stands_for[tasks] = counts
                 self._add(helper, HIDDEN, tasks, counts.astype(float), [], rules, stands_for)
             self._add(main[0], HIDDEN if declared.name == ROOT else number, *self._count(declared), main[1], stands_for)
+            del main, helpers
         return self._sorted()
 
     def _number(self, heads: list[str], first: int) -> NameTable:

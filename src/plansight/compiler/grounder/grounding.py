@@ -62,7 +62,7 @@ def ground(problem: Problem, max_size: int = MAX_GROUND_SIZE) -> Ground:
             live, rules = reach.prune(instances, relations)
             actions, choices = [live[schema.name][0] for schema in problem.schemas], Choices(reach, instances, live)
             tasks, hierarchy = choices.tasks, choices.hierarchy(rules)
-            del live, rules, choices
+            del live, choices
         else:
             actions = [program.database.table(relation) for relation in relations]
         n_rules = len(hierarchy.guards) if hierarchy else 0

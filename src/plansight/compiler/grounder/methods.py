@@ -87,7 +87,7 @@ class Reach:
             live[first[name] : first[name] + len(possible)] = possible
         bound = []
         for method, relation in zip(self.methods, relations, strict=True):
-            arguments = database.table(relation)
+            arguments = database.take(relation)
             if not (possible := self._possible(instances, method.parameters, method.precondition, arguments)).all():
                 arguments = arguments[possible]
             symbols = np.empty((len(arguments), 1 + len(method.subtasks)), np.int32)

@@ -49,9 +49,12 @@ cdef class Progression:
     cdef vector[uint64_t] worlds, successor
     cdef vector[Range] answers  # Beside `asked`, a state and a symbol: a task's options, or an action's outcome.
     cdef vector[Option] listed
-    cdef vector[int] instances, members
+    cdef vector[int] instances, members, intent
+    cdef bint aimed
+    cdef long long effort
 
     cdef int start(self, Place* place, int depth) except -1
+    cdef long long take_effort(self) noexcept nogil
     cdef bint at_goal(self, int state) noexcept nogil
     cdef bint holds(self, int condition, int state) noexcept nogil
     cdef int list_focus(self, const Place* place, vector[Ready]* ready) except -1 nogil
@@ -61,6 +64,8 @@ cdef class Progression:
     cdef int instance(self, int leaf, int rule) except? -2 nogil
     cdef int decompose(self, Place* place, Ready ready, int rule) except -1 nogil
     cdef int relabel(self, int label, int leaf, int rule) except -1 nogil
+    cdef int list_members(self, int leaf, int rule, vector[int]* members) except -1 nogil
+    cdef bint fits(self, int label, bint wholly) noexcept nogil
     cdef double _bindings(self, int choice, int state) noexcept nogil
     cdef int _member(self, int leaf, int symbol) noexcept nogil
     cdef double _apply(self, int state, int action) noexcept nogil

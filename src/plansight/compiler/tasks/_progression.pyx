@@ -46,6 +46,10 @@ cdef class Progression:
         cdef size_t n = self.networks.terms.cells.size() + self.labels.cells.size() + 4 * self.worlds.size()
         return 6 * n + 40 * size(&self.networks.terms) + 48 * size(&self.asked) + 24 * self.listed.size()
 
+    def aim(self, intent):
+        """Set the intent that labels must fit, as sorted symbols; None for any."""
+        self.aimed, self.intent = intent is not None, intent or []
+
     def packed_states(self, const int[::1] numbers):
         cdef int words = self.successors.words
         packed = np.empty((numbers.shape[0], words), np.uint64)
@@ -106,6 +110,12 @@ cdef class Progression:
         place[0] = Place(0, leaf, 0, 0, ~intern(&self.labels, &leaf, depth >= 0), -1)
         return 0
 
+    cdef long long take_effort(self) noexcept nogil:
+        """What new states and options have cost since the last call, in moves, so that budgets bound memory too."""
+        cdef long long effort = self.effort
+        self.effort = 0
+        return effort
+
     cdef bint at_goal(self, int state) noexcept nogil:
         return self.holds(self.goal, state)
 
@@ -156,6 +166,7 @@ cdef class Progression:
                     if self.holds(self.guards[rule], state):
                         self.listed.push_back(Option(rule, weight * self.shares[rule] / bindings, 0))
         found.end = self.listed.size()
+        self.effort += (found.end - found.first) // 4 + (self.rule_offsets[end] - self.rule_offsets[first]) // 32
         for at in range(found.first, found.end):
             self.listed[at].probability /= total
             self.listed[at].log_probability = log(self.listed[at].probability)
@@ -191,7 +202,7 @@ cdef class Progression:
         A label is a sorted multiset of leaves: the members of the intent so far, and then the *undecided* leaves, which
         lie above it. Their level is one more than the number of the user's tasks from them down to the intent.
         """
-        cdef int i, member, first = self.subtask_offsets[rule], end = self.subtask_offsets[rule + 1]
+        cdef int i, member
         cdef bint removed = False
         self.members.clear()
         for i in range(width(&self.labels, label)):
@@ -200,12 +211,33 @@ cdef class Progression:
                 removed = True
             else:
                 self.members.push_back(member)
-        for i in range(first, end):
-            self.members.push_back(self._member(leaf, self.subtasks[i]))
-        if first == end and leaf & SYMBOL_MASK < self.n_own:  # A leaf of the tree counts as itself.
-            self.members.push_back(leaf & SYMBOL_MASK)
+        self.list_members(leaf, rule, &self.members)
         sort(self.members.begin(), self.members.end())
         return intern(&self.labels, self.members.data(), self.members.size())
+
+    cdef int list_members(self, int leaf, int rule, vector[int]* members) except -1 nogil:
+        """Append what takes an undecided leaf's place in a label."""
+        cdef int i, first = self.subtask_offsets[rule], end = self.subtask_offsets[rule + 1]
+        for i in range(first, end):
+            members.push_back(self._member(leaf, self.subtasks[i]))
+        if first == end and leaf & SYMBOL_MASK < self.n_own:  # A leaf of the tree counts as itself.
+            members.push_back(leaf & SYMBOL_MASK)
+        return 0
+
+    cdef bint fits(self, int label, bint wholly) noexcept nogil:
+        """Whether what the label has decided is part of the intent that is aimed at, or all of it."""
+        cdef const int* members = cells(&self.labels, label)
+        cdef size_t at = 0
+        cdef int i
+        for i in range(width(&self.labels, label) if self.aimed else 0):
+            if members[i] > SYMBOL_MASK:
+                break
+            while at < self.intent.size() and self.intent[at] < members[i]:
+                at += 1
+            if at == self.intent.size() or self.intent[at] != members[i]:
+                return False
+            at += 1
+        return not (self.aimed and wholly) or width(&self.labels, label) == <int>self.intent.size()
 
     cdef double _bindings(self, int choice, int state) noexcept nogil:
         cdef double bindings = self.choice_bindings[choice]
@@ -239,6 +271,7 @@ cdef class Progression:
             self.members.push_back(row[1])
         cdef int number = intern(&self.states, self.members.data(), self.members.size())
         if number * self.space.world.size() == self.worlds.size():
+            self.effort += self.successors.words // 4
             self.successors.enter(&self.space, state)
             self.worlds.insert(self.worlds.end(), self.space.world.begin(), self.space.world.end())
         return number

@@ -49,7 +49,8 @@ cdef struct Lead:
     int stamp
 
 cdef struct Flow:
-    int target, previous, child, rule, state
+    Step step
+    int target, state
     double amount
 
 

@@ -135,7 +135,7 @@ cdef class Chart:
             self.lost += self.scales[frame]
             for item in self.items:
                 if item.place.network == EMPTY and item.place.owner < 0 and item.weight:
-                    if self.progression.at_goal(item.place.state):
+                    if self.progression.at_goal(item.place.state) and self.progression.fits(~item.place.owner, True):
                         rows.push_back(~item.place.owner)
                         rows.push_back(item.place.tag)
                         rows.push_back(item.step)
@@ -342,6 +342,7 @@ cdef class Chart:
 
     cdef int _arrive(self, const Place* place, double amount, double best, Step step) except -1 nogil:
         cdef int bucket = bucket_of(&self.beam, self._level(place, amount, best)), number
+        self._count(place.network)
         if self.proving:
             bucket, amount = min(bucket, BUCKETS - 1), 1
         if bucket > self.beam.last:
@@ -362,18 +363,16 @@ cdef class Chart:
         if best > item.best + 1e-9:  # A tie goes to the first, whatever the rounding, so steps form no cycle.
             item.best, self.steps[item.step] = best, step
         if self.recording:
-            self.flows.push_back(Flow(
-                item.step, step.previous, step.child, NOTHING if step.slot == NOTHING else step.rule, item.place.state,
-                amount,
-            ))
+            self.flows.push_back(Flow(step, item.step, item.place.state, amount))
         return 0
 
     cdef int _count(self, int network) except -1 nogil:
         """A move costs more in a wide or deep network, all of which it may copy."""
         cdef int cost = 1 + (self.networks.n_ready(network) + 4 * self.networks.depth(network)) // 32
+        cost += self.progression.take_effort()
         self.work += cost
         self.budget -= cost
-        if self.work % 65536 < cost:
+        if self.work % 8192 < cost:
             with gil:
                 PyErr_CheckSignals()
         return 0
@@ -458,10 +457,13 @@ cdef class Chart:
         cdef double seen, hope, aside
         cdef int i, term
         self.progression.list_focus(&item.place, &self.ready)
-        share /= self.ready.size()
-        item.best -= log(<double>self.ready.size())
-        for ready in self.ready:
-            place = item.place
+        cdef size_t at = 0, n = self.ready.size()
+        cdef double each = share / n
+        item.best -= log(<double>n)
+        while at < n:
+            ready, place, share = self.ready[at], item.place, 0
+            while at < n and self.ready[at].slot == ready.slot:  # Twins make one move.
+                share, at = share + each, at + 1
             if ready.leaf < self.progression.n_actions:
                 seen = self.scan[ready.leaf] if self.scan else 0
                 if (seen or self.silence) and self.progression.act(&place, ready):
@@ -485,6 +487,8 @@ cdef class Chart:
                 if not aside and self.next_state < 0 and not self._lead(term):
                     continue
                 self.progression.decompose(&place, ready, option.rule)
+                if ready.leaf > SYMBOL_MASK and not self.progression.fits(~place.owner, False):
+                    continue
                 hope = self._hope(place.network, place.owner, 0)
                 step = Step(item.step, NOTHING, ready.slot, option.rule, 0)
                 if place.count and not self.blind:

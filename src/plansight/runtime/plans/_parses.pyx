@@ -1,12 +1,10 @@
-"""What a chart's items add up to: the weight of each intent, and the events of the best derivation."""
+"""What a chart's items add up to: the weight of each label, and the events of derivations."""
 
 cimport cython
 from libc.math cimport INFINITY, log
 from libcpp.vector cimport vector
 
-from plansight.compiler.tasks._networks cimport SYMBOL_MASK
-from plansight.compiler.tasks._pool cimport cells, size, width
-from plansight.compiler.tasks._progression cimport Progression
+from plansight.compiler.tasks._pool cimport size
 from plansight.runtime.plans._chart cimport NOTHING, Chart, Flow, Item, Step
 from plansight.runtime.plans._logarithms cimport add_logs
 
@@ -85,115 +83,89 @@ cdef class Outlook:
         return 0
 
 
-@cython.final
-cdef class Decider:
-    """Shares out the weight of labels with undecided leaves, by each rule's probability given that it finishes."""
-
-    cdef Progression progression
-    cdef const double[::1] chances
-    cdef vector[double] weights
-    cdef vector[int] found
-
-    def __init__(self, Progression progression, const double[::1] chances):
-        self.progression, self.chances = progression, chances
-
-    def decide(self, const int[::1] labels, const double[::1] weights, double least, long long budget):
-        """The whole labels and their weights; None past the budget. Below `least`, only the best rule is followed."""
-        cdef vector[int] stack
-        cdef vector[double] shares
-        cdef int label, last, leaf, task, rule, best
-        cdef double share
-        cdef Progression progression = self.progression
-        for label in range(labels.shape[0]):
-            stack.push_back(labels[label])
-            shares.push_back(weights[label])
-        while not stack.empty() and budget > 0:
-            label, share = stack.back(), shares.back()
-            stack.pop_back()
-            shares.pop_back()
-            budget -= 1 + width(&progression.labels, label) // 16
-            last = width(&progression.labels, label) - 1
-            leaf = cells(&progression.labels, label)[last] if last >= 0 else 0
-            if leaf <= SYMBOL_MASK:
-                if label >= <int>self.weights.size():
-                    self.weights.resize(2 * label + 1)
-                if not self.weights[label]:
-                    self.found.push_back(label)
-                self.weights[label] += max(share, 1e-300)
-                continue
-            task, best = (leaf & SYMBOL_MASK) - progression.n_actions, -1
-            for rule in range(self._first_rule(task), self._first_rule(task + 1)):
-                if self.chances[rule] > (self.chances[best] if best >= 0 else 0):
-                    best = rule
-            for rule in range(self._first_rule(task), self._first_rule(task + 1)):
-                if rule == best or (self.chances[rule] and share * self.chances[rule] >= least):
-                    stack.push_back(progression.relabel(label, leaf, rule))
-                    shares.push_back(share * self.chances[rule])
-        whole, totals = np.empty(self.found.size(), np.int32), np.empty(self.found.size())
-        cdef int[::1] whole_view = whole
-        cdef double[::1] totals_view = totals
-        for rule in range(<int>self.found.size()):
-            label = self.found[rule]
-            whole_view[rule], totals_view[rule], self.weights[label] = label, self.weights[label], 0
-        self.found.clear()
-        return (whole, totals) if stack.empty() else None
-
-    cdef int _first_rule(self, int task) noexcept:
-        return self.progression.rule_offsets[self.progression.choice_offsets[task]]
-
-
 def events(Chart chart, steps):
-    """The derivations that end in these steps, one after another: a row (slot, rule or ~action, frame) an event."""
+    """The best derivations of these steps, one after another: a row (slot, rule or ~action, frame) an event."""
     cdef vector[int] stack = steps, rows = [0]
-    cdef Step step
-    while not stack.empty():  # From the last event to the first.
-        step = chart.steps[stack.back()]
-        stack.pop_back()
-        if step.slot != NOTHING:
-            rows.push_back(step.frame)
-            rows.push_back(step.rule)
-            rows.push_back(step.slot)
-        if step.previous != NOTHING:
-            stack.push_back(step.previous)
-        if step.child != NOTHING:
-            stack.push_back(step.child)
+    while not stack.empty():
+        unwind(chart.steps[stack.back()], stack, rows)
+    return forwards(rows)
+
+
+cdef int unwind(Step step, vector[int]& stack, vector[int]& rows) except -1:
+    """Replace the top of the stack by what leads to it. Events come out from the last to the first."""
+    stack.pop_back()
+    if step.slot != NOTHING:
+        rows.push_back(step.frame)
+        rows.push_back(step.rule)
+        rows.push_back(step.slot)
+    if step.previous != NOTHING:
+        stack.push_back(step.previous)
+    if step.child != NOTHING:
+        stack.push_back(step.child)
+    return 0
+
+
+cdef object forwards(vector[int]& rows):
     return np.array(<int[:rows.size()]>rows.data())[:0:-1].reshape(-1, 3).copy()
 
 
-def expected_uses(Chart chart, const int[::1] ends, const double[::1] shares):
-    """The rules in the derivations that end in these steps with these probabilities: each with a state and a count.
+@cython.final
+cdef class Flows:
+    """All the derivations in a recording chart. A step came about by each flow into it in proportion to its amount."""
 
-    What passes through a step goes back to each of the flows into it, in proportion to their amounts.
-    """
-    cdef size_t n_steps = chart.steps.size(), i
-    cdef vector[double] totals = vector[double](n_steps), pending = vector[double](n_steps)
-    cdef vector[int] first = vector[int](n_steps, NOTHING), following = vector[int](chart.flows.size())
-    counts, listed = np.zeros(chart.flows.size()), np.empty((2, chart.flows.size()), np.int32)
-    cdef double[::1] uses = counts
-    cdef int[:, ::1] rows = listed
-    cdef Flow flow
-    cdef int step, at
-    cdef double share, part
-    cdef bint again = True
-    for i in range(chart.flows.size()):
-        flow = chart.flows[i]
-        totals[flow.target] += flow.amount
-        following[i], first[flow.target], rows[0, i], rows[1, i] = first[flow.target], i, flow.rule, flow.state
-    for step in range(ends.shape[0]):
-        pending[ends[step]] += shares[step]
-    while again:
-        again = False
-        for step in range(<int>n_steps - 1, -1, -1):
-            if pending[step] > 1e-10:
-                share, pending[step], at, again = pending[step], 0, first[step], True
-                while at != NOTHING:
-                    flow = chart.flows[at]
-                    part = share * flow.amount / totals[step]
-                    uses[at] += part
-                    if flow.previous != NOTHING:
-                        pending[flow.previous] += part
-                    if flow.child != NOTHING:
-                        pending[flow.child] += part
-                    at = following[at]
-    taken = (listed[0] >= 0) & (counts > 0)
-    return listed[0, taken], listed[1, taken], counts[taken]
+    cdef Chart chart
+    cdef vector[double] totals
+    cdef vector[int] first, following
+
+    def __init__(self, Chart chart):
+        cdef int at, target
+        self.chart = chart
+        self.totals.resize(chart.steps.size())
+        self.first.resize(chart.steps.size(), NOTHING)
+        for at in range(<int>chart.flows.size()):
+            target = chart.flows[at].target
+            self.totals[target] += chart.flows[at].amount
+            self.following.push_back(self.first[target])
+            self.first[target] = at
+
+    def draw(self, int end, random):
+        """The events of a derivation of a step. `random()` gives a number from 0 to 1."""
+        cdef vector[int] stack = [end], rows = [0]
+        cdef int at
+        cdef double left
+        while not stack.empty():
+            at, left = self.first[stack.back()], random() * self.totals[stack.back()]
+            while at != NOTHING and self.following[at] != NOTHING and left > self.chart.flows[at].amount:
+                left, at = left - self.chart.flows[at].amount, self.following[at]
+            unwind(self.chart.steps[0] if at == NOTHING else self.chart.flows[at].step, stack, rows)
+        return forwards(rows)
+
+    def expected_uses(self, const int[::1] ends, const double[::1] shares):
+        """The rules in the derivations that end in these steps with these probabilities: with states and counts."""
+        cdef vector[double] pending = vector[double](self.totals.size())
+        counts, listed = np.zeros(self.following.size()), np.empty((2, self.following.size()), np.int32)
+        cdef double[::1] uses = counts
+        cdef int[:, ::1] rows = listed
+        cdef const Flow* flow
+        cdef int step, at
+        cdef double share, part
+        cdef bint again = True
+        for step in range(ends.shape[0]):
+            pending[ends[step]] += shares[step]
+        while again:
+            again = False
+            for step in range(<int>pending.size() - 1, -1, -1):
+                if pending[step] > 1e-10:
+                    share, pending[step], at, again = pending[step], 0, self.first[step], True
+                    while at != NOTHING:
+                        flow = &self.chart.flows[at]
+                        part = share * flow.amount / self.totals[step]
+                        if flow.step.slot != NOTHING and flow.step.rule >= 0:
+                            uses[at] += part
+                            rows[0, at], rows[1, at] = flow.step.rule, flow.state
+                        if flow.step.previous != NOTHING:
+                            pending[flow.step.previous] += part
+                        if flow.step.child != NOTHING:
+                            pending[flow.step.child] += part
+                        at = self.following[at]
+        return listed[0, counts > 0], listed[1, counts > 0], counts[counts > 0]

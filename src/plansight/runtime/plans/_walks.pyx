@@ -12,7 +12,7 @@ from libcpp.utility cimport pair
 from libcpp.vector cimport vector
 
 from plansight.compiler.tasks._networks cimport EMPTY, MAX_NESTING, SYMBOL_MASK, Ready
-from plansight.compiler.tasks._pool cimport Pool, cells, empty, intern, size, width
+from plansight.compiler.tasks._pool cimport Pool, empty, intern, size
 from plansight.compiler.tasks._progression cimport PLACE_CELLS, Option, Place, Progression, Range
 from plansight.runtime.plans._chart cimport PREDICTED
 
@@ -34,15 +34,17 @@ cdef class Walker:
     cdef Place start
     cdef uint64_t seed
     cdef int length
-    cdef bint aimed
-    cdef vector[int] intent, events
+    cdef vector[int] events
     cdef vector[Ready] ready
 
     def __init__(self, Progression progression, int depth, uint64_t seed, int length, intent=None):
-        """A derivation counts if it has at most `length` actions, and if an `intent` is given, those sorted symbols."""
+        """A derivation counts if it has at most `length` actions, and if an `intent` is given, those sorted symbols.
+
+        The progression stays aimed at the intent.
+        """
         self.progression, self.seed, self.length = progression, seed, length
         progression.start(&self.start, depth)
-        self.aimed, self.intent = intent is not None, intent or []
+        progression.aim(intent)
 
     def draw(self, long long budget):
         """Start again after each dead end. The label and the derivation; None if `budget` more moves gave none."""
@@ -132,7 +134,7 @@ cdef class Walker:
 
     cdef int _make(self, Move* move, Ready ready, int rule) except -1:
         """Whether the move can be made."""
-        self.work += 1 + self.ready.size() // 8
+        self.work += 1 + self.ready.size() // 8 + self.progression.take_effort()
         PyErr_CheckSignals()
         move.slot, move.rule, move.n_events = ready.slot, rule, move.n_events + 1
         if ready.leaf < self.progression.n_actions:
@@ -142,25 +144,10 @@ cdef class Walker:
         self.progression.decompose(&move.place, ready, rule)
         if move.silence > MAX_SILENCE or self.progression.networks.depth(move.place.network) > MAX_NESTING:
             return False
-        return ready.leaf <= SYMBOL_MASK or self._fits(~move.place.owner)
-
-    cdef bint _fits(self, int label) noexcept:
-        """Whether all that the label has decided is part of the intent."""
-        cdef const int* members = cells(&self.progression.labels, label)
-        cdef size_t at = 0
-        cdef int i
-        for i in range(width(&self.progression.labels, label) if self.aimed else 0):
-            if members[i] > SYMBOL_MASK:
-                break
-            while at < self.intent.size() and self.intent[at] < members[i]:
-                at += 1
-            if at == self.intent.size() or self.intent[at] != members[i]:
-                return False
-            at += 1
-        return True
+        return ready.leaf <= SYMBOL_MASK or self.progression.fits(~move.place.owner, False)
 
     cdef bint _solves(self, const Place* place) noexcept:
-        if self.aimed and width(&self.progression.labels, ~place.owner) != <int>self.intent.size():
+        if not self.progression.fits(~place.owner, True):
             return False
         return place.network == EMPTY and self.progression.at_goal(place.state)
 

@@ -3,8 +3,11 @@
 import numpy as np
 
 from plansight.arrays import Flags
+from plansight.compiler.tasks.graph import TaskGraph
 from plansight.runtime.alignment import doubts
-from plansight.runtime.behaviour.chain import Timing
+from plansight.runtime.alignment.fitting import PILOT
+from plansight.runtime.alignment.trellis import Task
+from plansight.runtime.behaviour.chain import Timing, random_walker
 from plansight.runtime.evidence.actions import ActionEvidence
 from plansight.runtime.plans.frames import Frames
 from plansight.runtime.plans.recogniser import Recogniser
@@ -39,16 +42,24 @@ def in_frames(recogniser: Recogniser, frames: Frames, timing: Timing, from_start
     states = progression.packed_states(progression.after_each(actions))
     last = np.zeros(evidence.n_frames, int)
     last[seen[seen >= 0]] = np.flatnonzero(seen >= 0) + 1
-    score = frames.camera(timing, from_start).score
-    along = [score(frame, states[at : at + 1])[0] for frame, at in enumerate(np.maximum.accumulate(last))]
+    score, last = frames.camera(timing, from_start).score, np.maximum.accumulate(last)
+    along = [score(frame, states[at : at + 1])[0] for frame, at in enumerate(last)]
     regret = np.clip(evidence.ceiling() - along, 0, doubts.MAX_REGRET)
-    if evidence.n_frames >= doubts.MIN_FRAMES and evidence.n_columns > 1 and regret.mean() > 1:
-        look = np.arange(0, evidence.n_frames, max(1, round(0.3 / max(1 - timing.stay, 0.02))))[:SHUFFLED_FRAMES]
-        rng, loose = np.random.default_rng(0), Timing(0.5, 0.1)
-        orders = [None, *(rng.permutation(evidence.n_columns).astype(np.int32) for _ in range(SHUFFLES))]
-        ceiling = evidence.excerpt(look).ceiling().sum()
-        real, *shuffled = (ceiling - frames.trial(evidence.excerpt(look, order), loose, False) for order in orders)
-        if real > 0.8 * np.mean(shuffled):
-            return FrozenList([Record(start=0, end=evidence.n_frames, reason=doubts.MISMATCH)])
-    spans = doubts.poor_stretches(regret)
-    return FrozenList(Record(start=start, end=end, reason=doubts.POOR_FIT) for start, end in spans)
+    if isinstance(frames.graph, TaskGraph):
+        mismatched = doubts.is_mismatched(random_walker(frames.graph), Task(evidence, timing), last, regret)
+    else:
+        mismatched = evidence.n_frames >= doubts.MIN_FRAMES and regret.mean() > 1 and _is_mismatched(frames, timing)
+    spans = [(0, evidence.n_frames)] if mismatched else doubts.poor_stretches(regret)
+    reason = doubts.MISMATCH if mismatched else doubts.POOR_FIT
+    return FrozenList(Record(start=start, end=end, reason=reason) for start, end in spans)
+
+
+def _is_mismatched(frames: Frames, timing: Timing) -> bool:
+    """With no graph, a few frames are recognised as they are and with their columns shuffled."""
+    evidence, rng = frames.evidence, np.random.default_rng(0)
+    look = np.arange(0, evidence.n_frames, max(1, round(0.3 / max(1 - timing.stay, 0.02))))[:SHUFFLED_FRAMES]
+    orders = [None, *(rng.permutation(evidence.n_columns).astype(np.int32) for _ in range(SHUFFLES))]
+    trials = (frames.trial(evidence.excerpt(look, order), PILOT, False) for order in orders)
+    ceiling = evidence.excerpt(look).ceiling().sum()
+    real, *shuffled = (ceiling - trial.posterior.log_likelihood if trial else np.inf for trial in trials)
+    return evidence.n_columns > 1 and bool(real > 0.75 * np.mean(shuffled))

@@ -11,6 +11,7 @@ from plansight.runtime.plans._estimates import Leads, Sweeps
 
 SMALLEST = 1e-100
 UNLIKELY, LIKELY = 0.1, 0.7  # The guesses for an atom of a rare predicate, and for one that is true at the start.
+TEMPERING = 0.5  # Methods are written so that their conditions hold, and more often than by chance.
 GUIDE = 1e-4  # The power of survival in a beam's order. Any more would favour short plans before the evidence is in.
 
 
@@ -110,7 +111,7 @@ def _guesses(model: HierarchicalModel) -> Floats:
     atoms[tables.initial] = LIKELY
     literals = np.log(np.column_stack([atoms, 1 - atoms]).ravel())[np.maximum(tables.condition_items, -1)]
     sums = np.bincount(owners(tables.condition_offsets), literals, len(tables.condition_offsets) - 1)
-    guesses: Floats = np.exp(np.maximum(sums, -30))
+    guesses: Floats = np.exp(TEMPERING * np.maximum(sums, -30))
     return guesses
 
 

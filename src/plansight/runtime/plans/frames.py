@@ -9,7 +9,7 @@ from plansight.compiler.graph import Graph
 from plansight.compiler.search import Transitions
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import LimitError, UnexplainedError
-from plansight.runtime.alignment.fitting import Given, fit
+from plansight.runtime.alignment.fitting import PILOT, Given, fit
 from plansight.runtime.behaviour.chain import Timing, random_walker
 from plansight.runtime.evidence.atoms import AtomEvidence
 from plansight.runtime.evidence.base import Evidence
@@ -19,9 +19,7 @@ from plansight.runtime.plans.filtering import small_graph
 from plansight.runtime.plans.observers import Account, Camera
 from plansight.runtime.plans.recogniser import Recogniser
 
-STAYS = (0.05, 0.5, 0.85, 0.97)  # Those that are tried where there is no graph to fit on.
-SKIP = 0.05
-TRIAL_FRAMES, TRIAL_TURNS = 100, 3000
+SKIP, TRIAL_FRAMES = 0.05, 100  # With no graph to fit on, `stay` is read off a first pass over so many frames.
 
 
 class Frames:
@@ -56,16 +54,16 @@ class Frames:
         if given.stay is not None or self.graph.twins is not None:
             return fit(random_walker(self.graph), self.evidence, 0 if from_start else None, given)
         excerpt = self.evidence.excerpt(slice(TRIAL_FRAMES))
+        pilot = self.trial(excerpt, given.over(PILOT), from_start)
+        moves = np.count_nonzero(pilot.done()[1] > 0) if pilot else excerpt.n_frames / 2
+        stay = max(0.02, 1 - (moves + 0.5) / excerpt.n_frames)
         # The errors of a perceiver outlast a frame, so the many frames of one state count as a few.
-        timings = [given.over(Timing(stay, SKIP, min(1.0, (4 * (1 - stay)) ** 0.5))) for stay in STAYS]
-        return max(timings, key=lambda timing: self.trial(excerpt, timing._replace(weight=1.0), from_start))
+        return given.over(Timing(stay, SKIP, min(1.0, (4 * (1 - stay)) ** 0.5)))
 
-    def trial(self, evidence: Evidence, timing: Timing, from_start: bool) -> float:
-        """A quick log-likelihood."""
+    def trial(self, evidence: Evidence, timing: Timing, from_start: bool) -> Recogniser | None:
         with suppress(UnexplainedError, LimitError):
-            accounts = [Account(self.camera(timing, from_start, evidence))]
-            return Recogniser(self.model, accounts, -1, TRIAL_TURNS).posterior.log_likelihood
-        return -np.inf
+            return Recogniser(self.model, [Account(self.camera(timing, from_start, evidence))], -1)
+        return None
 
 
 def _graph_of(model: HierarchicalModel, states: Words) -> Graph:

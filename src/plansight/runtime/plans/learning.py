@@ -14,7 +14,7 @@ from plansight.compiler.tasks.hierarchy import HIDDEN
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import PlansightError
 from plansight.progress import Progress
-from plansight.runtime.plans._parses import Outlook, expected_uses
+from plansight.runtime.plans._parses import Flows, Outlook
 from plansight.runtime.plans.observers import Account, Nothing
 from plansight.runtime.plans.recogniser import Recogniser
 
@@ -80,7 +80,7 @@ def _counts(recogniser: Recogniser, by_name: Array) -> Floats:
         if isinstance(part.steps, Outlook) or part.total < posterior.log_likelihood - 20:
             continue
         shares = np.exp(part.weights + part.factor - posterior.log_likelihood)
-        rules, states, uses = expected_uses(part.filter.chart, part.steps, shares)
+        rules, states, uses = Flows(part.filter.chart).expected_uses(part.steps, shares)
         choices = rule_choices[rules]
         counts[0] += np.bincount(choices, uses, counts.shape[1])
         counts[1] += recogniser.progression.expected_choices(choice_tasks[choices], states, uses)

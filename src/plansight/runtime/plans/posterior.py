@@ -13,13 +13,15 @@ import numpy as np
 
 from plansight.arrays import Floats, Ints
 from plansight.compiler.tasks._progression import Progression
-from plansight.runtime.plans._parses import Decider, Outlook, events
+from plansight.runtime.plans._intents import Decider
+from plansight.runtime.plans._parses import Outlook, events
 from plansight.runtime.plans.filtering import Filter
 from plansight.runtime.plans.observers import Account
 
 UNDECIDED = 2**24  # Members of a label from here on are tasks above the intent.
 TOLERATED = 7.0  # A sum that has missed e^-7 of itself is still better than an estimate.
-MAX_INTENTS, MAX_UNLIKELY_INTENTS = 1_500_000, 15_000  # In steps of listing them.
+MAX_INTENTS, MAX_UNLIKELY_INTENTS = 1_500_000, 15_000
+COUNTLESS, FEW = 1e12, 20  # Of so many intents, only the likeliest way to complete a few labels is listed.
 
 
 class Reading(NamedTuple):
@@ -37,6 +39,11 @@ class Part(NamedTuple):
     weights: Floats
     bests: Floats
     steps: Ints | Outlook
+
+    @property
+    def summed(self) -> bool:
+        """Whether its derivations reach the plan's end."""
+        return not isinstance(self.steps, Outlook)
 
     @property
     def total(self) -> float:
@@ -63,7 +70,7 @@ class Posterior:
         """By action. What they leave of 1 is the chance that the actor is done."""
         chances = np.zeros(self.progression.n_actions + 1)
         for part in (part for part in self.parts if not part.whole and part.total > self.log_likelihood - 25):
-            ends = part.filter.ends(self.frame, 10 * self.turns, blind=True, tagging=True) if self.summed else None
+            ends = part.filter.ends(self.frame, 10 * self.turns, blind=True, tagging=True) if part.summed else None
             if ends and (ends.complete or ends.lost + part.factor < self.log_likelihood - TOLERATED):
                 np.add.at(chances, ends.tags, np.exp(ends.weights + part.factor - self.log_likelihood))
                 continue
@@ -102,39 +109,46 @@ class Posterior:
         return [part for part, _, _ in found]
 
     def _summed(self) -> list[Part] | None:
-        parts, exact = [], True
+        """Where a little is left unsummed, it is shared out by the estimate, so that no intent drops to zero."""
+        parts, unsummed = [], []
         for reading in (reading for reading in self.readings if reading.account.prefix):
             part, complete, lost = self._ended(reading, False)
             parts.append(part)
-            exact &= complete
             if not complete and lost > max(part.total for part in parts) - TOLERATED:
                 return None
-        self.exact &= exact
-        return parts
+            unsummed += [] if complete else [(self._estimate(reading), lost)]
+        self.exact &= not unsummed
+        return parts + [p._replace(factor=p.factor + min(0, lost - p.total)) for p, lost in unsummed if len(p.labels)]
 
     def _estimated(self) -> list[Part]:
-        parts = []
-        for reading in (reading for reading in self.readings if reading.account.prefix):
-            outlook = Outlook(reading.filter.chart, self.frame)
-            labels, weights, bests = outlook.rows().T
-            factor = self._factor(reading, False)
-            parts.append(Part(reading.filter, False, factor, labels.astype(np.int32), weights, bests, outlook))
-            self.exact &= self.estimates.exact
+        parts = [self._estimate(reading) for reading in self.readings if reading.account.prefix]
+        self.exact &= self.estimates.exact or not parts
         return parts
+
+    def _estimate(self, reading: Reading) -> Part:
+        outlook = Outlook(reading.filter.chart, self.frame)
+        labels, weights, bests = outlook.rows().T
+        factor = self._factor(reading, False)
+        return Part(reading.filter, False, factor, labels.astype(np.int32), weights, bests, outlook)
 
     def _decided(self, parts: Sequence[Part]) -> tuple[Ints, Floats]:
         """Where there are too many intents to list, the least likely are left out."""
-        decider, labels, weights = Decider(self.progression, self.estimates.chances), [], []
+        decider, labels, weights = Decider(self.progression, self.estimates.chances), list[Ints](), list[Floats]()
         for part in (part for part in parts if len(part.labels)):
             shares = np.exp(part.weights + part.factor - self.log_likelihood)
-            budget, least = len(shares) + (MAX_UNLIKELY_INTENTS if part.filter.miss else MAX_INTENTS), 0.0
-            while (found := decider.decide(part.labels, shares, least, budget if least < 1 else 2**62)) is None:
-                least, self.exact = max(1e-7, 100 * least), False
-            labels.append(found[0])
-            weights.append(found[1])
+            budget = 4 * len(shares) + (MAX_UNLIKELY_INTENTS if part.filter.miss else MAX_INTENTS)
+            count = decider.count(part.labels)
+            found = decider.decide(part.labels, shares, 0.0, 4 * budget) if count <= budget else None
+            self.exact &= found is not None
+            for least in (1e-7, 1e-5, 1e-3) if count < COUNTLESS else ():
+                found = found or decider.decide(part.labels, shares, least, 4 * len(shares) + MAX_UNLIKELY_INTENTS)
+            firsts = np.argsort(-shares, kind="stable")[:FEW]
+            found = found or decider.decide(part.labels[firsts], shares[firsts], 1 / FEW, 2**62)
+            labels += found[:1] if found else ()
+            weights += found[1:] if found else ()
         distinct, places = np.unique(np.concatenate([np.empty(0, np.int32), *labels]), return_inverse=True)
         sums = np.bincount(places, np.concatenate([np.empty(0), *weights])) + 0.0
-        order = np.argsort(-sums, kind="stable")
+        order = np.argsort(-np.log(sums).round(9), kind="stable")  # Ties keep the order in which they were found.
         return distinct[order], sums[order] / (sums.sum() if sums.sum() > 0.99 else 1)
 
 

@@ -14,9 +14,9 @@ from plansight.runtime.plans._walks import Walker
 from plansight.runtime.plans.answers import PlanRecognition, Ranking, named_actions
 from plansight.runtime.plans.estimates import estimates_of
 from plansight.runtime.plans.filtering import Filter, small_graph
-from plansight.runtime.plans.observers import Account
+from plansight.runtime.plans.observers import Account, Camera
 from plansight.runtime.plans.posterior import Part, Posterior, Reading, members_of
-from plansight.runtime.plans.sampling import SEARCHES, search
+from plansight.runtime.plans.sampling import QUICK_SEARCHES, search
 from plansight.runtime.plans.trees import MISSED, PREDICTED, Derivation
 
 # Work, in moves of the chart: the most for one observation, the least, and what a long sequence shares out.
@@ -44,7 +44,8 @@ class Recogniser:
         self.model, self.depth, self.recording, self.turns = model, depth, recording, turns
         self.progression, self.estimates = progression or Progression(model), estimates_of(model)
         self.n_frames = accounts[0].observer.n_frames
-        self.sharing = self.n_frames < LONG or small_graph(model) is None
+        # Calls that began at different times never merge, which tells where those times are many or in doubt.
+        self.sharing = (self.n_frames < LONG and not isinstance(accounts[0].observer, Camera)) or not small_graph(model)
         self.readings: list[Reading] = []
         self.summing_turns = turns or SUMMING_TURNS // (1 if len(model.hierarchy.guards) < 5000 else 4)
         explained = False
@@ -56,11 +57,11 @@ class Recogniser:
         if not len(self.posterior.labels):
             raise self._unexplained()
 
-    def result(self, steps: Sequence[str] | None, **parts: object) -> PlanRecognition:
+    def result(self, method: str | None, steps: Sequence[str] | None, **parts: object) -> PlanRecognition:
         posterior, past = self.posterior, cache(self._past)
         return PlanRecognition(
             self.model,
-            "exact" if posterior.exact else "beam",
+            method or ("chart" if posterior.exact else "beam"),
             posterior.exact,
             partial(members_of, self.progression),
             (posterior.labels, posterior.probabilities),
@@ -135,11 +136,11 @@ class Recogniser:
     def _tree(self) -> object:
         """What the chart has not finished is completed by a search. Failing that, tasks are left undecomposed."""
         intent = members_of(self.progression, self.posterior.labels[:1])[0]
-        walker = Walker(self.progression, self.depth, 0, 2**30, intent)
+        walker = Walker(Progression(self.model), self.depth, 0, 2**30, intent)
         for part, events in self.posterior.derivations():
-            if part.whole or self.posterior.summed:
+            if part.summed:
                 return Derivation.replay(self.model, events).tree()
-            if found := search(walker, self.estimates, events, 0, SEARCHES[:6]):
+            if found := search(walker, self.estimates, events, 0, QUICK_SEARCHES):
                 return Derivation.replay(self.model, np.concatenate([events, found[1][len(events) :]])).tree()
             if walker.work > COMPLETING_MOVES:
                 break
