@@ -1,5 +1,6 @@
 """Recognition straight from the archives of the goal recognition benchmark."""
 
+import copy
 import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -52,7 +53,8 @@ def recognize(
             model, goals, log = open_archive(path, limits[0], limits[1], options["clip"])
             own = {"goals": goals} if options.get("goals") is None else {}
             try:
-                found.append(verb(model, log if observations is None else observations, **options | own))
+                result = verb(model, log if observations is None else observations, **options | own)
+                found.append(copy.copy(result) if len(paths) > 1 else result)  # A copy lets go of the model.
             except PlansightError as error:
                 if len(paths) > 1 and not isinstance(error, InputError):
                     error.args = (f"{path}: {error}",)

@@ -1,7 +1,7 @@
 """Cheapest paths in CSR graphs, from many sources at once."""
 
-from libc.math cimport INFINITY, ilogb
-from libc.stdint cimport uint64_t
+from libc.math cimport INFINITY
+from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
@@ -20,7 +20,9 @@ cdef inline int bucket_of(double cost, double least) noexcept nogil:
     memcpy(&one, &cost, 8)
     memcpy(&other, &least, 8)
     one ^= other
-    return ilogb(<double>(one & ~(one >> 1))) + 1 if one else 0  # The mask keeps the conversion from rounding up.
+    cost = <int64_t>(one & ~(one >> 1))  # Its exponent is that bit. The mask keeps it from rounding up.
+    memcpy(&other, &cost, 8)
+    return <int>(other >> 52) - 1022 if one else 0
 
 
 def reverse(const int[::1] offsets, const int[::1] targets):
@@ -62,17 +64,24 @@ def lower(const int[::1] offsets, const int[::1] targets, const double[::1] pric
                 continue
             taken.clear()
             taken.swap(buckets[level])
-            size, least, level = taken.size(), taken[0].cost, 0
-            for i in range(size):
-                least = min(least, taken[i].cost)
-            for i in range(size):
-                state = taken[i].state
-                if i + 16 < size:
-                    prefetch(&offsets[taken[i + 16].state])
-                    prefetch(&targets[0] + offsets[taken[i + 8].state])
-                if taken[i].cost > least:
+            size = taken.size()
+            if level:
+                least, level = taken[0].cost, 0
+                for i in range(size):
+                    least = min(least, taken[i].cost)
+                for i in range(size):
                     buckets[bucket_of(taken[i].cost, least)].push_back(taken[i])
-                elif costs[state] == least:
+                continue
+            for i in range(size):
+                if i + 12 < size:  # Nearly all the time goes in waiting for memory, so each load is asked for early.
+                    prefetch(&offsets[taken[i + 12].state])
+                    prefetch(&costs[taken[i + 12].state])
+                    prefetch(&targets[0] + offsets[taken[i + 8].state])
+                    prefetch(&prices[0] + each * offsets[taken[i + 8].state])
+                    for edge in range(offsets[taken[i + 3].state], offsets[taken[i + 3].state + 1]):
+                        prefetch(&costs[targets[edge]])
+                state = taken[i].state
+                if costs[state] == least:
                     for edge in range(offsets[state], offsets[state + 1]):
                         cost = least + prices[each * edge]
                         if cost < costs[targets[edge]]:

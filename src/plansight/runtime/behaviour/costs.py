@@ -1,5 +1,8 @@
 """Optimal costs on the state graph."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +10,8 @@ import numpy as np
 from plansight.arrays import Flags, Floats, Ints
 from plansight.compiler.graph import Graph
 from plansight.runtime.behaviour import _costs
+
+SHARED = 200_000  # Transitions, from which the goals are shared among threads.
 
 
 class Reversed(NamedTuple):
@@ -38,8 +43,13 @@ def costs_to_go(graph: Graph, goals: Flags, prices: Floats | None = None) -> Flo
     prices = graph.costs if prices is None else prices
     prices = prices[:1] if (prices == prices[:1]).all() else prices[edges]
     costs = np.where(goals, 0.0, np.inf)
-    for row in costs.reshape(-1, graph.n_states):
-        _costs.lower(offsets, sources, prices, row)
+    lower, rows = partial(_costs.lower, offsets, sources, prices), costs.reshape(-1, graph.n_states)
+    if len(rows) > 1 and graph.n_transitions > SHARED:
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            list(pool.map(lower, rows))
+    else:
+        for row in rows:
+            lower(row)
     return costs
 
 

@@ -39,18 +39,19 @@ def recognise(
 
 def optimal_differences(layers: Layers, log: Sequence[int]) -> Iterator[Floats]:
     """Ramírez and Geffner (IJCAI 2009): how much dearer the best plan for each goal is if it must hold the log's
-    actions in order. One row for each prefix, the empty one first. An action that cannot come next is passed over.
+    actions in order. One row for each prefix, the empty one first. An action that no plan can have is passed over.
     """
     graph = layers.graph
     costs, sources = np.full(graph.n_states, np.inf), graph.sources
     costs[0] = 0
     best = np.where(np.isfinite(layers.to_go[0]), layers.to_go[0], 0)
+    hopeful = np.isfinite(layers.to_go.min(axis=1))
     yield layers.to_go[0] - best
     for action in log:
         edges, after = np.flatnonzero(graph.actions == action), np.full(graph.n_states, np.inf)
         reached = costs_from(graph, costs, layers.prices)
         np.minimum.at(after, graph.targets[edges], reached[sources[edges]] + layers.prices[edges])
-        costs = after if np.isfinite(after).any() else costs
+        costs = after if (np.isfinite(after) & hopeful).any() else costs
         held = np.flatnonzero(np.isfinite(costs))
         yield (costs[held, None] + layers.to_go[held]).min(axis=0) - best
 
