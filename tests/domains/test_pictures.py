@@ -151,3 +151,33 @@ def test_the_splits_share_no_sprite(tmp_path):
         sets = [{sprites.sprite(1, s, n, 12).tobytes() for n in range(sprites.count(1, s))} for s in SPLITS]
         assert all(sets)
         assert not any(a & b for a, b in combinations(sets, 2))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"pixel": 9}, "did you mean 'pixels'"),
+        ({"seed": "a"}, "seed must be"),
+        ({"sprites": 3}, "or a folder"),
+        ({"occluded": 3}, "no object or type '3'"),
+        ({"renderer": [1]}, "a function or its name"),
+        ({"state": {"(lit left)": 0.0}}, "a state is"),
+    ],
+)
+def test_wrong_options_are_named(options, message):
+    with pytest.raises(ps.InputError, match=message):
+        ps.render(ps.compile(LAMPS, TWO), **options)
+
+
+def test_a_renderer_may_return_floats():
+    assert ps.render(ps.compile(LAMPS, TWO), renderer=lambda scene: np.ones((9, 9, 3))).getpixel((0, 0)) == (255,) * 3
+
+
+def test_classes_that_start_again_look_different(tmp_path):
+    for name, colour in ("2", "red"), ("10", "blue"):
+        (tmp_path / name).mkdir()
+        for number in range(3):
+            Image.new("RGB", (8, 8), colour).save(tmp_path / name / f"{number}.png")
+    colours = [open_sprites(tmp_path).sprite(look, "train", 0, 4).getpixel((1, 1)) for look in range(6)]
+    assert colours[0] == (255, 0, 0, 255)
+    assert all(np.abs(np.subtract(a, b)).sum() > 50 for a, b in combinations(colours, 2))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from plansight.api.observations import is_file, observe
 from plansight.compiler.model import Model
+from plansight.compiler.sentences.model import GrammarModel
 from plansight.errors import InputError, counted
 from plansight.files import blaming, read_text, require_utf8
 from plansight.runtime.evidence import logs
@@ -37,6 +38,8 @@ def gather(model: Model, observations: Any, reading: Reading, vision: "Vision | 
         if vision is None and reading.kind in (None, "actions") and not holds_pictures(observations):
             if isinstance(observations, Iterable) and iter(observations) is observations:
                 observations = list(observations)
+            if isinstance(model, GrammarModel) and isinstance(observations, list | tuple):
+                observations = model.respell(observations)
             if (found := _logs(model, observations, reading)) is not None:
                 return found
         tables = observe(model, observations, vision)
@@ -66,6 +69,8 @@ def _read(model: Model, path: str | os.PathLike[str]) -> list[Entry] | None:
     if Path(path).suffix.lower() in NOT_LOGS:
         return None
     text = require_utf8(read_text(path), str(path))
+    if isinstance(model, GrammarModel) and (sentence := model.read_sentence(text)):
+        return [Entry(*step) for step in sentence]
     if _is_numeric(model, text):
         return None
     try:
@@ -116,6 +121,8 @@ def _typed(model: Model, table: Table, reading: Reading) -> Seen:
     width, labels = table.values.shape[1], reading.labels
     relabelled = labels is not None and (table.names is None or all(str(name).isdecimal() for name in table.names))
     names = labels if relabelled else table.names
+    if isinstance(model, GrammarModel) and names is not None:
+        names = [model.respell(name) for name in names]
     if names is not None and not _are_actions(model, [words_of(name) for name in names[:200]], reading):
         return table
     if names is None and reading.kind is None and not _only_actions_number(model, width):

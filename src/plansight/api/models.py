@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model, require_count
+from plansight.compiler.sentences.model import GrammarModel, compile_grammar
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.domains import builtin
 from plansight.errors import InputError, suggest
@@ -103,6 +104,11 @@ def validate(model: ModelLike, plan: PathLike | Iterable[str], *, plan_out: Path
         return validation.validate(compiled, _steps(plan) if text is None else plan_file.parse_plan(text, str(plan)))
     from plansight.runtime.plans import ipc, solutions
 
+    if isinstance(compiled, GrammarModel) and text is None:
+        listed = plan.get("actions", plan) if isinstance(plan, Mapping) else plan
+        plan = compiled.respell(list(listed) if isinstance(listed, Iterable) else listed)
+    elif isinstance(compiled, GrammarModel) and text and (sentence := compiled.read_sentence(text)):
+        plan, text = [words[0] for words, _ in sentence], None
     written = None if text is None else ipc.parse_ipc(text, str(plan))
     steps = _steps(plan) if text is None else written.steps if written else plan_file.parse_plan(text, str(plan))
     verdict = solutions.validate(compiled, steps, written)
@@ -124,7 +130,6 @@ def _steps(plan: Any) -> "list[Step]":
 
 def _grammar(given: Any) -> Model | None:
     """From a file, text or an NLTK grammar; None if it is something else."""
-    from plansight.compiler.sentences.model import compile_grammar
     from plansight.grammar import cfg
 
     if hasattr(given, "productions"):

@@ -3,15 +3,16 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from plansight.api.models import ModelLike, compile
-from plansight.api.observations import list_labels, observe
+from plansight.api.observations import is_file, list_labels, observe
 from plansight.compiler.model import require_count
 from plansight.compiler.sentences.model import GrammarModel
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import InputError
-from plansight.files import PathLike, blaming, protect
+from plansight.files import PathLike, blaming, protect, read_text
 from plansight.runtime.evidence.meaning import Reading
 from plansight.runtime.evidence.observations import Table
 from plansight.runtime.parsing.parser import Parser, Settings
@@ -73,7 +74,7 @@ def parse(
         prior = not isinstance(compiled, GrammarModel) or compiled.has_prior
     settings = Settings(method, ongoing, prior, weight, budget, _durations(durations))
     explain = partial(_explain, compiled, "prefix" if ongoing else "whole", require_count("depth", depth, least=0))
-    tables = observe(compiled, observations, vision)
+    tables = _tables(compiled, observations, vision)
     if report and not isinstance(tables, Table):
         raise InputError(f"a report is of one sequence, but there are {len(tables):,}; give them one by one")
     parses = []
@@ -89,6 +90,21 @@ def parse(
     return parses[0] if isinstance(tables, Table) else parses
 
 
+def _tables(model: HierarchicalModel, given: Any, vision: "Vision | None") -> Table | list[Table]:
+    if vision is None and isinstance(model, GrammarModel) and is_file(given) and Path(given).suffix.lower() == ".txt":
+        terminals = dict(zip(model.actions.heads, model.terminals, strict=True))
+        if sentence := model.read_sentence(read_text(given)):
+            given = [[terminals[words[0]]] for words, _ in sentence]
+    elif vision is None and isinstance(given, list | tuple) and given:
+        if all(map(is_file, given)):
+            each = [_tables(model, path, None) for path in given]
+            return [table for found in each for table in ([found] if isinstance(found, Table) else found)]
+        if isinstance(model, GrammarModel):  # A frame that is a terminal is not to be split, as a list of atoms is.
+            known = set(model.terminals)
+            given = [[frame] if isinstance(frame, str) and frame in known else frame for frame in given]
+    return observe(model, given, vision)
+
+
 def _durations(given: PathLike | Mapping[str, Any] | None) -> Mapping[str, Any] | None:
     if isinstance(given, str | os.PathLike):
         from plansight.runtime.parsing.transcripts import read_durations
@@ -102,6 +118,6 @@ def _durations(given: PathLike | Mapping[str, Any] | None) -> Mapping[str, Any] 
 def _explain(model: HierarchicalModel, observed: str, depth: int, sentence: Sequence[int]) -> Recognition:
     from plansight.api.recognition import recognize
 
-    names = [model.actions[label] for label in sentence]
+    names = [model.name(label) for label in sentence]
     found: Recognition = recognize(model, names, kind="actions", observed=observed, depth=depth, clip=0)
     return found

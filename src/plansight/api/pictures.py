@@ -1,6 +1,7 @@
 """Rendering states and datasets."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import fields
 from random import Random
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -8,11 +9,11 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from plansight.api.models import ModelLike, compile
-from plansight.compiler.model import Model
+from plansight.compiler.model import Model, require_count
 from plansight.domains.pictures.painter import REGISTERED, Painter, Style
 from plansight.domains.pictures.scene import Renderer
 from plansight.domains.pictures.sprites import SPLITS
-from plansight.errors import InputError
+from plansight.errors import InputError, suggest
 from plansight.files import PathLike
 from plansight.runtime.results import Record
 
@@ -21,6 +22,8 @@ _painters: WeakKeyDictionary[Model, tuple[Any, Painter]] = WeakKeyDictionary()  
 
 def register_renderer(domain: str, renderer: Renderer) -> None:
     """Use `renderer`, a function that draws on a `Scene`, for every model of the PDDL domain with this name."""
+    if not isinstance(domain, str) or not callable(renderer):
+        raise InputError(f"register_renderer takes a domain's name and a function, not {domain!r} and {renderer!r}")
     REGISTERED[domain.lower()] = renderer
     _painters.clear()
 
@@ -34,15 +37,15 @@ def render(model: ModelLike, state: Any = None, *, seed: int | None = None, spli
     >>> render("grid", 5, pixels=96, seed=0).size
     (96, 96)
     """
-    compiled, key = compile(model), (_style(style), split)
+    compiled, key = compile(model), (_style(style, render), split)
     if split not in SPLITS:
         raise InputError(f"split must be one of {', '.join(SPLITS)}, not '{split}'")
     known, painter = _painters.get(compiled, (None, None))
     if painter is None or known != key:
         _painters[compiled] = key, (painter := Painter(compiled, *key))
-    random = Random(np.random.SeedSequence().entropy if seed is None else int(seed))  # type: ignore[arg-type]
+    random = Random(None if seed is None else require_count("seed", seed, least=0))
     state = getattr(state, "states", state)
-    if isinstance(state, Iterable) and not isinstance(state, str):
+    if isinstance(state, Iterable) and not isinstance(state, str | Mapping):
         state = list(state)
         if not all(isinstance(item, str) for item in state):
             return [painter.paint(_atoms(compiled, each), random).image for each in state]
@@ -74,15 +77,21 @@ def dataset(
     from plansight.domains.dataset import Recipe, write_dataset
     from plansight.runtime.behaviour.walks import Filming
 
-    recipe = Recipe(_style(style), Filming(length, actor, start, repeat, drop), per_state, traces, gifs, seed)
+    if overwrite not in (True, False):
+        raise InputError(f"overwrite must be True or False, not {overwrite!r}")
+    recipe = Recipe(_style(style, dataset), Filming(length, actor, start, repeat, drop), per_state, traces, gifs, seed)
     counts = write_dataset(compile(model), out, recipe, jobs, overwrite)
     return Record(out=str(out), pictures=sum(counts.values()), **counts)
 
 
-def _style(options: dict[str, Any]) -> Style:
+def _style(options: dict[str, Any], verb: Any) -> Style:
+    known = [*verb.__kwdefaults__, *(field.name for field in fields(Style))]
+    for name in sorted(options.keys() - set(known)):
+        advice = suggest(name, known) or f"; it has {', '.join(known)}"
+        raise InputError(f"{verb.__name__} has no option '{name}'{advice}")
     if (occluded := options.get("occluded")) is not None:
         names = occluded.replace(",", " ").split() if isinstance(occluded, str) else occluded
-        options = options | {"occluded": tuple(names)}
+        options = options | {"occluded": tuple(map(str, names if isinstance(names, Iterable) else [names]))}
     return Style(**options)
 
 
@@ -91,6 +100,6 @@ def _atoms(model: Model, state: Any) -> frozenset[str]:
         return model.initial_state
     if isinstance(state, int | np.integer):
         return model.graph().atoms(int(state))
-    if not isinstance(state, Iterable) or (packed := model.pack(state)) is None:
+    if isinstance(state, Mapping) or not isinstance(state, Iterable) or (packed := model.pack(state)) is None:
         raise InputError(f"a state is a number or atoms that can be true, not {state!r}")
     return model.true_atoms(packed)

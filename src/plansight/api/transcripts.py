@@ -43,9 +43,8 @@ def estimate(grammar: ModelLike, transcripts: Any) -> GrammarModel:
 
     if not isinstance(model := compile(grammar), GrammarModel):
         raise InputError("this model is not a grammar; fit learns the parameters of PDDL and HDDL models")
-    names = dict(zip(model.terminals, model.actions, strict=True))
     with blaming(transcripts):
-        logs = [[names.get(label, label) for label in sequence.transcript] for sequence in labelled(transcripts)]
+        logs = [sequence.transcript for sequence in labelled(transcripts)]
         return model.weighted(fit(model, logs, kind="actions", observed="whole", clip=0))
 
 

@@ -30,6 +30,7 @@ def command(
     """Ground a model and build its state graph."""
     from plansight.api.models import compile
     from plansight.compiler.export import writer_for
+    from plansight.compiler.sentences.model import GrammarModel
     from plansight.compiler.tasks.model import HierarchicalModel
 
     and_or, weights = given.pop("and_or"), given.pop("weights")
@@ -71,6 +72,8 @@ def command(
         "goal_states": graph and len(graph.goal_states),
         "optimal_cost": graph and graph.optimal_cost,
     }
+    if listing and isinstance(model, GrammarModel):
+        listing = {"actions": "terminals", "tasks": "nonterminals"}.get(listing, listing)
     if as_json:
         listed = listing and list(_states(graph) if listing == "states" and graph else getattr(model, listing))
         output.say_json(counts | {"not_built": limit and str(limit)} | ({"list": listed} if listing else {}))

@@ -30,9 +30,11 @@ if TYPE_CHECKING:
 def command(obs: str, truth: str | None, as_json: bool, **given: Any) -> None:
     """Find the sentence of a grammar behind frame-wise scores."""
     from plansight.api.parsing import parse
-    from plansight.api.transcripts import score
+    from plansight.api.transcripts import labelled, score
 
     protect([*given["model"], truth], given["report"])
+    if truth is not None:
+        labelled(truth)  # So that a bad file does not waste the search.
     found = parse(options.compiled(given), obs, **given)
     scores = {} if truth is None else score(found, truth, background=given["background"])
     if as_json:

@@ -60,13 +60,13 @@ def write_dataset(model: Model, out: PathLike, recipe: Recipe, jobs: int | None,
     if jobs is not None:
         require_count("jobs", jobs)
     with draft_folder(out, ENTRIES, overwrite) as draft:
+        painters = {split: Painter(model, recipe.style, split) for split in SPLITS}
         n_states = model.graph().n_states
         total = n_states * sum(_stills(recipe).values()) + recipe.traces * recipe.filming.length
         if total > MAX_PICTURES:
             raise LimitError(
                 f"{total:,} pictures are past the limit of {MAX_PICTURES:,}; lower --per-state or --traces"
             )
-        painters = {split: Painter(model, recipe.style, split) for split in SPLITS}
         # Workers know nothing of what was registered here.
         renderer = find_renderer(model, recipe.style.renderer) or "generic"
         settled = replace(recipe, style=replace(recipe.style, pixels=painters["train"].stage.pixels, renderer=renderer))

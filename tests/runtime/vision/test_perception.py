@@ -91,3 +91,14 @@ def test_the_command(run):
     assert "--vision" in run(*align, "seen/take2", status=2).stderr
     assert "bad.onnx: this is not an ONNX model" in run(*align, "seen", "--vision", "bad.onnx", status=2).stderr
     assert "pickle" in run(*align, "seen", "--vision", "net.pt", status=2).stderr
+
+
+def test_several_sequences_of_pictures(model, tmp_path):
+    def look(batch):
+        return batch.mean(axis=(1, 2)) / 255
+
+    PICTURES[0].save(gif := tmp_path / "a.gif", save_all=True, append_images=PICTURES[1:])
+    for several in [gif, gif], [PICTURES, PICTURES], np.array([PICTURES, PICTURES]):
+        assert [trace.indices.tolist() for trace in ps.align(model, several, vision=look)] == [PATH, PATH]
+    with pytest.raises(ps.InputError, match="put a single one in a list"):
+        ps.align(model, np.array(PICTURES[0]), vision=look)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from plansight.compiler.tasks.hierarchy import HIDDEN, Hierarchy, offsets_of
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.files import PathLike, write_atomically
 from plansight.grammar.cfg import Grammar, Rule, Symbol, format_grammar
+from plansight.grammar.lifted import TRUE, Problem, Schema
 from plansight.grammar.names import split_name
 
 
@@ -31,8 +33,34 @@ class GrammarModel(HierarchicalModel):
         return self._spelt[: self.n_actions]
 
     @property
+    def nonterminals(self) -> list[str]:
+        """In the order of `tasks`."""
+        return self._spelt[self.n_actions : -1]
+
+    @property
     def has_prior(self) -> bool:
         return self.origin.language == "pcfg" or any(weight != 1 for _, weight in self.origin.methods)
+
+    @cached_property
+    def lifted(self) -> Problem:
+        """Only the terminals, as actions that do nothing."""
+        name, schemas = self.origin.problem_name, tuple(Schema(head, (), TRUE, ()) for head in self.actions.heads)
+        return Problem(name, name, {}, {}, schemas, (), {}, {}, TRUE, False, self.origin.spellings)
+
+    def respell(self, given: Any) -> Any:
+        """A terminal such as 'Take Cup' or '(' as its action's one word, and so in lists. All else stays as it is."""
+        if isinstance(given, str):
+            return self._words.get(given) or self._words.get(split_name(given), given)
+        nested = isinstance(given, list | tuple) and any(isinstance(item, str | list) for item in given[:8])
+        return [self.respell(item) for item in given] if nested else given
+
+    def read_sentence(self, text: str) -> list[tuple[tuple[str, ...], int]] | None:
+        """The action and the line of each terminal, given one a line or all in one. None for any other text."""
+        lines = [(line.strip(), number) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+        if len(lines) == 1 and lines[0][0] not in self._words:
+            lines = [(word, lines[0][1]) for word in lines[0][0].split()]
+        found = [((self.respell(label),), number) for label, number in lines]
+        return found if {words[0] for words, _ in found} <= set(self.actions.heads) else None
 
     def name(self, symbol: int) -> str:
         return self._spelt[symbol]
@@ -51,6 +79,11 @@ class GrammarModel(HierarchicalModel):
     def write_grammar(self, path: PathLike) -> None:
         with write_atomically(path) as file:
             file.write(self.to_text())
+
+    @cached_property
+    def _words(self) -> dict[str | tuple[str, ...], str]:
+        pairs = list(zip(self.terminals, self.actions.heads, strict=True))
+        return {split_name(name): head for name, head in pairs if len(split_name(name)) > 1} | dict(pairs)
 
     @cached_property
     def _spelt(self) -> list[str]:

@@ -38,7 +38,8 @@ def to_networkx(model: "HierarchicalModel", spell: Callable[[str], str] | None =
         head, *arguments = model.words(symbol)
         label = written(head, tuple(arguments))
         kind = "action" if symbol < model.n_actions else "binding" if model.is_hidden(symbol) else "task"
-        nodes.append(f"{label} #{symbol}" if kind == "binding" else label)
+        # A grammar may spell a terminal and a nonterminal alike.
+        nodes.append(f"{label} #{symbol}" if kind == "binding" or label in graph else label)
         graph.add_node(nodes[-1], kind=kind, label=label)
     nodes.append(graph.name)
     graph.add_node(graph.name, kind="root", label=graph.name)

@@ -1,6 +1,7 @@
 """From states to finished pictures: the renderer, occlusion, and the camera's faults."""
 
 import math
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -19,6 +20,7 @@ from plansight.domains.pictures.sprites import open_sprites
 from plansight.errors import InputError, LimitError, PlansightError, suggest
 from plansight.files import PathLike
 from plansight.plugins import import_function
+from plansight.runtime.vision.frames import as_image
 
 SIZES = (48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 2048)  # The default is the first that the objects fit in.
 MAX_PIXELS = 4096
@@ -42,6 +44,10 @@ class Style:
     def __post_init__(self) -> None:
         if self.pixels is not None and require_count("pixels", self.pixels) > MAX_PIXELS:
             raise LimitError(f"pixels is above the limit of {MAX_PIXELS:,}")
+        if not isinstance(self.sprites, str | os.PathLike | None):
+            raise InputError(f"the sprites are 'drawn', 'fashion-mnist' or a folder, not {self.sprites!r}")
+        if not isinstance(self.renderer, str | None) and not callable(self.renderer):
+            raise InputError(f"a renderer is a function or its name, not {self.renderer!r}")
         for name, highest in ("occlusion", 1), ("blur", 100), ("lighting", 1), ("noise", 1):
             if not isinstance(value := getattr(self, name), Real) or not 0 <= float(value) <= highest:
                 raise InputError(f"{name} must be a number from 0 to {highest}, not {value!r}")
@@ -66,6 +72,8 @@ class Painter:
     """Paints the states of one model with the sprites of one split."""
 
     def __init__(self, model: Model, style: Style, split: str) -> None:
+        if not model.n_atoms and style.renderer is None:
+            raise InputError("this model has no atom that changes, as in a grammar, so there are no states to draw")
         self.style, self._draw = style, find_renderer(model, style.renderer) or generic(model)
         problem, sprites = model.lifted, open_sprites(style.sprites)
         changing = {*model.atoms.heads, *model.derived_atoms.heads}
@@ -97,8 +105,7 @@ class Painter:
         except Exception as error:
             raise _failure(error) from error
         if isinstance(own, Image.Image | np.ndarray):
-            image = own if isinstance(own, Image.Image) else Image.fromarray(own)
-            scene.image = image.convert("RGB").resize((scene.pixels, scene.pixels), Image.Resampling.BOX)
+            scene.image = as_image(own).resize((scene.pixels, scene.pixels), Image.Resampling.BOX)
         if style.blur:
             scene.image = scene.image.filter(ImageFilter.GaussianBlur(style.blur * random.random()))
         if style.lighting or style.noise:

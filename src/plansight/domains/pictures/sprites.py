@@ -8,12 +8,12 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageChops, ImageDraw
+from PIL import Image, ImageDraw
 
 from plansight.domains.pictures import fashion
 from plansight.errors import InputError
 from plansight.files import PathLike
-from plansight.runtime.vision.frames import image_files, open_image
+from plansight.runtime.vision.frames import image_files, natural, open_image
 
 SPLITS = ("train", "validation", "test")
 ROBOT = -1  # The class that is drawn whatever the sprites are.
@@ -118,7 +118,7 @@ class Folder(Sprites):
     def __init__(self, folder: Path) -> None:
         self.classes: list[dict[str, list[Path]]] = []
         for inner in sorted(
-            path for path in folder.iterdir() if path.is_dir() and not path.name.startswith((".", "__"))
+            (path for path in folder.iterdir() if path.is_dir() and not path.name.startswith((".", "__"))), key=natural
         ):
             files = image_files(inner)
             if len(files) < len(SPLITS):
@@ -166,7 +166,7 @@ def _tinted(tile: Image.Image, times: int) -> Image.Image:
     if not times:
         return tile
     tint = Image.new("RGBA", tile.size, colour(times - 1))
-    if tile.mode == "RGBA":
-        return ImageChops.multiply(tile, tint)
+    if tile.mode == "RGBA":  # Multiplying would leave a red sprite red, and turn a blue one black.
+        tint, tile = Image.blend(tile, tint, 0.5), tile.getchannel("A")
     tint.putalpha(tile)
     return tint

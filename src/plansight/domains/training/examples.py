@@ -74,6 +74,8 @@ def _rows(path: Path, model: Model) -> Iterator[tuple[str, Array, dict[str, list
             continue
         try:
             record: dict[str, Any] = json.loads(line)
+            if isinstance(record["atoms"], dict):
+                raise InputError("atoms must be a list of the true ones")
             name, state, middles = Path(record["file_name"]), model.pack(record["atoms"]), _middles(record)
         except InputError as error:
             raise InputError(error.message, str(path), number) from None
@@ -90,6 +92,10 @@ def _rows(path: Path, model: Model) -> Iterator[tuple[str, Array, dict[str, list
 def _middles(record: dict[str, Any]) -> dict[str, list[tuple[float, float]]]:
     found: dict[str, list[tuple[float, float]]] = {}
     objects = record.get("objects") or {"name": [], "bbox": []}
-    for name, (x, y, width, height) in zip(objects["name"], objects["bbox"], strict=True):
-        found.setdefault(str(name), []).append((float(x + width / 2), float(y + height / 2)))
+    try:
+        for name, box in zip(objects["name"], objects["bbox"], strict=True):
+            x, y, width, height = map(float, box)
+            found.setdefault(str(name), []).append((x + width / 2, y + height / 2))
+    except (ValueError, LookupError, TypeError):
+        raise InputError('objects must be two lists, as in {"name": ["a"], "bbox": [[0, 8, 4, 4]]}') from None
     return found

@@ -141,7 +141,7 @@ def _join_names(cells: list[str], separator: str = ",") -> list[str]:
     """Put `on(a,b)` together again, where it was written without quotes."""
     names: list[str] = []
     for cell in cells:
-        if names and names[-1].count("(") > names[-1].count(")"):
+        if names and names[-1].strip() != "(" and names[-1].count("(") > names[-1].count(")"):
             names[-1] += separator + cell
         else:
             names.append(cell)

@@ -6,6 +6,7 @@ only between the boundaries that could still matter, and costs that window × th
 """
 
 cimport cython
+from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY, exp, log
 from libc.stdint cimport int64_t, uint64_t
 from libcpp.algorithm cimport sort
@@ -43,7 +44,8 @@ cdef class Search:
     cdef const int[::1] labels, afters, offsets, nodes
     cdef const double[::1] arc_weights, finals
     cdef double margin, reach
-    cdef readonly double best, unexplored
+    cdef public double best  # It may be raised to any score that some sentence is known to reach.
+    cdef readonly double unexplored
     cdef int64_t own_work
     cdef int quota, expanded, latest
     cdef vector[Prefix] prefixes
@@ -53,6 +55,7 @@ cdef class Search:
     cdef vector[int] taken
     cdef vector[pair[double, int]] sentences
     cdef priority_queue[pair[double, int]] frontier
+    cdef priority_queue[pair[double, int]] held  # Back by the quota, before the pass has a sentence: the latest first.
     cdef unordered_map[uint64_t, int] rivals
 
     def __init__(
@@ -70,6 +73,11 @@ cdef class Search:
         """In about the time that one frame of one prefix takes."""
         return self.own_work + (0 if self.chart is None else self.chart.work)
 
+    @property
+    def has_ended(self):
+        """Whether this pass has come to a whole sentence."""
+        return not self.sentences.empty()
+
     def restart(self, int quota, double reach):
         """Begin a pass. For each frame, at most `quota` prefixes whose last label begins there are expanded, and each
         keeps the boundaries within `reach` nats of its priority. `unexplored` bounds what that leaves out."""
@@ -81,7 +89,7 @@ cdef class Search:
         self.rows.clear()
         self.rivals.clear()
         self.sentences.clear()
-        self.frontier = priority_queue[pair[double, int]]()
+        self.frontier = self.held = priority_queue[pair[double, int]]()
         if self.chart is not None:
             self.chart.restart()
         self.weights.push_back(Weighted(-1, 0))
@@ -101,20 +109,34 @@ cdef class Search:
                 self.frontier.pop()
                 if self.taken[self.prefixes[at].entry] >= self.quota:
                     self.unexplored = max(self.unexplored, self.prefixes[at].priority)
+                    if charted and self.sentences.empty():
+                        self.held.push(pair[double, int](self.prefixes[at].entry, at))
                 elif self._expand(at, True):
                     self.taken[self.prefixes[at].entry] += at > 0
                     if self.prefixes[at].entry >= self.prefixes[self.latest].entry:
                         self.latest = at
+                if self.sentences.empty() and not self._has_more() and not self.held.empty():
+                    # The quota has shut every way on, and no table can finish the sentence well.
+                    at = self.held.top().second
+                    self.held.pop()
+                    self.taken[self.prefixes[at].entry] = self.quota - 1
+                    self.frontier.push(pair[double, int](self.prefixes[at].priority, at))
         return self.frontier.top().first if self._has_more() else -INFINITY
 
     def follow(self, sentence):
-        """Score a sentence's prefixes, and finish it by the fewest labels. None stands for the latest prefix so far."""
+        """Score a sentence's prefixes, and finish it by the fewest labels. None stands for the latest prefix so far.
+
+        It ends a pass: only the last prefix's f is kept, so that memory does not grow with labels × frames.
+        """
         cdef int at = self.latest if sentence is None else 0
         cdef size_t first, known
         labels = iter(sentence or ())
         while True:
             first, known = self.prefixes.size(), self.sentences.size()
+            PyErr_CheckSignals()
             self._expand(at, False)
+            self.rows.erase(self.rows.begin(), self.rows.begin() + self.prefixes[at].row + self.prefixes[at].low)
+            self.prefixes[at].row = -self.prefixes[at].low
             added = range(first, self.prefixes.size())
             children = [(self.prefixes[i].rest, -self.prefixes[i].priority, i) for i in added]
             if (label := next(labels, None)) is not None:

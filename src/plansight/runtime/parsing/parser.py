@@ -1,7 +1,8 @@
 """Finding the sentence: by Viterbi on a grammar's tables, or by a search over prefixes."""
 
+import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
 from typing import Any, NamedTuple, TypeVar
@@ -13,7 +14,7 @@ from plansight.compiler.sentences import automaton
 from plansight.compiler.sentences.automaton import Automaton
 from plansight.compiler.sentences.rules import ENDLESS, Rules
 from plansight.compiler.tasks.model import HierarchicalModel
-from plansight.errors import InputError, LimitError, UnexplainedError, counted, suggest
+from plansight.errors import InputError, LimitError, PlansightWarning, UnexplainedError, counted, suggest
 from plansight.progress import Progress
 from plansight.runtime.parsing._earley import Chart
 from plansight.runtime.parsing._frames import Frames
@@ -25,6 +26,7 @@ from plansight.runtime.parsing.scores import Scores, label_names
 METHODS = ("best-sentence", "viterbi")
 MARGIN = 9.0  # Nats. Sentences this near the best are its alternatives.
 BUDGET, BUDGET_PER_FRAME = 15_000_000, 2_000  # In `Search.work`.
+OVERTIME = 8  # Budgets that the first pass may take to reach the last frame.
 SLICE = 500_000  # Between looks at Ctrl-C. Once the best is proved, alternatives get one more.
 MAX_BOUNDS = 2**28  # Numbers in the tables of bounds.
 REACH = 16.0  # Nats below a prefix's priority that the first pass follows. Each pass doubles it.
@@ -48,6 +50,8 @@ class Settings:
             raise InputError(f"parse has no method '{self.method}'{advice}")
         if not isinstance(self.weight, Real) or not 0 < float(self.weight) < 1e6:
             raise InputError(f"weight must be a positive number, not {self.weight!r}")
+        if self.ongoing not in (True, False):
+            raise InputError(f"ongoing must be True or False, not {self.ongoing!r}")
         require_count("budget", self.budget)
 
 
@@ -68,6 +72,10 @@ class Parser:
         # A label that the background's column scores also lasts as the background does.
         lasting = names if settings.durations is None else [scores.names[column] for column in scores.columns]
         self.pace: Pace = make_pace(lasting, scores.columns, scores.background is not None, settings.durations)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """So that results can be returned from worker processes. The kernel is made again there."""
+        return {key: value for key, value in vars(self).items() if key != "frames"}
 
     def find(self) -> Found:
         n_frames, shortest = self.scores.evidence.n_frames, int(self.rules.shortest[-1])
@@ -116,8 +124,11 @@ class Parser:
         made: _T = self.model.cache[key]
         return made
 
-    def _search(self, tables: Automaton | None, guess: tuple[int, ...] | None) -> Found:
-        """Each pass lets more prefixes through for each frame, until none is held back or the budget is spent."""
+    def _search(self, tables: Automaton | None, guess: tuple[int, ...] | None, scouting: bool = False) -> Found:
+        """Each pass lets more prefixes through for each frame, until none is held back or the budget is spent.
+
+        If `scouting`, it stops at the first pass that comes to a sentence.
+        """
         chart, offset, settings, frames = None, 0.0, self.settings, self.frames
         if tables is None:
             normalising = settings.prior and self.model.ignores_state
@@ -128,41 +139,53 @@ class Parser:
             advice = "use --method viterbi, or fewer frames" if chart is None else "use fewer frames"
             raise LimitError(f"the search would need more than {MAX_BOUNDS >> 27} GiB for so many frames; {advice}")
         finals = tables.onwards if settings.ongoing else tables.finals
-        guesses = [guess or ()]
+        guesses, reached = [guess or ()], -np.inf
+        # The best single path ahead is no bound, but in heavy noise it is a far better guide than the bound is.
         if chart is None:
-            # The best single path ahead is no bound, but in heavy noise it is a far better guide than the bound is.
             frames.bound(tables, finals, self.derivations, False)
             scout = Search(frames, tables, finals, None, self.derivations, 0)
             scout.restart(1, REACH)
             scout.dive()
-            guesses = list(dict.fromkeys([*scout.found(), *guesses]))
+            guesses, reached = list(dict.fromkeys([*scout.found(), *guesses])), scout.best
+        elif self.summing:
+            single = Parser(self.model, self.scores, replace(settings, method="viterbi"))
+            sentence, score = next(iter(single._search(None, None, scouting=True).sentences.items()))
+            guesses, reached = [sentence], score - offset
         frames.bound(tables, finals, self.derivations, self.summing)
         search = Search(frames, tables, finals, chart, self.derivations, MARGIN)
+        search.best = reached
         sentences: dict[tuple[int, ...], float] = {}
         for sentence in guesses:
             search.restart(1, REACH)
             search.follow(sentence)
             sentences |= search.found()
-        quota, proved = 1, False
-        budget = search.work + settings.budget * (BUDGET + BUDGET_PER_FRAME * frames.n_frames)
+        quota, proved, lost = 1, False, chart is not None and not self.summing
+        allowance = settings.budget * (BUDGET + BUDGET_PER_FRAME * frames.n_frames)
+        budget, overtime = search.work + allowance, search.work + OVERTIME * allowance
         with Progress("Searching", "steps", budget) as progress:
             while search.work < budget:
                 search.restart(quota, REACH * quota**0.5)
                 left = np.inf
-                while left > -np.inf and search.work < budget:
+                while left > -np.inf and search.work < (overtime if lost and quota == 1 else budget):
                     left = search.advance(SLICE)
                     progress.show(search.work)
                     if not proved and (proved := max(left, search.unexplored) <= search.best + TIE):
                         budget = min(budget, search.work + SLICE)
+                    lost = lost and not proved and not search.has_ended
                 if chart is not None and not proved:
                     search.follow(None)
                 sentences |= search.found()
                 if max(left, search.unexplored) < search.best - MARGIN or search.unexplored == left == -np.inf:
                     break
+                if scouting and not lost:
+                    break
                 quota = min(4 * quota, 2**30)
         if not sentences:
             advice = "the search found no whole sentence within its budget; raise --budget, or pass --ongoing"
             raise self._unexplained() if proved else LimitError(advice)
+        if lost:
+            advice = "so the sentence's end only completes it; raise --budget (budget= in Python)"
+            warnings.warn(f"the search did not get to the last frame, {advice}", PlansightWarning, stacklevel=4)
         ranked = sorted(sentences.items(), key=lambda pair: (-round(pair[1], 9), len(pair[0]), pair[0]))
         return Found({s: score + offset for s, score in ranked if score >= search.best - MARGIN}, proved)
 

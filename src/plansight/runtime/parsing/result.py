@@ -37,6 +37,10 @@ class Parse(Result):
         self._path = found.path or parser.segment(self._best)
         parser.scores.evidence.seal(self._probe)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Pickling a recognition would work out all its parts, of which few are needed here."""
+        return {key: value for key, value in vars(self).items() if key != "_explained"}
+
     def __repr__(self) -> str:
         shown = " ".join(self.sentence[:12] + ["..."] * (len(self.sentence) > 12))
         return f"<Parse of {len(self._probe):,} frames by {self.method}: {shown}>"

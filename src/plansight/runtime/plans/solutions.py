@@ -44,7 +44,7 @@ def validate(model: HierarchicalModel, steps: Sequence[Step], written: Written |
     """Checks the decomposition in `written` if it has one, and otherwise looks for one."""
     numbers = {words: model.actions.find(words) for words in {step.words for step in steps}}
     ran = validation.validate(model, steps)
-    if ran.step is not None and numbers[steps[ran.step - 1].words] is None:
+    if ran.step is not None and numbers[steps[ran.step - 1].words] is None and model.lifted.htn:
         ran = validation.validate(_able_to_do(model, steps), steps)
     if not ran:
         return Solution(ran.valid, ran.reason, ran.step, ran.cost, ran.length)

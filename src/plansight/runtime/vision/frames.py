@@ -12,26 +12,30 @@ from PIL import Image, ImageOps, ImageSequence
 
 from plansight.errors import InputError, LimitError
 from plansight.files import PathLike, os_errors, write_atomically
-from plansight.runtime.vision import IMAGE_SUFFIXES
+from plansight.runtime.vision import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 
 GIF_MILLISECONDS = 400
 GIF_MARK = b"Plansight trace"
 
 
-def sequence_folders(source: Any) -> list[Path]:
-    """The folders of pictures inside a folder that has none of its own, in natural order."""
+def sequences(source: Any) -> list[Any]:
+    """The several sequences that this is, or none if it is one: a folder of folders, in natural order, or a list."""
+    if getattr(source, "ndim", 0) == 5 or (isinstance(source, list | tuple) and any(map(_is_sequence, source[:8]))):
+        return list(source)
     if not isinstance(source, str | os.PathLike) or not Path(source).is_dir() or image_files(Path(source)):
         return []
     inner = (path for path in Path(source).iterdir() if path.is_dir() and not path.name.startswith((".", "__")))
-    return sorted(filter(image_files, inner), key=_natural)
+    return sorted(filter(image_files, inner), key=natural)
 
 
 def read_frames(source: Any) -> Iterator[Image.Image]:
     """RGB images, from a path, an array (frames, height, width[, channels]), or any iterable of pictures."""
     if not isinstance(source, str | os.PathLike):
-        if isinstance(source, Image.Image) or not isinstance(source, Iterable):
+        shape = getattr(source, "shape", ())
+        single = len(shape) == 2 or (len(shape) == 3 and shape[2] in (1, 3, 4))
+        if single or isinstance(source, Image.Image) or not isinstance(source, Iterable):
             raise InputError("the pictures must be a path, an array of frames or a list; put a single one in a list")
-        return map(_as_image, source)
+        return map(as_image, source)
     path = Path(source)
     if path.is_dir():
         files = image_files(path)
@@ -53,7 +57,7 @@ def image_files(folder: Path) -> list[Path]:
         files = [p for p in folder.iterdir() if p.suffix.lower() in IMAGE_SUFFIXES and not p.name.startswith(".")]
     if all(re.fullmatch(r"\d+\.\d+", path.stem) for path in files):  # Times in seconds: 1.25 is before 1.5.
         return sorted(files, key=lambda path: (float(path.stem), path.name))
-    return sorted(files, key=_natural)
+    return sorted(files, key=natural)
 
 
 def open_image(path: PathLike, mode: str) -> Image.Image:
@@ -76,7 +80,19 @@ def write_gif(pictures: Sequence[Image.Image], path: PathLike) -> None:
         frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], **options)
 
 
-def _natural(path: Path) -> tuple[list[Any], str]:
+def _is_sequence(item: Any) -> bool:
+    if not isinstance(item, str | os.PathLike):
+        first = item[0] if isinstance(item, list | tuple) and item else None
+        pictured = isinstance(first, str | os.PathLike | Image.Image) or getattr(first, "ndim", 0) == 3
+        return pictured or getattr(item, "ndim", 0) == 4
+    suffix = Path(item).suffix.lower()
+    if suffix not in IMAGE_SUFFIXES:
+        return suffix in {".npy", *VIDEO_SUFFIXES} or Path(item).is_dir()
+    with _picture_errors(item), Image.open(item) as image:  # A camera's JPEG may hold a preview as a second frame.
+        return image.format != "MPO" and getattr(image, "is_animated", False)
+
+
+def natural(path: Path) -> tuple[list[Any], str]:
     parts = re.split(r"(\d+)", path.stem.lower())
     return [int(part) if number % 2 else part for number, part in enumerate(parts)], path.name
 
@@ -87,7 +103,7 @@ def _converted(image: Image.Image, mode: str) -> Image.Image:
     return image.convert(mode)
 
 
-def _as_image(picture: Any) -> Image.Image:
+def as_image(picture: Any) -> Image.Image:
     if isinstance(picture, str | os.PathLike):
         return open_image(picture, "RGB")
     if isinstance(picture, Image.Image):

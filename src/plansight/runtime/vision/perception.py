@@ -15,7 +15,7 @@ from plansight.files import PathLike
 from plansight.plugins import import_function
 from plansight.progress import Progress
 from plansight.runtime.evidence.observations import Table, as_array, from_frames
-from plansight.runtime.vision.frames import read_frames, sequence_folders
+from plansight.runtime.vision.frames import read_frames, sequences
 from plansight.runtime.vision.recogniser import Recogniser
 
 Vision: TypeAlias = PathLike | Recogniser | Callable[..., Any]
@@ -23,12 +23,12 @@ BATCH, BATCH_PIXELS = 64, 2**23
 
 
 def perceive(vision: Vision, pictures: Any, model: Model, index_names: Set[str]) -> Table | list[Table]:
-    """A folder of folders gives a list, with a sequence for each."""
+    """Several sequences give a list."""
     opened = open_vision(vision)
     if isinstance(opened, Recogniser):
         opened.require_match(model)
-    if folders := sequence_folders(pictures):
-        return [_perceive(opened, folder, index_names) for folder in folders]
+    if several := sequences(pictures):
+        return [_perceive(opened, sequence, index_names) for sequence in several]
     return _perceive(opened, pictures, index_names)
 
 

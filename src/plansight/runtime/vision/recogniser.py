@@ -1,19 +1,17 @@
 """Running a vision model: an ONNX file, ours or the user's own. docs/vision.md describes the metadata."""
 
 import json
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from plansight.arrays import Array
 from plansight.compiler.model import Model
 from plansight.errors import InputError
 from plansight.files import PathLike, os_errors
 from plansight.runtime.evidence.observations import Table
-from plansight.runtime.vision.frames import resized
+from plansight.runtime.vision.frames import read_frames, resized
 
 FORMAT, VERSION, METADATA_KEY = "plansight-vision", 1, "plansight"
 INPUT_TYPES = {"tensor(uint8)": np.uint8, "tensor(float)": np.float32, "tensor(double)": np.float64}
@@ -21,7 +19,7 @@ INPUT_TYPES["tensor(float16)"] = np.float16
 
 
 class Recogniser:
-    """An ONNX model. Calling it on a list of Pillow images gives its output, a row for each.
+    """An ONNX model. Calling it on pictures, in any form that `align` takes, gives its output, a row for each.
 
     If Plansight trained it, `labels` names each column and `head` says whether they are "atoms" or "states".
     """
@@ -48,7 +46,9 @@ class Recogniser:
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.file,)
 
-    def __call__(self, pictures: Sequence[Image.Image]) -> Array:
+    def __call__(self, pictures: Any) -> Array:
+        if not (pictures := list(read_frames(pictures))):
+            raise InputError("there are no pictures")
         size = self._size or pictures[0].size
         fitted = (picture.convert("L" if self._grey else "RGB") for picture in pictures)
         batch = np.stack([np.atleast_3d(np.asarray(resized(picture, size))) for picture in fitted])
