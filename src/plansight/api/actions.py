@@ -83,7 +83,7 @@ def _read(model: Model, path: str | os.PathLike[str]) -> list[Entry] | None:
 
 def _is_numeric(model: Model, text: str) -> bool:
     """A table of probabilities names actions in its header at most, and ends in numbers."""
-    known = {*model.actions.heads, *logs.COLUMNS}
+    known = {head for head in (*model.actions.heads, *logs.COLUMNS) if not head.isdigit()}
     lines = (line for line in text[-logs.LOOK :].lower().split("\n") if not re.match(r"\s*[;#]\s*[a-z]", line))
     rows = [words for line in lines if (words := re.findall(r"[\w-]+", line))]
     naming = [not known.isdisjoint(words) for words in rows]

@@ -94,6 +94,7 @@ def test_only_whole_sentences_unless_ongoing():
 
 @pytest.mark.parametrize("grammar", [BRACKETS, "S -> 'a' S [0.3] | 'b' S [0.3] | 'c' [0.4]"])
 @pytest.mark.parametrize("method", parser.METHODS)
+@pytest.mark.filterwarnings("ignore:the search did not get to the last frame")
 def test_a_spent_budget_still_gives_a_sentence(grammar, method, monkeypatch):
     monkeypatch.setattr(parser, "SLICE", 20_000)
     monkeypatch.setattr(parser, "BUDGET", 1)

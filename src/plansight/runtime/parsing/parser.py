@@ -59,6 +59,7 @@ class Found(NamedTuple):
     sentences: Mapping[tuple[int, ...], float]  # With their scores, the best first.
     exact: bool
     path: Path | None = None
+    lost: bool = False  # No pass got to the last frame.
 
 
 class Parser:
@@ -139,7 +140,7 @@ class Parser:
             advice = "use --method viterbi, or fewer frames" if chart is None else "use fewer frames"
             raise LimitError(f"the search would need more than {MAX_BOUNDS >> 27} GiB for so many frames; {advice}")
         finals = tables.onwards if settings.ongoing else tables.finals
-        guesses, reached = [guess or ()], -np.inf
+        guesses, reached, lost = [guess or ()], -np.inf, chart is not None
         # The best single path ahead is no bound, but in heavy noise it is a far better guide than the bound is.
         if chart is None:
             frames.bound(tables, finals, self.derivations, False)
@@ -149,24 +150,33 @@ class Parser:
             guesses, reached = list(dict.fromkeys([*scout.found(), *guesses])), scout.best
         elif self.summing:
             single = Parser(self.model, self.scores, replace(settings, method="viterbi"))
-            sentence, score = next(iter(single._search(None, None, scouting=True).sentences.items()))
-            guesses, reached = [sentence], score - offset
+            scouted = single._search(None, None, scouting=True)
+            sentence, score = next(iter(scouted.sentences.items()))
+            guesses, reached, lost = [sentence], score - offset, scouted.lost
         frames.bound(tables, finals, self.derivations, self.summing)
         search = Search(frames, tables, finals, chart, self.derivations, MARGIN)
         search.best = reached
         sentences: dict[tuple[int, ...], float] = {}
-        for sentence in guesses:
+
+        def collect() -> None:
+            """A pass that leaves boundaries out scores its sentences too low, so the highest score is the truest."""
+            sentences.update({s: max(score, sentences.get(s, score)) for s, score in search.found().items()})
+
+        def follow(sentence: tuple[int, ...]) -> None:
             search.restart(1, REACH)
             search.follow(sentence)
-            sentences |= search.found()
-        quota, proved, lost = 1, False, chart is not None and not self.summing
+            collect()
+
+        for sentence in guesses:
+            follow(sentence)
+        quota, proved = 1, False
         allowance = settings.budget * (BUDGET + BUDGET_PER_FRAME * frames.n_frames)
         budget, overtime = search.work + allowance, search.work + OVERTIME * allowance
         with Progress("Searching", "steps", budget) as progress:
             while search.work < budget:
                 search.restart(quota, REACH * quota**0.5)
                 left = np.inf
-                while left > -np.inf and search.work < (overtime if lost and quota == 1 else budget):
+                while left > -np.inf and search.work < (overtime if lost and quota == 1 and not self.summing else budget):
                     left = search.advance(SLICE)
                     progress.show(search.work)
                     if not proved and (proved := max(left, search.unexplored) <= search.best + TIE):
@@ -174,7 +184,7 @@ class Parser:
                     lost = lost and not proved and not search.has_ended
                 if chart is not None and not proved:
                     search.follow(None)
-                sentences |= search.found()
+                collect()
                 if max(left, search.unexplored) < search.best - MARGIN or search.unexplored == left == -np.inf:
                     break
                 if scouting and not lost:
@@ -183,11 +193,14 @@ class Parser:
         if not sentences:
             advice = "the search found no whole sentence within its budget; raise --budget, or pass --ongoing"
             raise self._unexplained() if proved else LimitError(advice)
-        if lost:
+        if not proved and self.summing and (top := max(sentences, key=sentences.__getitem__)) not in guesses:
+            follow(top)
+        if lost and not scouting:
             advice = "so the sentence's end only completes it; raise --budget (budget= in Python)"
             warnings.warn(f"the search did not get to the last frame, {advice}", PlansightWarning, stacklevel=4)
         ranked = sorted(sentences.items(), key=lambda pair: (-round(pair[1], 9), len(pair[0]), pair[0]))
-        return Found({s: score + offset for s, score in ranked if score >= search.best - MARGIN}, proved)
+        kept = {sentence: score + offset for sentence, score in ranked if score >= search.best - MARGIN}
+        return Found(kept, proved, lost=lost)
 
     def _unexplained(self) -> UnexplainedError:
         causes = ["the labels' durations"] * (self.settings.durations is not None)

@@ -31,7 +31,7 @@ def sequences(source: Any) -> list[Any]:
 def read_frames(source: Any) -> Iterator[Image.Image]:
     """RGB images, from a path, an array (frames, height, width[, channels]), or any iterable of pictures."""
     if not isinstance(source, str | os.PathLike):
-        shape = getattr(source, "shape", ())
+        shape: Sequence[int] = getattr(source, "shape", ())
         single = len(shape) == 2 or (len(shape) == 3 and shape[2] in (1, 3, 4))
         if single or isinstance(source, Image.Image) or not isinstance(source, Iterable):
             raise InputError("the pictures must be a path, an array of frames or a list; put a single one in a list")
