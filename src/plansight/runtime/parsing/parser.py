@@ -176,7 +176,9 @@ class Parser:
             while search.work < budget:
                 search.restart(quota, REACH * quota**0.5)
                 left = np.inf
-                while left > -np.inf and search.work < (overtime if lost and quota == 1 and not self.summing else budget):
+                while left > -np.inf and search.work < (
+                    overtime if lost and quota == 1 and not self.summing else budget
+                ):
                     left = search.advance(SLICE)
                     progress.show(search.work)
                     if not proved and (proved := max(left, search.unexplored) <= search.best + TIE):
