@@ -120,7 +120,7 @@ def speed(_):
     goals[np.arange(10), rng.integers(graph.n_states, size=10)] = True
     for name, prices in {
         "equal costs": graph.costs,
-        "costs 1–9": rng.integers(1.0, 10, graph.n_transitions) * 1.0,
+        "random costs from 1 to 10": rng.uniform(1, 10, graph.n_transitions),
     }.items():
         graph.cache.clear()
         matrix = csr_array((prices, graph.targets, graph.offsets), (graph.n_states,) * 2, copy=True)

@@ -14,6 +14,11 @@ cdef struct Waiting:
     int state
 
 
+cdef inline double rank_of(double cost, double scale) noexcept nogil:
+    """cost · scale, rounded to a whole number."""
+    return (cost * scale + 4503599627370496.0) - 4503599627370496.0
+
+
 cdef inline int bucket_of(double cost, double least) noexcept nogil:
     """0 if they are equal, else one more than the highest bit in which they differ. Bits order as the numbers do."""
     cdef uint64_t one, other
@@ -47,8 +52,12 @@ def reverse(const int[::1] offsets, const int[::1] targets):
 def lower(const int[::1] offsets, const int[::1] targets, const double[::1] prices, double[::1] costs):
     """Dijkstra's algorithm, in place: costs[v] = min(costs[v], costs[u] + price) over the edges from u to v.
 
-    One price stands for all. The queue is a radix heap, so with few distinct costs the time is O(edges).
+    One price stands for all. The queue is a radix heap on costs rounded to a cheap edge's price, so states come out in
+    batches. The few that a cheaper edge then improves come out again. The time is close to O(edges).
     """
+    sample = np.asarray(prices[::prices.shape[0] // 1000 + 1])
+    sample = np.sort(sample[(sample > 1e-100) & (sample < INFINITY)])
+    cdef double scale = 1 / sample[len(sample) // 10] if len(sample) else 1
     cdef vector[vector[Waiting]] buckets = vector[vector[Waiting]](65)
     cdef vector[Waiting] taken
     cdef Py_ssize_t each = prices.shape[0] > 1, i, size
@@ -57,7 +66,7 @@ def lower(const int[::1] offsets, const int[::1] targets, const double[::1] pric
     with nogil:
         for state in range(costs.shape[0]):
             if costs[state] < INFINITY:
-                buckets[bucket_of(costs[state], least)].push_back(Waiting(costs[state], state))
+                buckets[bucket_of(rank_of(costs[state], scale), least)].push_back(Waiting(costs[state], state))
         while level < 65:
             if buckets[level].empty():
                 level += 1
@@ -66,11 +75,11 @@ def lower(const int[::1] offsets, const int[::1] targets, const double[::1] pric
             taken.swap(buckets[level])
             size = taken.size()
             if level:
-                least, level = taken[0].cost, 0
+                least, level = INFINITY, 0
                 for i in range(size):
-                    least = min(least, taken[i].cost)
+                    least = min(least, rank_of(taken[i].cost, scale))
                 for i in range(size):
-                    buckets[bucket_of(taken[i].cost, least)].push_back(taken[i])
+                    buckets[bucket_of(rank_of(taken[i].cost, scale), least)].push_back(taken[i])
                 continue
             for i in range(size):
                 if i + 12 < size:  # Nearly all the time goes in waiting for memory, so each load is asked for early.
@@ -81,9 +90,9 @@ def lower(const int[::1] offsets, const int[::1] targets, const double[::1] pric
                     for edge in range(offsets[taken[i + 3].state], offsets[taken[i + 3].state + 1]):
                         prefetch(&costs[targets[edge]])
                 state = taken[i].state
-                if costs[state] == least:
+                if costs[state] == taken[i].cost:
                     for edge in range(offsets[state], offsets[state + 1]):
-                        cost = least + prices[each * edge]
+                        cost = taken[i].cost + prices[each * edge]
                         if cost < costs[targets[edge]]:
                             costs[targets[edge]] = cost
-                            buckets[bucket_of(cost, least)].push_back(Waiting(cost, targets[edge]))
+                            buckets[bucket_of(rank_of(cost, scale), least)].push_back(Waiting(cost, targets[edge]))
