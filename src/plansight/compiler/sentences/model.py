@@ -1,7 +1,7 @@
 """A context-free grammar as a hierarchy with no state: terminals are actions, nonterminals tasks, and rules methods."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -54,7 +54,7 @@ class GrammarModel(HierarchicalModel):
         nested = isinstance(given, list | tuple) and any(isinstance(item, str | list) for item in given[:8])
         return [self.respell(item) for item in given] if nested else given
 
-    def read_sentence(self, text: str) -> list[tuple[tuple[str, ...], int]] | None:
+    def read_sentence(self, text: str) -> Sequence[tuple[tuple[str, ...], int]] | None:
         """The action and the line of each terminal, given one a line or all in one. None for any other text."""
         lines = [(line.strip(), number) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
         if len(lines) == 1 and lines[0][0] not in self._words:

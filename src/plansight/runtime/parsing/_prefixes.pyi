@@ -8,6 +8,7 @@ from plansight.runtime.parsing._frames import Frames
 class Search:
     best: float
     unexplored: float
+    reviving: bool
     def __init__(
         self,
         frames: Frames,

@@ -46,6 +46,7 @@ cdef class Search:
     cdef double margin, reach
     cdef public double best  # It may be raised to any score that some sentence is known to reach.
     cdef readonly double unexplored
+    cdef public bint reviving  # Whether a pass that dies out takes up what it held back.
     cdef int64_t own_work
     cdef int quota, expanded, latest
     cdef vector[Prefix] prefixes
@@ -109,7 +110,7 @@ cdef class Search:
                 self.frontier.pop()
                 if self.taken[self.prefixes[at].entry] >= self.quota:
                     self.unexplored = max(self.unexplored, self.prefixes[at].priority)
-                    if charted and self.sentences.empty():
+                    if self.reviving and self.sentences.empty():
                         self.held.push(pair[double, int](self.prefixes[at].entry, at))
                 elif self._expand(at, True):
                     self.taken[self.prefixes[at].entry] += at > 0

@@ -155,7 +155,8 @@ class Parser:
             guesses, reached, lost = [sentence], score - offset, scouted.lost
         frames.bound(tables, finals, self.derivations, self.summing)
         search = Search(frames, tables, finals, chart, self.derivations, MARGIN)
-        search.best = reached
+        # Where preconditions make dead ends, a wider pass gets past them sooner than backing up does.
+        search.best, search.reviving = reached, chart is not None and self.model.ignores_state
         sentences: dict[tuple[int, ...], float] = {}
 
         def collect() -> None:
