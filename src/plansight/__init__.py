@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from plansight.api.parsing import parse
     from plansight.api.pictures import dataset, register_renderer, render
     from plansight.api.recognition import fit, plan, recognize, sample
+    from plansight.api.tracker import Tracker
     from plansight.api.training import train
     from plansight.api.transcripts import estimate, induce, learn_durations, score
     from plansight.compiler.graph import Graph
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from plansight.compiler.tasks.model import HierarchicalModel
     from plansight.domains.pictures.scene import Scene
     from plansight.runtime.alignment.trace import Trace
+    from plansight.runtime.live.estimate import Estimate
     from plansight.runtime.parsing.result import Parse
     from plansight.runtime.plans.validation import Verdict
     from plansight.runtime.recognition import Recognition
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _HOMES = {
+    "Estimate": "runtime.live.estimate",
     "Graph": "compiler.graph",
     "HierarchicalModel": "compiler.tasks.model",
     "Model": "compiler.model",
@@ -37,6 +40,7 @@ _HOMES = {
     "Recognition": "runtime.recognition",
     "Scene": "domains.pictures.scene",
     "Trace": "runtime.alignment.trace",
+    "Tracker": "api.tracker",
     "Verdict": "runtime.plans.validation",
     "align": "api.alignment",
     "compile": "api.models",
@@ -58,6 +62,7 @@ _HOMES = {
 }
 
 __all__ = [
+    "Estimate",
     "Graph",
     "HierarchicalModel",
     "InputError",
@@ -70,6 +75,7 @@ __all__ = [
     "Recognition",
     "Scene",
     "Trace",
+    "Tracker",
     "UnexplainedError",
     "Verdict",
     "align",

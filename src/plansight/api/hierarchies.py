@@ -48,7 +48,7 @@ def recognize(
     skip: float | None = None,
     weight: float | None = None,
 ) -> list[Recognition]:
-    model, depth = model.weighted(weights), _depth(depth)
+    model, depth = model.weighted(weights), checked_depth(depth)
     if method not in (None, *METHODS):
         advice = suggest(str(method), METHODS) or f"; choose from {', '.join(METHODS)}"
         raise InputError(f"for an HDDL model there is no method '{method}'{advice}")
@@ -129,7 +129,7 @@ def fit(
     return Fit({"weights": Record({name: learned[name] for name in model.methods})}, log_likelihood)
 
 
-def _depth(depth: int) -> int:
+def checked_depth(depth: int) -> int:
     if require_count("depth", depth, 0) > MAX_DEPTH:
         raise InputError(f"depth must be at most {MAX_DEPTH}")
     return int(depth)
@@ -142,7 +142,7 @@ def _sampler(
     if intent is not None:
         names = split_names(intent) if isinstance(intent, str) else intent if isinstance(intent, Iterable) else [intent]
         symbols = sorted(_symbol(model, name) for name in names)
-    return sampling.Sampler(model, rng, _depth(depth), min(require_count("length", length), 2**30), symbols)
+    return sampling.Sampler(model, rng, checked_depth(depth), min(require_count("length", length), 2**30), symbols)
 
 
 def _symbol(model: HierarchicalModel, name: object) -> int:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from plansight.cli import options, output
+from plansight.cli import follow, options, output
 from plansight.errors import counted
 from plansight.files import protect
 
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 @click.option("--jobs", type=int, help="Threads, for several sequences.  [default: one a core]")
 @click.option("--plan-out", metavar="FILE", help="Write the actions as a plan.")
 @options.as_json
+@follow.streaming
 def command(obs: str, as_json: bool, **given: Any) -> None:
     """Find the states and actions behind noisy observations."""
     from plansight.api.alignment import align

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from plansight.cli import options, output
+from plansight.cli import follow, options, output
 from plansight.files import protect
 
 if TYPE_CHECKING:
@@ -40,6 +40,7 @@ SHOWN = 10  # Intents and next actions. --json has them all.
 @click.option("--samples", type=int, help="HDDL: the plans to draw for --method rejection.  [default: 10,000]")
 @click.option("--seed", type=int, help="For the methods that draw random numbers.")
 @options.as_json
+@follow.streaming
 def command(obs: str | None, as_json: bool, **given: Any) -> None:
     """Find what the actor wants, and what comes next.
 

@@ -41,15 +41,22 @@ def align_actions(
         raise InputError("there are no frames to align")
     if settings.method not in ("viterbi", "posterior"):
         raise InputError(f"actions are aligned by the methods viterbi and posterior, not by {settings.method}")
-    degrees = np.diff(graph.offsets)
-    chances = graph.probabilities if hasattr(graph, "probabilities") else np.repeat(1 / np.maximum(degrees, 1), degrees)
+    watcher = exact.Watcher("prefix" if observed == "whole" else observed, None, settings.given)
+    found = exact.read_actions(aimless(graph, start), evidence, watcher)
+    chain = Chain(np.diff(graph.offsets), graph.targets, _chances(graph), labels=graph.actions)
+    return ActionTrace(graph, chain, found, observed or readings.name_of(found, None), settings.method)
+
+
+def aimless(graph: Graph, start: int | None) -> Seeker:
     nowhere = np.zeros((graph.n_states, 1))
     with np.errstate(divide="ignore"):
-        layers = Layers(graph, own_goal(graph.model), None, -np.log(chances), nowhere > 0, nowhere, False)
-    watcher = exact.Watcher("prefix" if observed == "whole" else observed, None, settings.given)
-    found = exact.read_actions(Seeker(layers, Agent(beta=1), np.ones(1), start), evidence, watcher)
-    chain = Chain(degrees, graph.targets, chances, labels=graph.actions)
-    return ActionTrace(graph, chain, found, observed or readings.name_of(found, None), settings.method)
+        layers = Layers(graph, own_goal(graph.model), None, -np.log(_chances(graph)), nowhere > 0, nowhere, False)
+    return Seeker(layers, Agent(beta=1), np.ones(1), start)
+
+
+def _chances(graph: Graph) -> Floats:
+    degrees = np.diff(graph.offsets)
+    return graph.probabilities if hasattr(graph, "probabilities") else np.repeat(1 / np.maximum(degrees, 1), degrees)
 
 
 class Entries(Evidence):

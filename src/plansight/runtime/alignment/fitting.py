@@ -57,6 +57,13 @@ def fit(chain: Chain, evidence: Evidence, start: int | None, given: Given) -> Ti
     if given.stay is not None or evidence.n_frames == 1:
         return given.over(Timing())
     windows = _windows(evidence.n_frames, min(MAX_FRAMES, max(32, MAX_SCORES // chain.n_nodes)))
+    return fit_windows(chain, evidence, windows, start, given)
+
+
+def fit_windows(
+    chain: Chain, evidence: Evidence, windows: list[tuple[int, int]], start: int | None, given: Given
+) -> Timing:
+    """From these stretches of frames, of which none need follow from the one before."""
     pilot = given.over(PILOT)
     for _ in range(1 if len(windows) == 1 else PASSES):
         timing, lattice = _fit_once(

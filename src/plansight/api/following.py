@@ -1,0 +1,168 @@
+"""Choosing what follows a stream: one filter for the state, and beside it one for the intents."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
+
+from plansight.api import goal_methods, goals, hierarchies, on_demand
+from plansight.api.alignment import find_start
+from plansight.api.streams import Reader
+from plansight.compiler.graph import Graph
+from plansight.compiler.model import Model, require_count
+from plansight.compiler.tasks.model import HierarchicalModel
+from plansight.errors import InputError, suggest
+from plansight.runtime.alignment.actions import aimless
+from plansight.runtime.alignment.fitting import Given
+from plansight.runtime.evidence.atoms import AtomEvidence
+from plansight.runtime.goals import exact
+from plansight.runtime.live import listed, unlisted
+from plansight.runtime.live.entries import Entries
+from plansight.runtime.live.estimate import Step
+from plansight.runtime.live.hierarchy import Plans
+from plansight.runtime.live.pursuit import Pursuit
+from plansight.runtime.live.relaxed import Scoring
+from plansight.runtime.live.sweep import Sweep
+from plansight.runtime.live.walker import Walker
+from plansight.runtime.plans import accounts
+from plansight.runtime.plans.filtering import small_graph
+
+Follow: TypeAlias = Callable[[Any], Step]  # From a frame's evidence, or None.
+
+SHARED = ("start", *Given._fields, "observed", "noise", "beam")
+FAULTS = ("missed", "spurious", "misread")
+OF_AGENTS = [name for name in goals.OPTIONS if name not in ("goals", "start")]
+
+
+class Following:
+    """The options, checked once. `begin` makes the filters for a stream of one kind."""
+
+    def __init__(self, model: Model, lag: int, recover: bool, strict: bool, options: Mapping[str, Any]) -> None:
+        self.lag, self.recover, self.strict, self.options = lag, recover, strict, options
+        self.given, self.start = Given(*map(options.get, Given._fields)), options.get("start")
+        self.watcher = exact.Watcher(options.get("observed"), options.get("noise"), self.given)
+        self.beam = None if "beam" not in options else require_count("beam", options["beam"])
+        if self.watcher.observed == "whole":
+            raise InputError("a live stream is never whole; observed may be prefix or gaps")
+        self.actor = self.faults = None
+        if isinstance(model, HierarchicalModel):
+            _require_known(options, (*SHARED, *FAULTS, "depth", "weights"), "a hierarchy or a grammar")
+            model, self.depth = (
+                model.weighted(options.get("weights")),
+                hierarchies.checked_depth(options.get("depth", 1)),
+            )
+            observed, noise, (missed, spurious, misread) = (
+                self.watcher.observed,
+                self.watcher.noise,
+                map(options.get, FAULTS),
+            )
+            self.faults = accounts.Watcher.given(observed, missed, spurious, misread, noise, self.start, self.given)
+        else:
+            _require_known(options, (*SHARED, "goals", *OF_AGENTS), "a PDDL model")
+            if "goals" in options:
+                self.actor = goals.Actor(model, **{name: options.get(name) for name in goals.OPTIONS})
+            elif stray := next((name for name in OF_AGENTS if name in options), None):
+                raise InputError(f"{stray} is about goals; list the candidates with --goals FILE (goals= in Python)")
+        self.model = model
+
+    def guess(self, kind: str | None) -> str:
+        """What a stream is taken to be of, until a frame shows."""
+        return kind or ("actions" if self._of_actions() else "atoms")
+
+    def check(self, kind: str) -> None:
+        if kind == "actions" and (self.given.skip, self.given.weight) != (None, None):
+            raise InputError("skip and weight are about frames; for actions there are observed and noise")
+        if kind != "actions" and (stray := self._of_actions()):
+            raise InputError(f"{stray} is about actions; for states and atoms there are stay, skip, clip and weight")
+
+    def begin(self, reader: Reader, kind: str) -> Follow:
+        graph, plans = self._graph(kind), None
+        if isinstance(self.model, HierarchicalModel) and self.faults is not None:
+            plans = Plans(self.model, self.depth, self.faults, self.beam, self.recover)
+        return self._actions(graph, plans) if kind == "actions" else self._frames(graph, plans, reader)
+
+    def _of_actions(self) -> str | None:
+        gaps = "observed" if self.watcher.observed == "gaps" else None
+        return next((name for name in ("noise", *FAULTS) if name in self.options), gaps)
+
+    def _graph(self, kind: str) -> Graph | None:
+        """None if it is not worth listing."""
+        model = self.model
+        if kind == "states" or any(name in self.options for name in OF_AGENTS if name != "prior"):
+            return goal_methods.whole_graph(model) if self.actor else model.graph()
+        if isinstance(model, HierarchicalModel):
+            return small_graph(model) if model.n_atoms else None
+        if self.beam and kind == "atoms":
+            return None
+        most = goal_methods.FOR_UNBROKEN if kind == "actions" else on_demand.WORTH_LISTING
+        return model.built_graph or goal_methods.small_graph(model, max(model.max_states or 0, most))
+
+    def _seeking(self, start: Any, framed: bool) -> listed.Seeking | None:
+        if self.actor is None:
+            return None
+        self.actor.start = start
+        seeker = self.actor.seeker(None)
+        pursuit = (Sweep if framed and seeker.layers.subgoals is None else Pursuit)(seeker, self.lag)
+        return listed.Seeking(pursuit, self.recover)
+
+    def _actions(self, graph: Graph | None, plans: Plans | None) -> Follow:
+        model, start, scoring = self.model, "init" if self.start is None else self.start, None
+        entries = Entries(model.n_actions, self.given.stay, self.strict)
+        states: listed.Actions | unlisted.Actions
+        if graph is not None:
+            scout = Pursuit(aimless(graph, find_start(graph, start)), self.lag)
+            states = listed.Actions(scout, self._seeking(start, False), self.watcher, self.recover)
+        elif (first := on_demand.first_state(model, start)) is None:
+            raise InputError("without a state graph, actions are followed from 'init' or from a state's atoms")
+        else:
+            states = unlisted.Actions(model, first, self.lag, self.recover)
+            if self.actor is not None:
+                other = None if (first == model.packed_initial_state).all() else first
+                scoring = Scoring(self.actor.candidates, self.actor.chances, other, self.watcher.observed != "gaps")
+
+        def follow(seen: Any) -> Step:
+            step = states.see(entry := entries.add(seen))
+            if scoring is not None and isinstance(states, unlisted.Actions):
+                return scoring.see(states.done, step)
+            return step if plans is None else plans.see_action(entry, step)
+
+        return follow
+
+    def _frames(self, graph: Graph | None, plans: Plans | None, reader: Reader) -> Follow:
+        if graph is None:
+            return self._unlisted_frames(plans)
+        start = "any" if self.start is None else self.start
+        walker = Walker(graph, find_start(graph, start), self.given, self.lag, self.recover)
+        states = listed.Frames(walker, self._seeking(start, True))
+
+        def follow(seen: Any) -> Step:
+            step = states.see(seen and reader.over(seen, graph))
+            return step if plans is None else plans.see_frame(seen, step)
+
+        return follow
+
+    def _unlisted_frames(self, plans: Plans | None) -> Follow:
+        model, actor, scoring = self.model, self.actor, None
+        states = unlisted.Atoms(model, on_demand.first_state(model, self.start), self.given, self.lag, self.beam)
+
+        def follow(seen: Any) -> Step:
+            nonlocal scoring
+            if seen is not None and not isinstance(seen, AtomEvidence):
+                raise InputError("this stream began with atoms on a model too large to list, and must go on with them")
+            step = states.see(seen)
+            if actor is None:
+                return step if plans is None else plans.see_frame(seen, step)
+            if scoring is None or step.resumed or len(states.layers) == 1:  # Plans are drawn from the state now.
+                now, done = step.places[-1].state, list[int]()
+                other = None if (now == model.packed_initial_state).all() else now
+                scoring = Scoring(actor.candidates, actor.chances, other, False)
+            else:
+                done = states.done
+            return scoring.see(done, step)
+
+        return follow
+
+
+def _require_known(options: Mapping[str, Any], known: tuple[str, ...], kind: str) -> None:
+    for name in options:
+        if name not in known:
+            advice = suggest(name, known) or f"; it has {', '.join(known)}"
+            raise InputError(f"for {kind}, live tracking has no option '{name}'{advice}")

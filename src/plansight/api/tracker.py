@@ -1,0 +1,119 @@
+"""Live use: one frame in, one estimate out."""
+
+import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from plansight.api.following import Follow, Following
+from plansight.api.models import ModelLike, compile
+from plansight.api.observations import list_labels
+from plansight.api.streams import Reader
+from plansight.compiler.model import require_count
+from plansight.errors import InputError, LimitError, UnexplainedError
+from plansight.files import PathLike
+from plansight.runtime.evidence.meaning import Reading
+from plansight.runtime.live.estimate import Estimate
+
+if TYPE_CHECKING:
+    from plansight.runtime.vision.perception import Vision
+
+MAX_LAG = 10_000
+REPLAYED = 256  # Of the empty frames before the first that shows what kind of stream this is.
+
+
+class Tracker:
+    """Follows a stream of frames, in constant memory.
+
+    goals    For a PDDL model, the candidates: each a formula or a list of atoms, or a file with one a line.
+    vision   An ONNX file or a function. Frames are then pictures.
+    lag      The state is given for the frame so many before the newest, in the light of those that followed it.
+    recover  Whether to pick up the trace again after what the domain forbids. Without, this is the plain filter.
+
+    The other options are those of `align` and `recognize`. `stay`, `skip` and `weight` adapt unless `stay` is given.
+
+    >>> tracker = Tracker("blocks", goals=["(on a b)", "(on b a)"], start="init")
+    >>> estimate = [tracker.update(frame) for frame in (None, {"holding(a)": 0.99})][-1]
+    >>> "(holding a)" in estimate.state, estimate.intent, estimate.next_action
+    (True, ['(on a b)'], '(stack a b)')
+    """
+
+    def __init__(
+        self,
+        model: ModelLike,
+        goals: Any = None,
+        vision: "Vision | None" = None,
+        lag: int = 0,
+        *,
+        recover: bool = True,
+        labels: PathLike | Iterable[Any] | None = None,
+        kind: str | None = None,
+        logits: bool = False,
+        clip: float | None = None,
+        **options: Any,
+    ) -> None:
+        if model is None or kind == "track" or options.get("scene") is not None:
+            raise InputError("a track through a scene is not followed live; give the track so far to recognize")
+        if require_count("lag", lag, 0) > MAX_LAG:
+            raise LimitError(f"a lag of {lag:,} frames is past the limit of {MAX_LAG:,}; align smooths whole sequences")
+        self.model, self.lag = compile(model), int(lag)
+        kind = kind or (None if self.model.origin.language == "pddl" else "actions")
+        if vision is not None:
+            from plansight.runtime.vision.perception import open_vision
+
+            vision = open_vision(vision)
+        self._reading, self._vision = Reading(list_labels(labels), kind, logits, clip), vision
+        given = {name: value for name, value in {"goals": goals, **options}.items() if value is not None}
+        self._following = Following(self.model, self.lag, bool(recover), clip == 0, given)
+        self.reset()
+
+    def __repr__(self) -> str:
+        return f"<Tracker on {self.model.origin.problem_name} after {self.n_frames:,} frames>"
+
+    def reset(self) -> None:
+        """Forget all frames, and the rates that were fitted to them."""
+        self._reader = Reader(self.model, self._reading, self._vision)
+        self._kind: str | None = None
+        self._follow: Follow = self._following.begin(self._reader, self._following.guess(self._reading.kind))
+        self._log_likelihood: float | None = 0.0
+        self.n_frames = 0
+
+    def update(self, frame: Any) -> Estimate:
+        """Take the next frame. If it is refused, the tracker is as it was.
+
+        It is a row of probabilities per state, atom or action; a dict of them by name; a list of the true atoms; an
+        action; a picture; or None for no evidence.
+        """
+        try:
+            seen = self._reader.read(frame)
+        except InputError as error:
+            error.args = (
+                f"frame {self.n_frames}" + re.sub(r"^((frame|entry|row) 0(?=[,: ]))?", _joint, error.message),
+            )
+            raise
+        if seen is not None and self._kind is None:
+            self._settle(seen.kind)
+        elif seen is not None and (seen.kind == "actions") != (self._kind == "actions"):
+            began = f"this stream began with {self._kind}, and cannot go on with {seen.kind}"
+            raise InputError(f"frame {self.n_frames}: {began}; keep a tracker for each")
+        try:
+            step = self._follow(seen)
+        except UnexplainedError as error:
+            error.args, error.frame = (re.sub(r"frame \d+", f"frame {self.n_frames}", str(error)),), self.n_frames
+            raise
+        total = self._log_likelihood
+        self._log_likelihood = None if total is None or step.surprise is None else total - step.surprise
+        self.n_frames += 1
+        return Estimate(self.model, self.n_frames, self._log_likelihood, step)
+
+    def _settle(self, kind: str) -> None:
+        self._following.check(kind)
+        if kind != self._following.guess(self._reading.kind):
+            follow = self._following.begin(self._reader, kind)
+            surprises = [follow(None).surprise for _ in range(min(self.n_frames, max(REPLAYED, self.lag)))]
+            self._follow, self._log_likelihood = follow, -sum(surprise or 0.0 for surprise in surprises)
+        self._kind = kind
+
+
+def _joint(place: re.Match[str]) -> str:
+    """A reader names the frame as the first of its own, if at all."""
+    return "" if place[0] else ": "

@@ -1,0 +1,115 @@
+"""Standard input and --follow, for align and recognize."""
+
+import json
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import wraps
+from pathlib import Path
+from typing import IO, Any
+
+import click
+
+from plansight.cli import options, output
+from plansight.errors import InputError, LimitError
+from plansight.files import os_errors
+
+STDIN = "standard input"
+MAX_LINE = 2**28  # Bytes.
+WHOLE_ONLY = ("report", "plan_out", "method", "jobs", "samples")
+
+
+def streaming(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command `--obs -`, `--follow` and `--lag`."""
+
+    @click.option("--follow", is_flag=True, help="Read a frame a line (--obs - for a pipe), and write JSON for each.")
+    @click.option("--lag", type=int, help="With --follow: give each state so many frames late, and surer.")
+    @wraps(command)
+    def streamed(obs: str | None, as_json: bool, follow: bool, lag: int | None, **given: Any) -> None:
+        if follow:
+            return _follow(obs, given | {"lag": lag})
+        if lag is not None:
+            raise InputError("--lag goes with --follow; without it, each frame is seen in the light of all the others")
+        with _copied() if obs == "-" else nullcontext(obs) as path:
+            return command(obs=path, as_json=as_json, **given)
+
+    return streamed
+
+
+@contextmanager
+def _copied() -> Iterator[str]:
+    """All of standard input as a file, so that it is read as any other is."""
+    with tempfile.TemporaryDirectory() as folder:
+        first = sys.stdin.buffer.read(6)
+        path = Path(folder, "input.npy" if first == b"\x93NUMPY" else "input")
+        with os_errors(path, "write"), path.open("wb") as file:
+            file.write(first)
+            shutil.copyfileobj(sys.stdin.buffer, file)
+        try:
+            yield str(path)
+        except InputError as error:
+            error.file = STDIN if error.file == str(path) else error.file
+            raise
+
+
+def _follow(obs: str | None, given: dict[str, Any]) -> None:
+    from plansight.api.tracker import Tracker
+    from plansight.compiler.tasks.model import HierarchicalModel
+
+    if obs is None:
+        raise InputError("--follow needs observations; give --obs - for standard input")
+    if stray := next((name for name in WHOLE_ONLY if given.pop(name, None) is not None), None):
+        raise InputError(f"--{stray.replace('_', '-')} is for a whole sequence, and does not go with --follow")
+    model: Any = options.compiled(given) if given["model"] and not given.get("scene") else None
+    if model and not isinstance(model, HierarchicalModel) and given.get("goals", "") is None:
+        raise InputError("list the candidate goals with --goals FILE, a formula or atom list each")
+    given = {name: value for name, value in given.items() if name not in ("model", "k", "seed") and value is not None}
+    tracker = Tracker(model, **given)
+    for line, frame in _frames(obs, "vision" in given):
+        try:
+            output.say_json(tracker.update(frame).to_dict())
+        except InputError as error:
+            if error.file is None:
+                error.file, error.line = STDIN if obs == "-" else obs, line
+            raise
+
+
+def _frames(obs: str, seeing: bool) -> Iterator[tuple[int | None, Any]]:
+    """Each with its line, if it has one."""
+    from plansight.runtime.evidence.readers import read_array
+    from plansight.runtime.vision import holds_pictures
+
+    if obs == "-":
+        yield from _lines(sys.stdin.buffer, STDIN)
+    elif holds_pictures(obs) or (seeing and obs.lower().endswith(".npy")):
+        from plansight.runtime.vision.frames import read_frames
+
+        yield from ((None, picture) for picture in read_frames(obs))
+    elif obs.lower().endswith((".npy", ".npz")):
+        if (rows := read_array(obs)).ndim != 2:
+            raise InputError(f"the observations have shape {rows.shape}, but must be (frames, columns)", obs)
+        yield from ((None, row) for row in rows)
+    else:
+        with os_errors(obs, "read"):
+            file = Path(obs).open("rb")  # noqa: SIM115
+        with file:
+            yield from _lines(file, obs)
+
+
+def _lines(file: IO[bytes], name: str) -> Iterator[tuple[int, Any]]:
+    """JSON, or else bare text: an action, a state's atoms, or a picture's path."""
+    for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), b""), 1):
+        if len(line) == MAX_LINE:
+            raise LimitError(f"{name}:{number}: this line is past the limit of {MAX_LINE:,} bytes")
+        try:
+            text = line.decode("utf-8-sig").strip()
+            if text and not text.startswith((";", "#")):
+                yield number, json.loads(text) if text[0] in '{["' or text == "null" else text
+        except UnicodeError:
+            raise InputError("this is not UTF-8 text; --follow reads JSON Lines", name, number) from None
+        except json.JSONDecodeError as error:
+            raise InputError(f"this is not a frame in JSON: {error.msg}", name, number, error.colno) from None
+        except (RecursionError, ValueError):
+            raise InputError("this JSON is nested too deeply, or holds too long a number", name, number) from None

@@ -1,0 +1,3 @@
+from plansight.runtime.plans._chart import Chart
+
+def keep_frame(chart: Chart, frame: int) -> None: ...

@@ -1,0 +1,53 @@
+"""A stream of actions or of their probabilities, each step beside the one before."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from plansight.arrays import Floats
+from plansight.errors import InputError
+from plansight.runtime.evidence.actions import ActionEvidence
+
+MEMORY = 0.998  # What a step still counts for a step later, in the rate of repeats.
+
+
+class Entry(NamedTuple):
+    """The newest step is the last of `evidence`. It shows the action before again with probability `stay`."""
+
+    evidence: ActionEvidence
+    stay: float
+    repeats: bool  # Whether its likeliest action is that of the step before.
+
+    @property
+    def row(self) -> Floats:
+        return self.evidence.row(self.evidence.n_frames - 1)
+
+
+class Entries:
+    """Unless `stay` is given, it is the share of the rows of probabilities so far that repeated their action."""
+
+    def __init__(self, n_actions: int, stay: float | None, strict: bool) -> None:
+        self.n_actions, self.stay, self.strict = n_actions, stay, strict
+        self._columns = np.append(np.arange(n_actions), -1).astype(np.int32)  # The last is for impossible actions.
+        self._before: Floats | None = None
+        self._logged, self._repeats, self._steps = True, 0.0, 0.0
+
+    def add(self, seen: ActionEvidence | None) -> Entry:
+        """In a log, None is an action that could not be made out; among probabilities, a frame that was lost."""
+        if seen is not None and seen.names is not None and self.stay:
+            raise InputError("stay is about frames and probabilities of actions; each entry of a log is a new action")
+        row, before = np.ones(self.n_actions + 1), self._before
+        if seen is not None:
+            row = np.append(seen.row(0), seen.values.max(initial=0))
+            self._logged = seen.names is not None
+        rows = np.array([row] if before is None else [before, row])
+        names = [""] * len(rows) if self._logged else None
+        evidence = ActionEvidence(self.n_actions, self._columns, rows, np.zeros(len(rows)), names, self.strict)
+        if self._logged or before is None:
+            self._before = row
+            return Entry(evidence, 0.0, False)
+        stay = (self._repeats + 0.5) / (self._steps + 2) if self.stay is None else self.stay
+        repeats = seen is None or bool(row[:-1].argmax() == before[:-1].argmax())
+        if seen is not None:
+            self._before, self._repeats, self._steps = row, MEMORY * self._repeats + repeats, MEMORY * self._steps + 1
+        return Entry(evidence, stay, repeats and stay > 0)

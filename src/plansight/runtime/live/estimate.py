@@ -1,0 +1,125 @@
+"""What a tracker knows after a frame."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from plansight.arrays import Floats, Words, frozen
+from plansight.compiler.graph import Graph
+from plansight.compiler.model import Model
+from plansight.runtime.behaviour.chain import Timing
+from plansight.runtime.recognition import Recognition
+from plansight.runtime.results import FrozenList, Record, Result
+
+FORBIDDEN = "what is seen here cannot follow from the state before by the actions of the domain"
+WRONG_ACTION = "this action cannot be taken here, so it is a wrong entry or others were missed"
+NO_GOAL = "an actor with one of the goals would not have come here"
+NO_PLAN = "this is no part of any plan that explains what came before"
+
+
+class Place(NamedTuple):
+    state: Words
+    number: int | None  # In the graph, if there is one.
+    confidence: float | None
+
+
+class Step(NamedTuple):
+    """A follower's findings. `places` has the likeliest state of each frame within the lag, the newest last."""
+
+    method: str
+    exact: bool
+    places: Sequence[Place]
+    probabilities: Floats | None = None  # Of the graph's states, in the frame of the first place.
+    surprise: float | None = None
+    timing: Timing | None = None
+    outlook: Recognition | None = None
+    reason: str | None = None  # Why this frame is flagged, if it is.
+    lasted: int = 1  # For how many frames that has held.
+    resumed: bool = False  # Whether the trace was picked up afresh here.
+
+
+def places_of(graph: Graph, marginals: Sequence[Floats]) -> list[Place]:
+    """A tie goes to the lower state."""
+    return [Place(graph.states[best := int(row.argmax())], best, min(1.0, float(row[best]))) for row in marginals]
+
+
+class Estimate(Result):
+    """`state` is that of `frame`, which is `lag` behind the newest. All else is as of the newest frame."""
+
+    KEYS = (
+        *("frame", "n_frames", "state", "index", "confidence", "segments", "intents", "next_actions"),
+        *("anomaly", "surprise", "log_likelihood", "stay", "skip", "weight", "method", "exact"),
+    )
+
+    def __init__(self, model: Model, n_frames: int, log_likelihood: float | None, step: Step) -> None:
+        self._model, self._step, place = model, step, step.places[0]
+        anomaly = step.reason and Record(start=n_frames - step.lasted, end=n_frames, reason=step.reason)
+        vars(self).update(
+            dict(zip(Timing._fields, step.timing or (None,) * 3, strict=True)),
+            frame=n_frames - len(step.places),
+            n_frames=n_frames,
+            index=place.number,
+            confidence=place.confidence,
+            probabilities=None if step.probabilities is None else frozen(step.probabilities),
+            anomaly=anomaly,
+            surprise=step.surprise,
+            log_likelihood=log_likelihood,
+            method=step.method,
+            exact=step.exact,
+        )
+
+    frame: int
+    n_frames: int
+    index: int | None
+    confidence: float | None
+    probabilities: Floats | None
+    anomaly: Record | None
+    surprise: float | None
+    log_likelihood: float | None
+    stay: float | None
+    skip: float | None
+    weight: float | None
+    method: str
+    exact: bool
+
+    def __repr__(self) -> str:
+        return f"<Estimate of frame {self.frame:,}: {' '.join(sorted(self.state))}{', anomaly' * bool(self.anomaly)}>"
+
+    @cached_property
+    def state(self) -> frozenset[str]:
+        return self._model.true_atoms(self._step.places[0].state)
+
+    @cached_property
+    def segments(self) -> list[Record]:
+        """The runs of one state from `frame` to the newest frame: `state`, `index`, `start` and `end`."""
+        found, end = [], self.frame
+        for _, run in groupby(self._step.places, lambda place: (place.number, place.state.tobytes())):
+            place, *others = run
+            start, end = end, end + 1 + len(others)
+            found.append(Record(state=self._model.true_atoms(place.state), index=place.number, start=start, end=end))
+        return FrozenList(found)
+
+    @property
+    def intents(self) -> list[Record]:
+        """As a recognition has them. Empty for a PDDL model without goals."""
+        return self._step.outlook.intents if self._step.outlook else FrozenList()
+
+    @property
+    def next_actions(self) -> list[Record]:
+        return (self._step.outlook and self._step.outlook.next_actions) or FrozenList()
+
+    @property
+    def intent(self) -> Any:
+        """The likeliest, or None."""
+        return self.intents[0].intent if self.intents else None
+
+    @property
+    def next_action(self) -> Any:
+        """The likeliest, or None."""
+        return self.next_actions[0].action if self.next_actions else None
+
+    @property
+    def anomalies(self) -> list[Record]:
+        """`anomaly` as a list, as the other results have it."""
+        return FrozenList([self.anomaly] if self.anomaly else [])

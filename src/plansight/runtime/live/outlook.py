@@ -1,0 +1,23 @@
+"""Intents and next actions as a recognition, whose names are made when they are read."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from plansight.arrays import Floats
+from plansight.compiler.model import Model
+from plansight.runtime.goals.candidates import Goals
+from plansight.runtime.recognition import NEGLIGIBLE, Recognition
+
+
+def outlook(model: Model, chances: Floats, goals: Goals | None = None, posterior: Floats | None = None) -> Recognition:
+    """`chances` has each action's probability of being the next."""
+    if goals is None or posterior is None:
+        return Recognition("", False, [], np.empty(0), next_actions=_named(model, chances))
+    return Recognition("", False, goals.intents, posterior, goals.indices, next_actions=_named(model, chances))
+
+
+def _named(model: Model, chances: Floats) -> Callable[[], dict[str, float]]:
+    actions = np.flatnonzero(chances > NEGLIGIBLE)
+    kept = chances[actions]
+    return lambda: {model.actions[at]: chance for at, chance in zip(actions.tolist(), kept.tolist(), strict=True)}

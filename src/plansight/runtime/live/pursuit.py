@@ -1,0 +1,88 @@
+"""A goal seeker's belief, with as much of its past as the lag needs."""
+
+import math
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from plansight.arrays import Floats, Ints
+from plansight.runtime.behaviour.chain import Timing
+from plansight.runtime.goals import filtering
+from plansight.runtime.goals.filtering import Belief
+from plansight.runtime.goals.seeker import Seeker
+
+FAINT = 1e-6  # A restart leaves out the states that are less likely than this, beside the likeliest.
+FORGIVEN = 0.01  # The share of the prior at a restart, so that no goal stays ruled out.
+
+See = Callable[..., Belief]  # From the belief before an observation, or with `back=True`, from that after it.
+
+
+class Pursuit:
+    def __init__(self, seeker: Seeker, lag: int) -> None:
+        self.seeker = seeker
+        self.past = deque[tuple[Belief, See]](maxlen=lag + 1)
+        self.hold(filtering.begin(seeker))
+
+    def hold(self, belief: Belief) -> None:
+        self.belief, self.mass = belief, belief.mass
+
+    def seeing(self, scores: Floats, timing: Timing, moving: bool) -> See:
+        return partial(filtering.see_frame, self.seeker, scores=scores, timing=timing, moving=moving)
+
+    def attempt(self, see: See) -> Belief:
+        """Its `log_likelihood` is that of this observation alone."""
+        belief = self.belief
+        return see(belief._replace(logs=belief.logs - belief.log_likelihood, log_likelihood=0.0))
+
+    def accept(self, belief: Belief, see: See) -> None:
+        self.hold(belief)
+        self.past.append((belief, see))
+
+    def restart(self, chances: Floats, goals: Floats) -> bool:
+        """From these probabilities of the states and of the goals. False if no goal can be reached from there."""
+        seeker, states = self.seeker, np.flatnonzero(chances > FAINT * chances.max()).astype(np.int32)
+        shares, n_goals = seeker.shares.copy(), seeker.n_goals
+        shares[:n_goals] = ((1 - FORGIVEN) * goals + FORGIVEN * seeker.prior) * shares[:n_goals].sum()
+        mass = seeker.settle((states, np.outer(chances[states], shares)))
+        belief = filtering.scaled(seeker, mass, np.zeros(len(shares)))
+        self.past.clear()
+        if belief.log_likelihood > -math.inf:
+            self.hold(belief)
+        return belief.log_likelihood > -math.inf
+
+    def chances(self) -> Floats:
+        """Of each state of the graph."""
+        return self._by_state(*self.mass)
+
+    def by_goal(self) -> Floats:
+        return self.seeker.by_goal(self.mass)
+
+    def marginals(self) -> list[Floats]:
+        """`chances` after each observation in `past`, given them all."""
+        found, future = [self.chances()], self.belief
+        if len(self.past) > 1:
+            future = Belief(future.states, np.ones(future.values.shape), np.zeros(len(future.logs)), 0.0)
+        for at in range(len(self.past) - 1, 0, -1):
+            future, chances = self.joined(self.past[at - 1][0], self.past[at][1](future, back=True))
+            found.append(chances)
+        return found[::-1]
+
+    def joined(self, past: Belief, future: Belief) -> tuple[Belief, Floats]:
+        """The future on the states of the past, and the probability of each state given both."""
+        rows = np.full(self.seeker.graph.n_states, -1)
+        rows[future.states] = np.arange(len(future.states))
+        values = np.vstack([future.values, np.zeros(len(past.logs))]).take(rows[past.states], axis=0)
+        joint = filtering.scaled(self.seeker, (past.states, past.values * values), past.logs + future.logs)
+        chances = self._by_state(*(joint if joint.log_likelihood > -math.inf else past).mass)
+        return Belief(past.states, values, future.logs, 0.0), chances
+
+    def next_actions(self) -> Floats:
+        seeker = self.seeker
+        return seeker.flow.spending(*seeker.redraw(self.mass), seeker.graph.model.n_actions)
+
+    def _by_state(self, states: Ints, values: Floats) -> Floats:
+        chances = np.zeros(self.seeker.graph.n_states)
+        chances[states] = values @ np.ones(values.shape[1])
+        return chances
