@@ -1,6 +1,7 @@
 """Choosing how to recognise a PDDL goal, and running the methods that need no state graph."""
 
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,15 +10,18 @@ from plansight.arrays import Floats
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model
 from plansight.errors import InputError, LimitError, suggest
-from plansight.runtime.evidence.actions import ActionEvidence
+from plansight.grammar.names import split_name
+from plansight.runtime.evidence.actions import ActionEvidence, Entry, from_log
 from plansight.runtime.evidence.meaning import Interpreter
 from plansight.runtime.goals import baselines, exact, relaxed
 from plansight.runtime.goals.candidates import Goals
 from plansight.runtime.goals.layers import MAX_CELLS, lay_out
 from plansight.runtime.goals.relaxation import Relaxation
 from plansight.runtime.goals.signals import Outlook
-from plansight.runtime.goals.transcript import transcribe
 from plansight.runtime.recognition import Recognition
+
+if TYPE_CHECKING:
+    from plansight.runtime.alignment.beam_trace import BeamTrace
 
 METHODS = (exact.METHOD, relaxed.METHOD, *baselines.METHODS)
 ALIASES = {"exact": exact.METHOD, "landmarks": "landmark-uniqueness", "landmark": "landmark-uniqueness"}
@@ -76,7 +80,7 @@ class Ground:
 
     def choose(self, seen: Seen, interpret: Interpreter, observed: str | None) -> str:
         if not isinstance(seen, ActionEvidence):
-            small = self._graph(FOR_FRAMES) is not None or interpret.atoms(seen) is None
+            small = self._graph(FOR_FRAMES) is not None or interpret.kind_of(seen) == "states"
         elif seen.names is None:
             small = self._graph(FOR_GAPS if observed in (None, "gaps") else FOR_UNBROKEN) is not None
         else:
@@ -85,29 +89,23 @@ class Ground:
             )
         return exact.METHOD if small else relaxed.METHOD
 
-    def recognise(
-        self,
-        method: str,
-        prior: Floats,
-        seen: Seen,
-        interpret: Interpreter,
-        observed: str | None,
-        beta: float | None,
-        from_initial: bool,
+    def from_actions(
+        self, method: str, prior: Floats, seen: ActionEvidence, observed: str | None, beta: float | None
     ) -> Recognition:
-        if method in baselines.METHODS:
-            if not isinstance(seen, ActionEvidence):
-                raise InputError(f"{method} takes actions; for states or atoms choose {' or '.join(METHODS[:2])}")
-            graph = self._graph(FOR_UNBROKEN) if method == baselines.COST_DIFFERENCE else None
-            layers = None if graph is None else lay_out(graph, self.goals)
-            return baselines.recognise(method, self.relaxation, layers, prior, seen, 1.0 if beta is None else beta)
-        if isinstance(seen, ActionEvidence):
+        if method == relaxed.METHOD:
             return relaxed.recognise(self.outlook, prior, seen, observed)
-        if (columns := interpret.atoms(seen)) is None:
-            raise InputError(f"{method} takes actions or atoms; for states choose {exact.METHOD}")
-        first, log, frames = transcribe(self.model, *columns, from_initial)
+        graph = self._graph(FOR_UNBROKEN) if method == baselines.COST_DIFFERENCE else None
+        layers = None if graph is None else lay_out(graph, self.goals)
+        return baselines.recognise(method, self.relaxation, layers, prior, seen, 1.0 if beta is None else beta)
+
+    def from_trace(self, prior: Floats, trace: "BeamTrace") -> Recognition:
+        """The trace's actions are a log. Frames may have hidden some, so it is read as one with gaps."""
+        first = None if trace.states[0] == self.model.initial_state else self.model.pack(trace.states[0])
         outlook = self.outlook if first is None else Outlook(Relaxation(self.goals, first))
-        return relaxed.recognise(outlook, prior, log, "gaps", frames)
+        log = from_log(self.model.actions, [Entry(split_name(action)) for action in trace.plan if action])
+        counts = np.cumsum([0, *(len(gap or ()) for gap in trace.actions)])
+        found = {"anomalies": lambda: trace.anomalies, "states": trace.states, "confidence": trace.confidence}
+        return relaxed.recognise(outlook, prior, log, "gaps", counts, **found)
 
     def _graph(self, most: int) -> Graph | None:
         most = most * USUAL_GOALS // max(USUAL_GOALS, len(self.goals))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from plansight.api import goal_methods
+from plansight.api import goal_methods, on_demand
 from plansight.api.actions import Seen
 from plansight.api.alignment import find_start
 from plansight.arrays import Words
@@ -18,7 +18,7 @@ from plansight.runtime.behaviour import walks
 from plansight.runtime.evidence.actions import ActionEvidence
 from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.evidence.meaning import Interpreter, Reading
-from plansight.runtime.goals import exact, learning, planning, sampling
+from plansight.runtime.goals import exact, learning, planning, relaxed, sampling
 from plansight.runtime.goals.agent import Agent
 from plansight.runtime.goals.candidates import Goals, compile_goals, own_goal
 from plansight.runtime.goals.layers import default_subgoals, lay_out
@@ -61,10 +61,12 @@ class Actor:
 
     def demands(self, sequences: Sequence[Seen], watcher: exact.Watcher) -> list[str]:
         """The options given that only inverse planning has."""
-        logged = any(isinstance(seen, ActionEvidence) for seen in sequences)
-        usual = isinstance(self.start, str) and self.start.lower() in ("init", "init" if logged else "any")
-        given = {name: getattr(self, name) for name in OPTIONS if name not in ("goals", "prior", "start" * usual)}
-        given |= {"noise": watcher.noise, **watcher.timing._asdict()}
+        given = {name: getattr(self, name) for name in OPTIONS if name not in ("goals", "prior", "start")}
+        given["noise"] = watcher.noise
+        if any(isinstance(seen, ActionEvidence) for seen in sequences):  # For frames, the beam has these too.
+            given |= {"start": None if str(self.start).lower() == "init" else self.start, **watcher.timing._asdict()}
+        elif watcher.observed == "whole":
+            given["observed"] = watcher.observed
         return [name for name, value in given.items() if value is not None]
 
     @cached_property
@@ -96,9 +98,13 @@ def recognize(
     for seen in sequences:
         if (chosen := named or ground.choose(seen, interpret, observed)) == exact.METHOD:
             found.append(exact.recognise(actor.seeker(seen), _evidence(seen, interpret), watcher))
+        elif isinstance(seen, ActionEvidence):
+            found.append(ground.from_actions(chosen, actor.chances, seen, observed, actor.beta))
+        elif chosen != relaxed.METHOD or interpret.kind_of(seen) == "states":
+            raise InputError(f"{chosen} does not take {interpret.kind_of(seen)}; {exact.METHOD} takes any evidence")
         else:
-            initial = str(actor.start).lower() == "init"
-            found.append(ground.recognise(chosen, actor.chances, seen, interpret, observed, actor.beta, initial))
+            trace = on_demand.align(model, [seen], interpret, actor.start, watcher.timing, None)[0]
+            found.append(ground.from_trace(actor.chances, trace))
     return found
 
 

@@ -116,7 +116,7 @@ def _weight(model: Model, evidence: AtomEvidence, states: Words) -> float:
     low, high = np.quantile(misfits, [0.25, 0.75])
     usual = misfits <= high + 3 * (high - low) + 20  # A burst of garbage says nothing of the other frames.
     margins = margins[usual]
-    counts, edges = np.histogram(margins[margins != 0], 256)
+    counts, edges = np.histogram(margins[margins != 0].round(6), 256)  # Equal but for rounding, they have no bins.
     weights = np.geomspace(0.02, 1, 60)
     losses = np.logaddexp(0, -np.outer(weights, edges[1:] + edges[:-1]) / 2) @ counts + 0.5 * np.log2(weights) ** 2
     lasting = persistence.of_misfit(misfits[usual])

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Flags, Floats, Ints, frozen
+from plansight.arrays import Array, Flags, Floats, Ints, frozen
 from plansight.errors import UnexplainedError
 from plansight.progress import Progress
 from plansight.runtime.alignment.trellis import unexplained
@@ -15,7 +15,6 @@ from plansight.runtime.goals.readings import repeated_share
 from plansight.runtime.goals.seeker import reachable_prior
 from plansight.runtime.goals.signals import FAR, Outlook, Survey
 from plansight.runtime.recognition import Recognition
-from plansight.runtime.results import FrozenList, Record
 
 METHOD = "relaxed-plans"
 RIVALS = 8  # The likeliest actions of a row of probabilities, among which the state helps to choose.
@@ -35,9 +34,12 @@ def recognise(
     prior: Floats,
     evidence: ActionEvidence,
     observed: str | None,
-    frames: Ints | None = None,
+    frames: Array | None = None,
+    **parts: Any,
 ) -> Recognition:
-    """`frames` has, for a log that was read off frames, the number of its entries up to each frame."""
+    """`frames` has, for a log that was read off frames, the number of its entries up to each frame.
+    `parts` are then more of the result.
+    """
     relaxation, reachable = outlook.relaxation, outlook.reachable
     goals, prior = relaxation.goals, reachable_prior(prior, reachable)
     survey = Survey(outlook, observed != "gaps")
@@ -65,10 +67,9 @@ def recognise(
         return np.bincount(relaxation.tables.operator_actions, chances, goals.model.n_actions).astype(float)
 
     surprise = np.abs(np.log((history[:-1, reachable] * followed.chances).sum(axis=1).clip(1e-12, 1)))
-    parts: dict[str, Any]
     if frames is not None:
         surprise = np.diff(np.append(0, surprise.cumsum())[frames], prepend=0)
-        parts = {"history": history[frames], "anomalies": FrozenList[Record]()}
+        parts["history"] = history[frames]
     else:
         done = evidence.n_frames and posterior[reachable] @ ~going > 0.5
         observed = observed or ("gaps" if survey.state is None else "whole" if done else "prefix")
