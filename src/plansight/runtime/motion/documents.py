@@ -1,0 +1,103 @@
+"""The JSON and YAML files that describe scenes, maps and cameras, and the numbers in them."""
+
+import json
+import math
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from plansight.arrays import Floats
+from plansight.errors import InputError, suggest
+from plansight.files import PathLike, read_text, require_utf8
+
+
+def read_document(path: PathLike) -> Any:
+    """YAML's scalars stay text, or `on` and `no` would be truth values."""
+    file = str(path)
+    text = require_utf8(read_text(path), file)
+    try:
+        if Path(path).suffix.lower() == ".json":
+            return json.loads(text, object_pairs_hook=lambda pairs: _once(pairs, file))
+        return _parse_yaml(text, file)
+    except json.JSONDecodeError as error:
+        raise InputError(f"this is not JSON: {error.msg}", file, error.lineno, error.colno) from None
+    except RecursionError:
+        raise InputError("this file is nested too deeply", file) from None
+
+
+def fields(given: Any, what: str, known: Collection[str] | None = None) -> dict[str, Any]:
+    """A mapping, with its keys in lower case and without its empty values."""
+    if not isinstance(given, Mapping):
+        raise InputError(f"{what} must be a mapping of names to values, not {brief(given)}")
+    found = _once([(str(key).strip().lower(), value) for key, value in given.items()], None)
+    for key in found if known is not None else ():
+        if known is not None and key not in known:
+            raise InputError(f"{what} has no key '{key}'" + (suggest(key, known) or f"; it takes {', '.join(known)}"))
+    return {key: value for key, value in found.items() if not is_empty(value)}
+
+
+def is_empty(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and value in ("", "null", "~"))
+
+
+def number(given: Any, what: str, low: float = -1e12, high: float = 1e12) -> float:
+    try:
+        value = math.inf if isinstance(given, str) and given.lower() == ".inf" else float(given)
+    except (TypeError, ValueError, OverflowError):
+        value = math.nan
+    if not low <= value <= high:
+        limits = "" if low <= -1e12 else f" of at least {low:g}" if high >= 1e12 else f" from {low:g} to {high:g}"
+        raise InputError(f"{what} must be a number{limits}, not {brief(given)}")
+    return value
+
+
+def numbers(given: Any, what: str, sizes: Collection[int]) -> Floats:
+    """A list, or a list of lists, as one row."""
+    rows = given.tolist() if isinstance(given, np.ndarray) else given
+    flat = []
+    if isinstance(rows, list | tuple) and len(rows) <= max(sizes):
+        flat = [value for row in rows for value in (row if isinstance(row, list | tuple) else [row])]
+    if len(flat) not in sizes:
+        raise InputError(f"{what} must be a list of {min(sizes)} numbers, not {brief(given)}")
+    return np.array([number(value, f"each value of {what}") for value in flat])
+
+
+def position(given: Any, what: str) -> Floats:
+    """[x, y] or {x, y}. A height is passed over."""
+    if isinstance(given, Mapping):
+        named = fields(given, what)
+        given = [named["x"], named["y"]] if "x" in named and "y" in named else named.get("position", given)
+    return numbers(given, what, (2, 3))[:2]
+
+
+def brief(value: Any) -> str:
+    import reprlib
+
+    return reprlib.repr(value)[:80]
+
+
+def _parse_yaml(text: str, file: str) -> Any:
+    import yaml
+
+    class Loader(yaml.BaseLoader):
+        def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+            super().construct_mapping(node, deep)
+            return _once(self.construct_pairs(node, deep), file)  # type: ignore[no-untyped-call]
+
+    try:
+        return yaml.load(text.expandtabs(), Loader)
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        place = (mark.line + 1, mark.column + 1) if mark else ()
+        raise InputError(f"this is not YAML: {getattr(error, 'problem', 'it has a bad character')}", file, *place) from None
+
+
+def _once(pairs: list[tuple[Any, Any]], file: str | None) -> dict[Any, Any]:
+    found: dict[Any, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise InputError(f"'{key}' is given twice", file)
+        found[key] = value
+    return found

@@ -1,0 +1,98 @@
+"""The paths that a rational walker takes: by RRT* on a map, and straight without one."""
+
+import math
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from plansight.arrays import Flags, Floats, Ints
+from plansight.compiler.model import require_count
+from plansight.files import PathLike
+from plansight.runtime.motion._rrt import Tree
+from plansight.runtime.motion._space import Space
+from plansight.runtime.motion.documents import number, position
+from plansight.runtime.motion.maps import Map, read_map
+
+SAMPLES, SWEEPS, TREES = 600, 3, 256
+FINE_CELLS = 100_000  # On smaller maps the lattice is twice as fine, and so holds the middle of every gap.
+
+
+class Planner:
+    """Plans for a round walker, which touches no blocked cell. A tree is kept for each goal, and serves every start.
+
+    >>> planner = Planner(Map([[0, 1, 0], [0, 0, 0]]))
+    >>> planner.path((0.5, 0.5), (2.5, 0.5)).round(2).tolist()
+    [[0.5, 0.5], [1.0, 1.0], [2.0, 1.0], [2.5, 0.5]]
+    """
+
+    def __init__(self, map: Map | PathLike | None, radius: float = 0.0, samples: int = SAMPLES, seed: int = 0) -> None:
+        """`samples` random points are added to the obstacles' corners."""
+        self.map = map if isinstance(map, Map | None) else read_map(map)
+        self.radius = number(radius, "radius", 0)
+        if self.map is None:
+            return
+        self._draws = np.random.default_rng(require_count("seed", seed, 0)).random(require_count("samples", samples, 0))
+        self._tree = lru_cache(TREES)(self._grow)
+        # Maps from SLAM are mostly unknown, so only the box around the free cells is kept.
+        rows, columns = (np.flatnonzero(~self.map.blocked.all(axis)).tolist() or [0] for axis in (1, 0))
+        kept = self.map.blocked[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+        self._corner, self._cell = np.array([columns[0] - 1, rows[0] - 1]), self.map.resolution
+        fine = self.radius >= 0.499 * self._cell and kept.size <= FINE_CELLS
+        walled = np.ascontiguousarray(np.pad(kept, 1, constant_values=True)).view(np.uint8)
+        self._space = Space(walled, self.radius / self._cell, 2 if fine else 1)
+
+    def path(self, start: Any, goal: Any) -> Floats | None:
+        """The corners of a short path, from start to goal. None if there is none, or the walker fits at neither end."""
+        ends = np.array([position(start, "start"), position(goal, "goal")])
+        if self.are_clear(ends[:1], ends[1:], self.radius)[0]:
+            return ends
+        first, last = self.settle(ends, limit=0)[1]
+        if not first or first != last:
+            return None
+        (x, y), root = self._to_cells(ends)
+        corners = self._tree(*root).path(x, y)
+        return None if corners is None else np.vstack([ends[0], self._to_metres(corners[1:-1]), ends[1]])
+
+    def ahead(self, starts: Floats, goal: Floats, step: float, count: int) -> tuple[Floats, Floats]:
+        """For settled points: the length of each one's path, and its first `count` points, `step` apart."""
+        if self.map is None:
+            offsets = goal - starts
+            lengths = np.hypot(offsets[:, 0], offsets[:, 1])
+            shares = np.minimum(np.arange(count) * step / np.maximum(lengths, 1e-9)[:, None], 1)
+            return lengths, starts[:, None] + shares[..., None] * offsets[:, None]
+        lengths, paths = self._tree(*self._to_cells(goal)).ahead(self._to_cells(starts), step / self._cell, count)
+        return lengths * self._cell, self._to_metres(paths)
+
+    def settle(
+        self, points: Floats, region: int = 0, limit: float = math.inf, in_view: bool = False
+    ) -> tuple[Floats, Ints]:
+        """The nearest spots where the walker fits, and the connected region of each: 0 if none is within `limit`.
+
+        Only `region` is searched, if given. With `in_view`, no obstacle may be between, but the one that a point is on.
+        """
+        if self.map is None:
+            return points, np.ones(len(points), np.int32)
+        cells, regions = self._space.settle(self._to_cells(points), region, limit / self._cell, in_view)
+        return self._to_metres(cells), regions
+
+    def are_clear(self, starts: Floats, ends: Floats, radius: float = 0.0) -> Flags:
+        """Whether each segment keeps more than `radius` from every blocked cell."""
+        if self.map is None:
+            return np.ones(len(starts), bool)
+        return self._space.are_clear(self._to_cells(starts), self._to_cells(ends), radius / self._cell)
+
+    def _grow(self, x: float, y: float) -> Tree:
+        return Tree(self._space, x, y, self._draws, SWEEPS)
+
+    def _to_cells(self, points: Floats) -> Floats:
+        assert self.map is not None
+        return np.ascontiguousarray(self.map.to_cells(points) - self._corner)
+
+    def _to_metres(self, cells: Floats) -> Floats:
+        assert self.map is not None
+        return self.map.to_metres(cells + self._corner)
+
+
+def length_of(path: Floats) -> float:
+    return float(np.hypot(*np.diff(path, axis=0).T).sum())
