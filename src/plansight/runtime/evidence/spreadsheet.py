@@ -26,6 +26,11 @@ Row = tuple[int, list[str]]  # A line's number and its cells.
 
 
 def read_spreadsheet(text: str, file: str, index_names: Set[str]) -> Table:
+    return _table(*split_table(text, file), file, index_names)
+
+
+def split_table(text: str, file: str) -> tuple[list[str], list[Row], int]:
+    """The header, which may be empty, the rows below it, and their width."""
     try:
         rows = _rows(text, max(SEPARATORS, key=lambda separator: _suitability(_rows(text, separator, 40), separator)))
     except csv.Error as error:
@@ -49,8 +54,7 @@ def read_spreadsheet(text: str, file: str, index_names: Set[str]) -> Table:
             if len(cells) < width or len(_trimmed(cells)) > width:
                 raise InputError(f"this row has {len(cells)} cells, but the table has {width} columns", file, line)
             del cells[width:]
-
-    return _table(header, body, width, file, index_names)
+    return header, body, width
 
 
 def _table(header: list[str], body: list[Row], width: int, file: str, index_names: Set[str]) -> Table:
@@ -64,13 +68,13 @@ def _table(header: list[str], body: list[Row], width: int, file: str, index_name
     rows = records.Rows(file, [line for line, _ in body])
     records.require_one_sequence({name: column(name) for name in noted}, rows, not long)
     if long:
-        at, numbers = header.index(long[1]), _numbers(body, [header.index(long[2])], file, header)[:, 0].tolist()
+        at, numbers = header.index(long[1]), cell_numbers(body, [header.index(long[2])], file, header)[:, 0].tolist()
         atoms = [cells[at].strip() for _, cells in body]
         frames, lines = records.gather(column(long[0]), atoms, [None if math.isnan(n) else n for n in numbers], rows)
         return from_frames(frames, frozenset(), file, lines)
     kept = [at for at in range(width) if not header or header[at].lower() not in index_names]
     names = [header[at] for at in kept] if header else None
-    values = _numbers(body, kept, file, header)
+    values = cell_numbers(body, kept, file, header)
     return Table(values, names, bool(np.isnan(values).any()), None, file, rows.lines)
 
 
@@ -172,7 +176,7 @@ def _value(cell: str) -> float | str | None:
     return cell.strip() if number is None else None if math.isnan(number) else number
 
 
-def _numbers(body: list[Row], columns: list[int], file: str, header: list[str]) -> Floats:
+def cell_numbers(body: list[Row], columns: list[int], file: str, header: list[str]) -> Floats:
     values = np.empty((len(body), len(columns)))
     for frame, (line, cells) in enumerate(body):
         used = cells if len(columns) == len(cells) else [cells[at] for at in columns]

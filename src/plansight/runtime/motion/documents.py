@@ -38,6 +38,17 @@ def fields(given: Any, what: str, known: Collection[str] | None = None) -> dict[
     return {key: value for key, value in found.items() if not is_empty(value)}
 
 
+def named(given: Any, what: str) -> dict[str, Any]:
+    """A mapping, or a list of records that each have a name. The names keep their spelling."""
+    if isinstance(given, list | tuple):
+        records = [fields(record, f"each of {what}") for record in given]
+        if not all("name" in record for record in records):
+            raise InputError(f"each of {what} needs a name")
+        given = _once([(str(record.pop("name")), record) for record in records], None)
+    fields(given, what)
+    return {str(name).strip(): {} if is_empty(value) else value for name, value in given.items()}
+
+
 def is_empty(value: Any) -> bool:
     return value is None or (isinstance(value, str) and value in ("", "null", "~"))
 

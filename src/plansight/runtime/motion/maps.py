@@ -1,6 +1,7 @@
 """Occupancy maps, and the files of ROS map_server and of Moving AI."""
 
 import math
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,16 @@ class Map:
 
     def __repr__(self) -> str:
         return f"<Map of {self.blocked.shape[1]}×{self.blocked.shape[0]} cells, each {self.resolution:g} m>"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Map) and self._key == other._key
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+    @cached_property
+    def _key(self) -> tuple[Any, ...]:
+        return self.blocked.shape, self.resolution, *self.origin, np.packbits([self.blocked, self.unknown]).tobytes()
 
     def to_cells(self, points: Floats) -> Floats:
         return (points - self.origin[:2]) @ (self._axes.T / self.resolution)

@@ -1,0 +1,109 @@
+"""What earlier tracks teach about a scene: who goes where from where, by which ways, and how straight they walk.
+
+Each earlier track votes for its destination: once by where it began, and once by how near it came to the walker's
+position and heading. The votes and the misfits are weighed by a logistic model, which is fitted with each track left
+out of its own votes.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from plansight.arrays import Array, Floats
+from plansight.errors import InputError
+from plansight.progress import Progress
+from plansight.runtime.motion.destinations import WEIGHTS, Destinations, normalised
+from plansight.runtime.motion.layout import Layout
+from plansight.runtime.motion.likelihood import Gauge
+from plansight.runtime.motion.tracks import Strides, Track
+
+# How unlike two walkers may be and still vote for each other, in strides: of start, of position, of the last step.
+START, POSITION, HEADING = 6.0, 4.0, 0.5
+BACK = 2  # The strides that make the last step.
+PSEUDO_COUNT = 0.5  # Tracks' worth of votes that are spread over all places.
+UNTAUGHT = np.array([*-WEIGHTS, 0, 0, 0.5, 0.5, 0])  # The weights before fitting, and how firmly they are held.
+FIRMNESS = 4.0
+CUTS = np.array([0.2, 0.4, 0.6, 0.8])  # Each track is an example at these shares of its frames.
+MAX_EXAMPLES, LEAST_NOISE = 400, 0.05
+
+
+class Habits:
+    """`noise`, in radians, and `shares`, of the tracks that went to each place, are among what was learned."""
+
+    def __init__(self, layout: Layout, tracks: Sequence[Track], places: Sequence[int | None]) -> None:
+        """A track whose place is None went to the one nearest to its end."""
+        self.places, n_places = layout.places, len(layout.places)
+        gauges = [Gauge(layout, track.points, n_places) for track in tracks]
+        for gauge, track in zip(gauges, tracks, strict=True):
+            gauge.strides.extend(track.points)
+        ends = [int(np.hypot(*(layout.points[:n_places] - track.points[-1]).T).argmin()) for track in tracks]
+        goals = [end if place is None else place for end, place in zip(ends, places, strict=True)]
+        kept = [at for at, g in enumerate(gauges) if len(g.strides.marks) > 2 * BACK and g.reachable[goals[at]]]
+        if not kept:
+            raise InputError("none of the earlier tracks walks a metre towards a place that can be reached")
+        strides = [gauges[at].strides for at in kept]
+        self.goals, self.stride = np.array(goals)[kept], strides[0].length
+        self.shares = (np.bincount(self.goals, minlength=n_places) + PSEUDO_COUNT) / (len(kept) + n_places / 2)
+        self._centre = layout.points.mean(axis=0)
+        self._starts = np.array([each.marks[0] for each in strides])
+        poses = [self._poses(each, np.arange(1.0, len(each.marks)), each.marks[1:]) for each in strides]
+        self._marks, self._firsts = np.vstack(poses), np.cumsum([0, *map(len, poses[:-1])])
+        self._squares = (self._marks**2).sum(axis=1)
+        examples = np.unique(np.linspace(0, len(kept) - 1, MAX_EXAMPLES).astype(int)).tolist()
+        squares = [_squares(gauges[kept[at]], self.goals[at]) for at in examples]
+        self.noise = max(LEAST_NOISE, float(np.sqrt(np.median(np.concatenate(squares)))))
+        self.weights, self.log_likelihood = self._fit(layout, {at: tracks[kept[at]] for at in examples})
+
+    def __repr__(self) -> str:
+        return f"<Habits of {len(self.goals):,} tracks>"
+
+    def scores(self, strides: Strides, walked: Floats, points: Floats, means: Floats, costs: Floats) -> Floats:
+        """The logarithms of the posterior at each point, but for a constant."""
+        return self._features(strides, walked, points, means, costs) @ self.weights
+
+    def _poses(self, strides: Strides, walked: Floats, points: Floats) -> Array:
+        steps = (points - strides.at(walked - BACK)) / HEADING
+        return (np.hstack([(points - self._centre) / POSITION, steps]) / self.stride).astype(np.float32)
+
+    def _features(
+        self, strides: Strides, walked: Floats, points: Floats, means: Floats, costs: Floats, without: int | None = None
+    ) -> Floats:
+        ballots = np.eye(len(self.shares))[self.goals]
+        if without is not None:
+            ballots[without] = 0
+        alike = np.exp(-0.5 * ((self._starts - strides.marks[0]) ** 2).sum(axis=1) / (START * self.stride) ** 2)
+        overall = (ballots.sum(axis=0) + PSEUDO_COUNT) / (ballots.sum() + PSEUDO_COUNT * ballots.shape[1])
+        near, poses = np.empty((len(points), len(ballots))), self._poses(strides, walked, points)
+        for at, pose in enumerate(poses):
+            gaps = np.minimum.reduceat(self._squares - 2 * (self._marks @ pose), self._firsts) + pose @ pose
+            near[at] = np.exp(-0.5 * gaps.clip(0, 100))
+        votes = [np.log(each @ ballots + PSEUDO_COUNT * overall) for each in (alike, near, near * alike)]
+        left = np.log1p(np.nan_to_num(costs, posinf=0) / (4 * self.stride))
+        return np.dstack([means, *np.broadcast_arrays(left, np.log(overall), *votes)])
+
+    def _fit(self, layout: Layout, examples: dict[int, Track]) -> tuple[Floats, float]:
+        """By Newton's method, as the problem is convex."""
+        rows, barred = [], []
+        with Progress("Learning", "tracks", len(examples)) as progress:
+            for at, track in examples.items():
+                watcher = Destinations(layout, track.points, np.ones(len(self.shares)), self.noise)
+                frames = (CUTS * len(track.points)).astype(int)
+                seen = watcher.extend(track.points)[frames], track.points[frames]
+                rows.append(self._features(watcher.gauge.strides, *seen, *watcher.features(*seen), without=at))
+                barred += [watcher.log_prior] * len(CUTS)
+                progress.show(len(rows))
+        features, truth, weights = np.vstack(rows), self.goals[list(examples)].repeat(len(CUTS)), UNTAUGHT
+        features -= features[np.arange(len(truth)), truth][:, None]
+        for _ in range(40):
+            chances = normalised(features @ weights + barred)
+            expected = np.einsum("ep,epf->ef", chances, features)
+            curvature = np.einsum("ep,epf,epg->fg", chances, features, features) - expected.T @ expected
+            slope = expected.sum(axis=0) + FIRMNESS * (weights - UNTAUGHT)
+            step = np.linalg.solve(curvature + FIRMNESS * np.eye(len(weights)), slope)
+            weights = weights - step / max(1, 4 * np.abs(step).max())
+        return weights, float(np.log(chances[np.arange(len(truth)), truth].clip(1e-300)).sum())
+
+
+def _squares(gauge: Gauge, goal: int) -> Floats:
+    marks = gauge.strides.marks
+    return gauge.measure(np.arange(1.0, len(marks)), marks[1:]).squares[:, goal]
