@@ -1,0 +1,130 @@
+"""The plans that a model's intents lead to: the parse trees of a hierarchy, or the cheapest plans for goals."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, partial
+from itertools import islice, pairwise
+from typing import Any
+
+import numpy as np
+
+from plansight.arrays import Floats
+from plansight.compiler.graph import Graph
+from plansight.compiler.model import Model
+from plansight.compiler.tasks._progression import Progression
+from plansight.compiler.tasks.model import HierarchicalModel
+from plansight.errors import UnexplainedError
+from plansight.runtime.behaviour.costs import costs_to_go
+from plansight.runtime.goals.candidates import Goals
+from plansight.runtime.mind._derivations import list_derivations
+from plansight.runtime.mind.facts import Variable
+from plansight.runtime.mind.staging import Staged
+from plansight.runtime.mind.wants import BETA, Belief, Costs, Intent, Options, Plan, normalise, softmax
+from plansight.runtime.motion.layout import Layout
+from plansight.runtime.plans.posterior import members_of
+from plansight.runtime.plans.sampling import Sampler, actions_of
+from plansight.runtime.plans.trees import Derivation
+
+LEAST, MAX_TREES, BUDGET = 1e-6, 3000, 300_000  # Past these, parse trees are drawn and not listed.
+DRAWS = 1000
+MAX_PLANS = 120  # For a goal.
+
+
+class Grammar(Staged):
+    """P(Y) is the hierarchy's, in the world that the actor believes in. `prior` replaces its shares of the intents."""
+
+    def __init__(
+        self,
+        layout: Layout,
+        variables: Sequence[Variable],
+        model: HierarchicalModel,
+        depth: int,
+        prior: Mapping[Intent, float] | None = None,
+    ) -> None:
+        super().__init__(layout, variables, model)
+        self.depth, self.prior, self._listed = depth, prior, cache(self._list)
+
+    def plans(self, taste: int, belief: Belief, costs: Costs | None) -> Options:
+        return self._listed(belief)
+
+    def _list(self, belief: Belief) -> Options:
+        world: Any = self.world(self.atoms(belief))
+        merged: dict[Any, list[Any]] = {}
+        for members, chance, events in sorted(self._derive(world), key=lambda found: -found[1]):
+            merged.setdefault((tuple(members), actions_of(events).tobytes()), [0, members, events])[0] += chance
+        name, options = cache(world.name), []
+        for chance, members, events in merged.values():
+            actions = actions_of(events).tolist()
+            steps = self.steps(world, belief, actions, list(map(name, actions)))
+            plan = Plan(tuple(sorted(map(name, members))), steps, partial(Derivation.replay, world, events))
+            options.append((plan, chance))
+        if self.prior is not None:
+            totals: dict[Intent, float] = {}
+            for plan, chance in options:
+                totals[plan.intent] = totals.get(plan.intent, 0) + chance
+            options = [(plan, p / totals[plan.intent] * self.prior.get(plan.intent, 0)) for plan, p in options]
+        return normalise(options)
+
+    def _derive(self, world: HierarchicalModel) -> list[tuple[list[int], float, Any]]:
+        progression = Progression(world)
+        found, complete = list_derivations(progression, self.depth, LEAST, MAX_TREES, BUDGET) or ([], False)
+        self.exact &= complete
+        if found or complete:
+            intents = members_of(progression, np.array([label for label, _, _ in found], np.int32))
+            return [(m, p, np.array(e, np.int32).reshape(-1, 3)) for m, (_, p, e) in zip(intents, found, strict=True)]
+        try:
+            sampler = Sampler(world, np.random.default_rng(0), self.depth)
+            return [(members, 1 / DRAWS, events) for members, events in sampler.draws(DRAWS)]
+        except UnexplainedError:
+            return []
+
+
+class GoalSeeking(Staged):
+    """For each goal, the plans of least cost; of which the actor prefers those with less walking."""
+
+    weighs_distance = True
+
+    def __init__(
+        self,
+        layout: Layout,
+        variables: Sequence[Variable],
+        model: Model,
+        candidates: Callable[[Model], tuple[Goals, Floats]],
+        between: Floats,
+        beta: float = BETA,
+    ) -> None:
+        """`between` has the metres from site to site."""
+        super().__init__(layout, variables, model)
+        self.candidates, self.between, self.beta, self._listed = candidates, between, beta, cache(self._list)
+
+    def plans(self, taste: int, belief: Belief, costs: Costs | None) -> Options:
+        options: list[tuple[Plan, float]] = []
+        for chance, plans in self._listed(belief):
+            walks = [(plan, rest + (costs[plan.site(0)] if costs and plan.steps else 0)) for plan, rest in plans]
+            scored = [(plan, -self.beta * min(metres, 1e9)) for plan, metres in walks]
+            options += [(plan, chance * share) for plan, share in softmax(scored)]
+        return normalise(options)
+
+    def _list(self, belief: Belief) -> list[tuple[float, Options]]:
+        """For each goal, its prior; and its plans, with the metres from their first site on."""
+        world = self.world(self.atoms(belief))
+        (goals, prior), graph, listed = self.candidates(world), world.graph(), list[tuple[float, Options]]()
+        prices = graph.costs + 1e-6  # So that no plan goes round in free actions.
+        for intent, chance, left in zip(goals.intents, prior, costs_to_go(graph, goals.satisfied(graph.states), prices), strict=True):
+            found = list(islice(_cheapest(graph, prices, left), MAX_PLANS + 1))
+            self.exact &= len(found) <= MAX_PLANS
+            plans = [Plan(tuple(intent), self.steps(world, belief, a, [world.actions[i] for i in a])) for a in found]
+            metres = [sum(self.between[a.site, b.site] for a, b in pairwise(plan.steps)) for plan in plans]
+            listed.append((chance, list(zip(plans, metres, strict=True))))
+        return listed
+
+
+def _cheapest(graph: Graph, prices: Floats, left: Floats) -> Iterator[list[int]]:
+    stack: list[tuple[int, list[int]]] = [(0, [])] if np.isfinite(left[0]) else []
+    while stack:
+        state, actions = stack.pop()
+        if not left[state]:
+            yield actions
+            continue
+        edges = np.arange(graph.offsets[state], graph.offsets[state + 1])
+        for edge in edges[prices[edges] + left[graph.targets[edges]] <= left[state] + 1e-7][::-1]:
+            stack.append((int(graph.targets[edge]), [*actions, int(graph.actions[edge])]))

@@ -1,0 +1,35 @@
+"""What the actor can see from a point, and how far it is from each site."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from plansight.arrays import Floats
+from plansight.runtime.mind.actor import Event
+from plansight.runtime.mind.wants import Costs, Wants
+from plansight.runtime.motion.likelihood import Gauge
+
+GRAIN = 2  # Strides. Distances are rounded to this, so that equal questions to the model recur.
+
+
+class Senses:
+    def __init__(self, wants: Wants, gauge: Gauge) -> None:
+        self.wants, self.gauge, self.layout = wants, gauge, wants.layout
+        self.arrival: Any = cache(self._arrival)
+        self.from_site: Any = cache(lambda site: gauge.costs(gauge.goals[site][None])[0])
+
+    def seen(self, point: Floats) -> tuple[int, ...]:
+        """The sites within sight, to whose stand no obstacle is in the way."""
+        if not self.wants.asked:
+            return ()
+        near = np.flatnonzero(np.hypot(*(self.layout.points - point).T) <= self.layout.sight)
+        eyes = np.repeat(self.gauge.settle(point[None]), len(near), axis=0)
+        return tuple(near[self.gauge.planner.are_clear(eyes, self.gauge.goals[near])].tolist())
+
+    def rounded(self, costs: Floats | None) -> Costs | None:
+        grain = GRAIN * self.gauge.strides.length
+        return None if costs is None or not self.wants.weighs_distance else tuple(((costs / grain).round() * grain).tolist())
+
+    def _arrival(self, site: int, whole: bool = True) -> Event:
+        return "arrive", site, self.seen(self.gauge.goals[site]), self.rounded(self.from_site(site)), whole

@@ -1,0 +1,137 @@
+"""A planning model set in a scene: the model in each believed world, and the place of each of its actions."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+from plansight.compiler.grounder.grounding import ground
+from plansight.compiler.model import Model
+from plansight.errors import InputError, suggest
+from plansight.files import blaming
+from plansight.grammar.names import format_name, split_name
+from plansight.runtime.mind.facts import INSIDE, ON, Atom, Variable, as_location, is_location
+from plansight.runtime.mind.spatial import ACTOR
+from plansight.runtime.mind.wants import Belief, Step, Wants
+from plansight.runtime.motion.documents import fields, number
+from plansight.runtime.motion.layout import Layout
+
+WALKS = ("go", "goto", "walk", "move", "moveto", "navigate", "approach", "travel", "drive", "head", "visit")
+SECONDS = 2.0  # That an action takes, unless the scene says otherwise.
+
+
+def initial_atoms(model: Model) -> list[Atom]:
+    """Static ones too. A grammar has none."""
+    facts = model.lifted.facts if model.origin.predicates else {}
+    return [(name, *row) for name, rows in facts.items() if name in model.origin.predicates for row in rows]
+
+
+class Staged(Wants):
+    """The model is ground again for each world that the actor may believe in, since static facts may differ too."""
+
+    def __init__(self, layout: Layout, variables: Sequence[Variable], model: Model) -> None:
+        super().__init__(layout, variables)
+        self.model, self.initial = model, frozenset(initial_atoms(model))
+        self.objects = model.lifted.objects if model.origin.predicates else {}
+        self.asked = [at for at, v in enumerate(variables) if len(v.values) > 1 and any(map(self._matters, v.values))]
+        self.world = cache(self._ground)
+        self._notes: dict[Atom, dict[str, Any]] = {}
+        with blaming(layout.file):
+            for name, body in fields(layout.given.get("actions", {}), "actions").items():
+                note = fields(body if isinstance(body, Mapping) else {"at": body}, f"'{name}'", ("at", "seconds"))
+                self._notes[split_name(name)] = self._checked(name, note)
+
+    def atoms(self, belief: Belief) -> frozenset[Atom]:
+        """The model's initial state, as the actor takes it to be."""
+        atoms, supports = set(self.initial), self.supports(belief)
+        for variable, value in zip(self.variables, belief, strict=True):
+            for atom in filter(self._matters, variable.values):
+                atoms -= {a for a in atoms if as_location(a) and a[1] == atom[1]} if is_location(atom) else {atom}
+            if self._matters(atom := variable.values[value]):
+                atoms |= self._translated(atom, supports) if is_location(atom) else {atom}
+        return frozenset(atoms)
+
+    def steps(self, world: Model, belief: Belief, actions: Iterable[int], names: Sequence[str]) -> list[Step]:
+        """An action that names no place is done where the last one was."""
+        supports, state, steps = self.supports(belief), world.packed_initial_state, list[Step]()
+        before, operators = self._locations(world, state), world.tables.operator_actions
+        for action, name in zip(actions, names, strict=True):
+            operator = int(operators.searchsorted(action))
+            while not world.successors.satisfy(state[None], int(world.tables.preconditions[operator]))[0]:
+                operator += 1
+            state = world.successors.after(state, operator)[0]
+            after = self._locations(world, state)
+            moves = [after.get(thing, (ON, thing, ACTOR)) for thing in before | after if before.get(thing) != after.get(thing)]
+            steps.append(self._step(name, supports, tuple(moves)))
+            supports, before = supports | {atom[1]: atom for atom in moves}, after
+        site, placed = next((step.site for step in steps if step.site >= 0), -1), list[Step]()
+        for step in steps if site >= 0 else ():
+            site = site if step.site < 0 else step.site
+            if not step.walks and (not placed or placed[-1].site != site):
+                placed.append(self.walk(site, implied=True))
+            placed.append(step._replace(site=site))
+        return placed
+
+    def _step(self, name: str, supports: Mapping[str, Atom], moves: tuple[Atom, ...]) -> Step:
+        words = split_name(name)
+        note, parts = self._notes.get(words, self._notes.get(words[:1], {})), re.split("[-_]", words[0])
+        places = [word for word in words[1:] if word in self.sites]
+        within = [site for site in self.sites if re.search(f"(^|[-_]){re.escape(site)}($|[-_])", words[0])]
+        named = [note["at"]] if "at" in note else [*places[::-1], *words[:0:-1], *sorted(within, key=len)[::-1]]
+        site = next((site for word in named if (site := self.locate(word, supports)) >= 0), -1)
+        walks = site >= 0 and (not note["seconds"] if "seconds" in note else parts[0] in WALKS or words[0] in self.sites)
+        carried = any(supports.get(word, ())[2:] == (ACTOR,) for word in words[1:])
+        source = places[0] if walks and len(places) > 1 else None
+        return Step(name, site, walks, False, 0.0 if walks else note.get("seconds", SECONDS), moves, carried, source)
+
+    def _locations(self, world: Model, state: Any) -> dict[str, Atom]:
+        atoms = (as_location(split_name(atom)) for atom in world.true_atoms(state))
+        return {atom[1]: atom for atom in atoms if atom}
+
+    def _matters(self, atom: Atom) -> bool:
+        if is_location(atom):
+            return atom[1] in self.objects and bool(self._predicates())
+        return bool(atom) and self.model.origin.predicates.get(atom[0]) == len(atom) - 1 and {*atom[1:]} <= {*self.objects}
+
+    def _predicates(self) -> list[str]:
+        return [name for name, arity in self.model.origin.predicates.items() if arity == 2 and as_location((name,) * 3)]
+
+    def _translated(self, atom: Atom, supports: Mapping[str, Atom]) -> set[Atom]:
+        """By the predicate that has the relation, that the problem uses for the object, or for one of its type."""
+        relation, thing, support = atom
+        while support not in self.objects and support in supports:
+            support = supports[support][2]
+        if support not in self.objects:
+            return set()
+
+        def fitness(name: str) -> tuple[bool, ...]:
+            users = [other[1] for other in self.initial if other[0] == name]
+            contains = as_location((name,) * 3) == (INSIDE, name, name)
+            alike = any(self.objects[user] == self.objects[thing] for user in users)
+            return contains == (relation == INSIDE), thing in users, alike, not users
+
+        return {(max(self._predicates(), key=fitness), thing, support)}
+
+    def _ground(self, atoms: frozenset[Atom]) -> Model:
+        if atoms == self.initial:
+            return self.model
+        lifted = self.model.lifted
+        facts = {name: [] if name in self.model.origin.predicates else list(rows) for name, rows in lifted.facts.items()}
+        for atom in sorted(atoms):
+            facts.setdefault(atom[0], []).append(atom[1:])
+        problem = lifted._replace(facts=facts)
+        world = Model.of(self.model.origin, ground(problem))
+        world.lifted, world.max_states = problem, self.model.max_states
+        return world
+
+    def _checked(self, name: str, note: dict[str, Any]) -> dict[str, Any]:
+        heads = [head.lower() for head in self.model.actions.heads]
+        if not (words := split_name(name)) or words[0] not in heads:
+            raise InputError(f"the scene names the action '{name}', which the model lacks{suggest(name, heads)}")
+        if "seconds" in note:
+            note["seconds"] = number(note["seconds"], f"the seconds of {format_name(words)}", 0)
+        if "at" in note:
+            note["at"], known = str(note["at"]).lower(), [*self.sites, *(v.name for v in self.variables)]
+            if note["at"] not in known:
+                raise InputError(f"'{name}' is done at '{note['at']}', which the scene lacks{suggest(note['at'], known)}")
+        return note

@@ -1,0 +1,122 @@
+"""What an actor may want, and the plans that this leads to in the world as it believes it to be."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from itertools import product
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from plansight.errors import InputError, LimitError, suggest
+from plansight.runtime.mind.facts import Atom, Variable, is_location
+from plansight.runtime.motion.documents import fields, number
+from plansight.runtime.motion.layout import Layout
+
+Belief: TypeAlias = tuple[int, ...]  # A value for each variable.
+Intent: TypeAlias = tuple[str, ...]
+Costs: TypeAlias = tuple[float, ...]  # The metres from where the actor is to each site.
+
+MAX_TASTES = 100_000
+BETA = 0.5  # For each metre: how surely the actor takes the better of two plans.
+
+
+class Step(NamedTuple):
+    action: str
+    site: int
+    walks: bool = False
+    implied: bool = False  # A walk for which the model has no action.
+    seconds: float = 0.0
+    moves: tuple[Atom, ...] = ()  # Where it leaves the objects that it moves.
+    handles: bool = False  # Whether it needs something that the actor carries.
+    source: str | None = None  # The place that a walk names as its start.
+
+
+class Plan:
+    """Each visit to a site is a walk, and then the steps that are done there. Plans are equal only if identical."""
+
+    def __init__(self, intent: Intent, steps: Sequence[Step], tree: Callable[[], Any] | None = None) -> None:
+        self.intent, self.steps, self.tree = intent, steps, tree
+        self.actions = tuple(step.action for step in steps)
+
+    def site(self, index: int) -> int:
+        """Where the actor is bound; -1 when it is done."""
+        return self.steps[index].site if index < len(self.steps) else -1
+
+    def visit_end(self, index: int) -> int:
+        return next((at for at in range(index, len(self.steps)) if self.site(at) != self.site(index)), len(self.steps))
+
+
+Options: TypeAlias = Sequence[tuple[Plan, float]]
+
+
+class Wants:
+    """The scene's places, one of which the actor wants to be at. Subclasses want other things."""
+
+    tastes: Sequence[Any] = (None,)  # What is hidden in the actor and lasts, each as likely.
+    exact = True
+    steadfast = True  # Whether the intent outlasts a change of belief.
+    weighs_distance = False
+
+    def __init__(self, layout: Layout, variables: Sequence[Variable], prior: Sequence[float] = ()) -> None:
+        self.layout, self.variables = layout, variables
+        self.sites = {name.lower(): site for site, name in enumerate(layout.sites)}
+        self.asked: Sequence[int] = ()  # The variables that plans depend on.
+        self._options = [(Plan((layout.sites[at],), [self.walk(at)]), p / sum(prior)) for at, p in enumerate(prior)]
+
+    def plans(self, taste: int, belief: Belief, costs: Costs | None) -> Options:
+        return self._options
+
+    def walk(self, site: int, implied: bool = False) -> Step:
+        return Step(f"(walk {self.layout.sites[site].lower()})", site, walks=True, implied=implied)
+
+    def supports(self, belief: Belief) -> dict[str, Atom]:
+        atoms = (variable.values[value] for variable, value in zip(self.variables, belief, strict=True))
+        return {atom[1]: atom for atom in atoms if is_location(atom)}
+
+    def locate(self, name: str, supports: Mapping[str, Atom]) -> int:
+        """The site of a place or an object; -1 if it has none."""
+        for _ in range(len(supports)):
+            if name in supports and name not in self.sites:
+                name = supports[name][2]
+        return self.sites.get(name, -1)
+
+
+class Desires(Wants):
+    """Each object is worth one of some distances to the actor, who goes for the one that best repays the walk."""
+
+    steadfast, weighs_distance = False, True
+
+    def __init__(self, layout: Layout, variables: Sequence[Variable], beta: float = BETA) -> None:
+        super().__init__(layout, variables)
+        given = fields(layout.given["desires"], "desires")
+        known = {*self.sites, *(atom[1] for v in variables for atom in v.values if is_location(atom))}
+        worths = []
+        for name, values in given.items():
+            if name not in known:
+                raise InputError(f"'{name}' is desired, but is no object or place of the scene{suggest(name, known)}")
+            listed = values if isinstance(values, list | tuple) and values else [values]
+            worths.append([number(value, f"the worth of '{name}'") for value in listed])
+        if math.prod(map(len, worths)) > MAX_TASTES:
+            raise LimitError(f"the desires combine in more ways than the limit of {MAX_TASTES:,}; list fewer values")
+        self.names, self.tastes, self.beta, self.asked = list(given), list(product(*worths)), beta, range(len(variables))
+        self._offers = cache(self._list_offers)
+        self._plan = cache(lambda name, site: Plan((name,), [self.walk(site), Step(f"(get {name})", site, seconds=2)]))
+
+    def plans(self, taste: int, belief: Belief, costs: Costs | None) -> Options:
+        offers = [(at, plan, costs[plan.site(0)] if costs else 0) for at, plan in self._offers(belief)]
+        return softmax([(plan, self.beta * (self.tastes[taste][at] - cost)) for at, plan, cost in offers])
+
+    def _list_offers(self, belief: Belief) -> list[tuple[int, Plan]]:
+        sites = [self.locate(name, self.supports(belief)) for name in self.names]
+        return [(at, self._plan(self.names[at], site)) for at, site in enumerate(sites) if site >= 0]
+
+
+def softmax(scored: Options) -> Options:
+    top = max((score for _, score in scored), default=-np.inf)
+    return normalise([(plan, math.exp(score - top)) for plan, score in scored if score > -np.inf])
+
+
+def normalise(options: Options) -> Options:
+    total = sum(weight for _, weight in options)
+    return [(plan, weight / total) for plan, weight in options if weight > 0]
