@@ -11,10 +11,12 @@ from plansight.errors import InputError, LimitError, PlansightError, PlansightWa
 if TYPE_CHECKING:
     from plansight.api.alignment import align
     from plansight.api.models import compile, load, validate
+    from plansight.api.motion import Follower
     from plansight.api.parsing import parse
     from plansight.api.pictures import dataset, register_renderer, render
     from plansight.api.recognition import fit, plan, recognize, sample
     from plansight.api.tracker import Tracker
+    from plansight.api.tracking import track
     from plansight.api.training import train
     from plansight.api.transcripts import estimate, induce, learn_durations, score
     from plansight.compiler.graph import Graph
@@ -23,6 +25,11 @@ if TYPE_CHECKING:
     from plansight.domains.pictures.scene import Scene
     from plansight.runtime.alignment.trace import Trace
     from plansight.runtime.live.estimate import Estimate
+    from plansight.runtime.mind.spatial import SpatialTree
+    from plansight.runtime.motion.dtw import dtw
+    from plansight.runtime.motion.layout import Layout
+    from plansight.runtime.motion.maps import Map
+    from plansight.runtime.motion.planner import Planner
     from plansight.runtime.parsing.result import Parse
     from plansight.runtime.plans.validation import Verdict
     from plansight.runtime.recognition import Recognition
@@ -32,21 +39,27 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "Estimate": "runtime.live.estimate",
+    "Follower": "api.motion",
     "Graph": "compiler.graph",
     "HierarchicalModel": "compiler.tasks.model",
+    "Layout": "runtime.motion.layout",
+    "Map": "runtime.motion.maps",
     "Model": "compiler.model",
     "Parse": "runtime.parsing.result",
+    "Planner": "runtime.motion.planner",
     "Recogniser": "runtime.vision.recogniser",
     "Recognition": "runtime.recognition",
     "Scene": "domains.pictures.scene",
+    "SpatialTree": "runtime.mind.spatial",
     "Trace": "runtime.alignment.trace",
     "Tracker": "api.tracker",
     "Verdict": "runtime.plans.validation",
     "align": "api.alignment",
     "compile": "api.models",
     "dataset": "api.pictures",
-    "fit": "api.recognition",
+    "dtw": "runtime.motion.dtw",
     "estimate": "api.transcripts",
+    "fit": "api.recognition",
     "induce": "api.transcripts",
     "learn_durations": "api.transcripts",
     "load": "api.models",
@@ -57,23 +70,29 @@ _HOMES = {
     "render": "api.pictures",
     "sample": "api.recognition",
     "score": "api.transcripts",
+    "track": "api.tracking",
     "train": "api.training",
     "validate": "api.models",
 }
 
 __all__ = [
     "Estimate",
+    "Follower",
     "Graph",
     "HierarchicalModel",
     "InputError",
+    "Layout",
     "LimitError",
+    "Map",
     "Model",
     "Parse",
+    "Planner",
     "PlansightError",
     "PlansightWarning",
     "Recogniser",
     "Recognition",
     "Scene",
+    "SpatialTree",
     "Trace",
     "Tracker",
     "UnexplainedError",
@@ -81,6 +100,7 @@ __all__ = [
     "align",
     "compile",
     "dataset",
+    "dtw",
     "estimate",
     "fit",
     "induce",
@@ -93,6 +113,7 @@ __all__ = [
     "render",
     "sample",
     "score",
+    "track",
     "train",
     "validate",
 ]

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def recognize(
-    model: ModelLike,
+    model: ModelLike | None,
     observations: Any = None,
     *,
     observed: str | None = None,
@@ -62,8 +62,20 @@ def recognize(
 
     >>> recognize("household", ["walk door desk", "grasp mug desk", "walk desk counter"]).intents[0].intent
     ['(make-tea)']
+
+    In a `scene` (a file, a dict or a `Layout`) the observations are a track or a log, and the model may be None:
+    intent, belief  Either one, if it is known.
+    earlier       Tracks from which to learn the `prior` and the `noise`, as `fit` does.
+    method        "enumeration", "rejection" or "particles", the last two with `samples` and `seed`.
+
+    >>> recognize(None, [[0, 0], [1, 1]], scene={"places": {"door": [0, 4], "desk": [3, 3]}}).intents[0].intent
+    ['desk']
     """
     require_observed(observed)
+    if _is_in_scene(model, options):
+        given = {"observed": observed, "labels": labels, "kind": kind, "logits": logits or None, "clip": clip}
+        protect([*(model if isinstance(model, list | tuple) else [model]), observations, *options.values()], report)
+        return _verb(model, "recognize", {**given, "vision": vision, "report": report, **options})(observations)
     if paths := archives.among(model):
         given = {"observed": observed, "labels": labels, "kind": kind, "logits": logits, "clip": clip, "vision": vision}
         protect(paths, report)
@@ -76,6 +88,7 @@ def recognize(
         [*(model if isinstance(model, list | tuple) else [model]), observations, labels, vision, *options.values()],
         report,
     )
+    assert model is not None
     compiled = compile(model)
     recogniser = _verb(compiled, "recognize", {"observed": observed, **options})
     seen = gather(compiled, observations, reading, vision)
@@ -106,7 +119,7 @@ def sample(model: ModelLike, n: int | None = None, *, seed: int | None = None, *
 
 
 def fit(
-    model: ModelLike,
+    model: ModelLike | None,
     traces: Iterable[Any],
     *,
     labels: PathLike | Iterable[Any] | None = None,
@@ -117,9 +130,13 @@ def fit(
     **options: Any,
 ) -> Any:
     """A behaviour model's parameters, from traces: each is what `recognize` takes, or what `sample` returns."""
+    if _is_in_scene(model, options):
+        given = {"labels": labels, "kind": kind, "logits": logits or None, "clip": clip, "vision": vision}
+        return _verb(model, "fit", given | options)(traces)
     if isinstance(traces, str | Mapping) or not isinstance(traces, Iterable) or not (listed := list(traces)):
         raise InputError("traces must be a list of one or more sequences, each a list of actions, a file or an array")
     reading = Reading(list_labels(labels), kind, logits, clip)
+    assert model is not None
     compiled = compile(model)
     fitter, sequences = _verb(compiled, "fit", options), []
     for trace in listed:
@@ -128,9 +145,15 @@ def fit(
     return fitter(sequences, reading)
 
 
-def plan(model: ModelLike, intent: Any = None, belief: Any = None, **options: Any) -> Any:
+def plan(model: ModelLike | None, intent: Any = None, belief: Any = None, **options: Any) -> Any:
     """The actions that an intent leads to, from the state that the actor believes in; by default, the problem's own."""
-    return _verb(compile(model), "plan", options)(intent, belief)
+    return _verb(model, "plan", options)(intent, belief)
+
+
+def _is_in_scene(model: ModelLike | None, options: Mapping[str, Any]) -> bool:
+    if model is None and options.get("scene") is None:
+        raise InputError("give a model, or a scene with --scene (scene= in Python) whose places are the intents")
+    return options.get("scene") is not None
 
 
 def _home(model: Model) -> tuple[str, str]:
@@ -140,9 +163,10 @@ def _home(model: Model) -> tuple[str, str]:
     return "goals", "a PDDL model"
 
 
-def _verb(model: Model, name: str, options: Mapping[str, Any]) -> Callable[..., Any]:
+def _verb(model: Any, name: str, options: Mapping[str, Any]) -> Callable[..., Any]:
     """A home's function, bound to the model and to the options that are not None. It lists those that it takes."""
-    module, kind = _home(model)
+    in_scene, model = _is_in_scene(model, options), None if model is None else compile(model)
+    module, kind = ("motion", "a scene") if in_scene else _home(model)
     if (function := getattr(home := import_module(f"plansight.api.{module}"), name, None)) is None:
         raise InputError(f"{name} does not take {kind}")
     parameters = inspect.signature(function).parameters.values()

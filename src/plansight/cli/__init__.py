@@ -13,7 +13,7 @@ from plansight import __version__
 from plansight.cli import output
 from plansight.errors import InputError, LimitError, PlansightError
 
-COMMANDS = ("demo", "compile", "validate", "align", "recognize", "parse", "learn", "dataset", "train")
+COMMANDS = ("demo", "compile", "validate", "align", "recognize", "parse", "learn", "track", "dataset", "train")
 
 
 class Commands(click.Group):
@@ -46,7 +46,7 @@ def plansight() -> None:
     """Compile planning domains, and turn noisy perception into states and actions.
 
     MODEL is DOMAIN PROBLEM in PDDL or HDDL, a .pcfg grammar, a compiled file, or a built-in name: blocks, elevator,
-    grid, grid-3x4, hanoi, household.
+    grid, grid-3x4, hanoi, household, office.
     """
 
 

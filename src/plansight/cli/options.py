@@ -34,12 +34,13 @@ def _all(*decorators: Callable[[Any], Any]) -> Callable[[_F], _F]:
     return decorate
 
 
-model = _all(
-    click.argument("model", nargs=-1, required=True, metavar="MODEL"),
+_sizes = _all(
     click.option("--param", "params", multiple=True, callback=_parameters, help="A built-in model's size: blocks=7."),
     click.option("--max-states", type=int, help="The most states to list.  [default: 5,000,000, within 1 GiB]"),
     click.option("--max-ground", type=int, help="The most atoms and actions to ground.  [default: 10,000,000]"),
 )
+model = _all(click.argument("model", nargs=-1, required=True, metavar="MODEL"), _sizes)
+optional_model = _all(click.argument("model", nargs=-1, metavar="[MODEL]"), _sizes)
 
 timing = _all(
     click.option("--stay", type=float, help="The probability of no action between two frames.  [default: fitted]"),
@@ -47,7 +48,7 @@ timing = _all(
     click.option("--weight", type=float, help="How much the evidence counts.  [default: fitted]"),
 )
 
-_obs = partial(click.option, "--obs", metavar="PATH", help="An action log, a .npy, .jsonl or .csv file, or pictures.")
+_obs = partial(click.option, "--obs", metavar="PATH", help="A log, a track, a .npy, .jsonl or .csv file, or pictures.")
 _reading = _all(
     click.option("--vision", metavar="FILE", help="For a folder, GIF or video: an ONNX model, or module:function."),
     click.option("--labels", metavar="FILE", help="What each column is: a state or an atom a line, or a JSON list."),
@@ -63,4 +64,5 @@ def compiled(options: dict[str, Any]) -> Any:
     """Take the options of `model` out, and return the model."""
     from plansight.api.models import compile
 
-    return compile(options.pop("model"), **{key: options.pop(key) for key in ("params", "max_states", "max_ground")})
+    given, sizes = options.pop("model"), {key: options.pop(key) for key in ("params", "max_states", "max_ground")}
+    return compile(given, **sizes) if given else None

@@ -15,7 +15,7 @@ SHOWN = 10  # Intents and next actions. --json has them all.
 
 
 @click.command("recognize")
-@options.model
+@options.optional_model
 @options.optional_observations
 @options.observed
 @click.option("--method", metavar="NAME", help="How to infer.  [default: chosen by the model's size]")
@@ -28,7 +28,7 @@ SHOWN = 10  # Intents and next actions. --json has them all.
 @click.option("--subgoals", metavar="FILE", help="PDDL: the candidate subgoals, as for --goals.  [default: each atom]")
 @click.option("--lapse", type=float, help="PDDL: the chance of an action at random.  [default: 0]")
 @click.option("--foresight", metavar="optimal|relaxed", help="PDDL: how the actor judges the way ahead.")
-@click.option("--noise", type=float, help="The share of a log's entries that are wrong.  [default: weighed]")
+@click.option("--noise", type=float, help="The share of wrong entries in a log, or a track's error in heading.")
 @options.start
 @options.timing
 @click.option("--weights", metavar="FILE", help="HDDL: the weights of the methods.  [default: equal]")
@@ -37,7 +37,11 @@ SHOWN = 10  # Intents and next actions. --json has them all.
 @click.option("--spurious", type=float, help="HDDL: the share of entries that are no action.  [default: 0.02, if any]")
 @click.option("--misread", type=float, help="HDDL: the share of actions that are misread.  [default: 0.05, if any]")
 @click.option("--beam", type=int, help="HDDL: the most moves to try for one observation.")
-@click.option("--samples", type=int, help="HDDL: the plans to draw for --method rejection.  [default: 10,000]")
+@click.option("--samples", type=int, help="The draws of --method rejection or particles.")
+@click.option("--scene", metavar="FILE", help="A map and places, for --obs that is a track or a log of actions there.")
+@click.option("--earlier", metavar="FILE", help="Scene: earlier tracks, from which to learn the prior and the noise.")
+@click.option("--intent", metavar="NAMES", help="Scene: what the actor is known to want.")
+@click.option("--belief", metavar="ATOMS", help="Scene: what the actor is known to believe, such as '(on mug desk)'.")
 @click.option("--seed", type=int, help="For the methods that draw random numbers.")
 @options.as_json
 @follow.streaming
@@ -45,11 +49,12 @@ def command(obs: str | None, as_json: bool, **given: Any) -> None:
     """Find what the actor wants, and what comes next.
 
     MODEL may also be one or many archives of the goal recognition benchmark, which need no --obs and no --goals.
+    With --scene it may be left out, and the intents are the scene's places.
     """
     from plansight.api.archives import among
     from plansight.api.recognition import recognize
 
-    inputs = [given[name] for name in ("labels", "vision", "goals", "subgoals", "prior", "weights")]
+    inputs = [given[name] for name in ("labels", "vision", "goals", "subgoals", "prior", "weights", "scene", "earlier")]
     protect([*given["model"], obs, *inputs], given["report"])
     if files := among(given["model"]):
         given |= {"params": given["params"] or None}
@@ -81,6 +86,12 @@ def describe(found: "Recognition") -> Iterator[str]:
     if subgoals := [entry for entry in (getattr(found, "subgoals", None) or [])[:SHOWN] if entry.probability >= 0.02]:
         yield "\nprobability  subgoal"
         yield from (f"{entry.probability:>11.3f}  {' '.join(entry.subgoal)}" for entry in subgoals)
+    if beliefs := [entry for entry in (found.beliefs or [])[:SHOWN] if entry.probability >= 0.05]:
+        yield "\nbelieved at first    now   true"
+        yield from (f"{e.probability:>17.3f}  {e.now:.3f}  {e.true:.3f}  {e.belief}" for e in beliefs)
+    if found.help:
+        yield "\nseconds saved  help"
+        yield from (f"{entry.saving:>13.1f}  {entry.action}" for entry in found.help[:3])
     if found.tree:
         yield from ["", *output.tree_lines(found.tree)]
     observed = f", observed: {found.observed}" if found.observed else ""

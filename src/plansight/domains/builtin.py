@@ -29,6 +29,7 @@ BUILTINS = {
     "grid-3x4": Builtin("grid.pddl", problems.grid, {"rows": 3, "columns": 4, "objects": 2}),
     "hanoi": Builtin("hanoi.pddl", problems.hanoi, {"discs": 5, "pegs": 4}),
     "household": Builtin("household.hddl", lambda: _bundled("household-problem.hddl"), {}),
+    "office": Builtin("office.hddl", lambda: _bundled("office-problem.hddl"), {}),
 }
 
 

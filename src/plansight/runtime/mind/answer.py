@@ -40,8 +40,8 @@ class Answer:
         if self.entries and np.isinf(watcher.least).mean() > 0.5:
             frame = int(np.isinf(watcher.least).argmax())
             raise UnexplainedError(f"no plan in this scene has {format_name(self.entries[frame])} as step {frame}", frame)
-        self.numbers, self.weights = strategy.numbers, strategy.weights
-        self.intents = [intent for intent in self.actor.intents if self.actor.intent in (None, intent)]
+        self.numbers, self.weights = strategy.numbers.copy(), strategy.weights
+        self.intents = [intent for intent in sorted(self.actor.intents) if self.actor.intent in (None, intent)]
         self.probabilities = self._by_intent(slice(-1, None) if self.n else None)[0]
 
     def recognition(self, method: str) -> Recognition:

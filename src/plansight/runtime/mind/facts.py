@@ -21,6 +21,7 @@ Chances: TypeAlias = dict[Atom, float]
 ON, INSIDE, FLOOR = "on", "inside", "floor"
 RELATIONS = {"on": ON, "at": ON, "support": ON, "supports": ON, "in": INSIDE, "inside": INSIDE}
 OBJECT_KEYS = (*RELATIONS, "position", "probability", "was", "facts", "type", "class")
+RESTING = {"on", "at", "located", "location", "lies", "lying", "stands", "placed", "stored", "kept"}
 NOTHING = ("nothing", "nowhere", "none")
 STALE = 0.5  # That the actor believes an object to be where it was.
 INFORMED = 0.8  # That it knows the truth of a fact that is uncertain to us. Otherwise it guesses as we would.
@@ -56,7 +57,7 @@ def is_location(atom: Atom) -> bool:
 def as_location(atom: Atom) -> Atom | None:
     """What an atom of a planning model, such as (item-at mug desk), says of where something is."""
     words = set(re.split("[-_]", atom[0])) if len(atom) == 3 else set()
-    relation = INSIDE if words & {"in", "inside"} else ON if words & {"on", "at", "located", "location"} else None
+    relation = INSIDE if words & {"in", "inside"} else ON if words & RESTING else None
     return None if relation is None else (relation, *atom[1:])
 
 

@@ -28,7 +28,7 @@ def carry_out(actor: Actor, senses: Senses, h: Hypothesis, start: Floats | None)
         route = gauge.route(path[-1], step.site) if path else gauge.goals[step.site][None]
         after, points = h, evenly(route, gauge.strides.length)
         for at, point in enumerate(points if actor.wants.asked else ()):
-            costs = senses.rounded(gauge.costs(gauge.settle(point[None]))[0])
+            costs = senses.rounded(senses.costs_at(point))
             if (after := _likeliest(actor.look(after, senses.seen(point), costs))).site != step.site:
                 route = points[: at + 1]
                 break

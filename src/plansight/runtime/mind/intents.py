@@ -1,6 +1,6 @@
 """The plans that a model's intents lead to: the parse trees of a hierarchy, or the cheapest plans for goals."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from itertools import islice, pairwise
 from typing import Any
@@ -38,7 +38,7 @@ class Grammar(Staged):
         variables: Sequence[Variable],
         model: HierarchicalModel,
         depth: int,
-        prior: Mapping[Intent, float] | None = None,
+        prior: Callable[[Intent], float] | None = None,
     ) -> None:
         super().__init__(layout, variables, model)
         self.depth, self.prior, self._listed = depth, prior, cache(self._list)
@@ -61,7 +61,7 @@ class Grammar(Staged):
             totals: dict[Intent, float] = {}
             for plan, chance in options:
                 totals[plan.intent] = totals.get(plan.intent, 0) + chance
-            options = [(plan, p / totals[plan.intent] * self.prior.get(plan.intent, 0)) for plan, p in options]
+            options = [(plan, p / totals[plan.intent] * self.prior(plan.intent)) for plan, p in options]
         return normalise(options)
 
     def _derive(self, world: HierarchicalModel) -> list[tuple[list[int], float, Any]]:

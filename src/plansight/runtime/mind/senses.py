@@ -27,6 +27,9 @@ class Senses:
         eyes = np.repeat(self.gauge.settle(point[None]), len(near), axis=0)
         return tuple(near[self.gauge.planner.are_clear(eyes, self.gauge.goals[near])].tolist())
 
+    def costs_at(self, point: Floats | None) -> Floats | None:
+        return None if point is None else self.gauge.costs(self.gauge.settle(point[None]))[0]
+
     def rounded(self, costs: Floats | None) -> Costs | None:
         grain = GRAIN * self.gauge.strides.length
         return None if costs is None or not self.wants.weighs_distance else tuple(((costs / grain).round() * grain).tolist())

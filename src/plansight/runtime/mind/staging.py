@@ -64,8 +64,11 @@ class Staged(Wants):
             moves = [after.get(thing, (ON, thing, ACTOR)) for thing in before | after if before.get(thing) != after.get(thing)]
             steps.append(self._step(name, supports, tuple(moves)))
             supports, before = supports | {atom[1]: atom for atom in moves}, after
+        if steps and all(step.site < 0 for step in steps):
+            advice = "name places as the model does, or list where each action is done under the scene's 'actions'"
+            raise InputError(f"no action of the plan {' '.join(names):.200} is at a place of the scene; {advice}")
         site, placed = next((step.site for step in steps if step.site >= 0), -1), list[Step]()
-        for step in steps if site >= 0 else ():
+        for step in steps:
             site = site if step.site < 0 else step.site
             if not step.walks and (not placed or placed[-1].site != site):
                 placed.append(self.walk(site, implied=True))
@@ -77,6 +80,8 @@ class Staged(Wants):
         note, parts = self._notes.get(words, self._notes.get(words[:1], {})), re.split("[-_]", words[0])
         places = [word for word in words[1:] if word in self.sites]
         within = [site for site in self.sites if re.search(f"(^|[-_]){re.escape(site)}($|[-_])", words[0])]
+        if parts[0] in WALKS and not note and words[1:] and self.locate(words[-1], supports) < 0 and words[-1] not in supports:
+            raise InputError(f"{name} goes to '{words[-1]}', which is no place of the scene{suggest(words[-1], self.sites)}")
         named = [note["at"]] if "at" in note else [*places[::-1], *words[:0:-1], *sorted(within, key=len)[::-1]]
         site = next((site for word in named if (site := self.locate(word, supports)) >= 0), -1)
         walks = site >= 0 and (not note["seconds"] if "seconds" in note else parts[0] in WALKS or words[0] in self.sites)

@@ -37,6 +37,11 @@ class Space:
         self._columns: dict[Any, Array] = {}
         self.pairs: dict[Any, int] = {}  # Numbers for the values of a column, kept for whoever makes it.
 
+    @property
+    def size(self) -> int:
+        """Roughly what it holds, in hypotheses."""
+        return len(self.hypotheses) + sum(20 + len(table.counts) // 10 for table in self._tables.values())
+
     def table(self, event: Event, numbers: Array) -> Table:
         table = self._tables.setdefault(event, Table())
         if more := len(self.hypotheses) - len(table.counts):

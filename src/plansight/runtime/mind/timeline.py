@@ -60,7 +60,7 @@ def legs_ahead(actor: Actor, h: Hypothesis) -> list[Leg]:
 
 def match(gauge: Gauge, track: Track, walked: Floats, legs: Sequence[Leg]) -> list[Stretch]:
     """Every step of the legs. An actor who is done, and walks on, has a stretch with no step."""
-    marks, stride = gauge.strides.marks, gauge.strides.length
+    marks, stride = gauge.strides.marks[: int(walked.max()) + 1], gauge.strides.length
     here, rows, owners = marks[0], [], list[int]()
     for number, leg in enumerate(legs):
         if leg.mark is not None or leg.walk.step is None:

@@ -106,6 +106,13 @@ class Watcher:
         weighed: Floats = self.rows(marks) * (self._likelihoods(misfits) ** (walked % 1)[:, None])[:, sites]
         return weighed
 
+    def by_intent(self, moment: int) -> dict[Intent, float]:
+        sums, row = dict.fromkeys(self.actor.intents, 0.0), self.moments[moment] / self.moments[moment].sum()
+        for (intent, _), share in zip(self.pairs, row.tolist(), strict=False):
+            if share:
+                sums[intent] += share
+        return sums
+
     def rows(self, moments: Array) -> Floats:
         rows = np.zeros((len(moments), len(self.space.pairs)))
         for row, moment in zip(rows, moments.tolist(), strict=True):

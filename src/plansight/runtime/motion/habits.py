@@ -5,7 +5,7 @@ position and heading. The votes and the misfits are weighed by a logistic model,
 out of its own votes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from plansight.errors import InputError
 from plansight.progress import Progress
 from plansight.runtime.motion.destinations import WEIGHTS, Destinations, normalised
 from plansight.runtime.motion.layout import Layout
-from plansight.runtime.motion.likelihood import Gauge
+from plansight.runtime.motion.likelihood import NOISE, Gauge
 from plansight.runtime.motion.tracks import Strides, Track
 
 # How unlike two walkers may be and still vote for each other, in strides: of start, of position, of the last step.
@@ -27,8 +27,8 @@ CUTS = np.array([0.2, 0.4, 0.6, 0.8])  # Each track is an example at these share
 MAX_EXAMPLES, LEAST_NOISE = 400, 0.05
 
 
-class Habits:
-    """`noise`, in radians, and `shares`, of the tracks that went to each place, are among what was learned."""
+class Habits(Mapping[str, float]):
+    """As a mapping, it has the share of the tracks that went to each place. `noise` is in radians."""
 
     def __init__(self, layout: Layout, tracks: Sequence[Track], places: Sequence[int | None]) -> None:
         """A track whose place is None went to the one nearest to its end."""
@@ -51,11 +51,20 @@ class Habits:
         self._squares = (self._marks**2).sum(axis=1)
         examples = np.unique(np.linspace(0, len(kept) - 1, MAX_EXAMPLES).astype(int)).tolist()
         squares = [_squares(gauges[kept[at]], self.goals[at]) for at in examples]
-        self.noise = max(LEAST_NOISE, float(np.sqrt(np.median(np.concatenate(squares)))))
+        self.noise = typical_noise(squares)
         self.weights, self.log_likelihood = self._fit(layout, {at: tracks[kept[at]] for at in examples})
 
     def __repr__(self) -> str:
         return f"<Habits of {len(self.goals):,} tracks>"
+
+    def __getitem__(self, place: str) -> float:
+        return float(dict(zip(self.places, self.shares, strict=True))[place])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.places)
+
+    def __len__(self) -> int:
+        return len(self.places)
 
     def scores(self, strides: Strides, walked: Floats, points: Floats, means: Floats, costs: Floats) -> Floats:
         """The logarithms of the posterior at each point, but for a constant."""
@@ -102,6 +111,11 @@ class Habits:
             step = np.linalg.solve(curvature + FIRMNESS * np.eye(len(weights)), slope)
             weights = weights - step / max(1, 4 * np.abs(step).max())
         return weights, float(np.log(chances[np.arange(len(truth)), truth].clip(1e-300)).sum())
+
+
+def typical_noise(squares: Sequence[Floats]) -> float:
+    joined = np.concatenate(squares)
+    return max(LEAST_NOISE, float(np.sqrt(np.median(joined)))) if len(joined) else NOISE
 
 
 def _squares(gauge: Gauge, goal: int) -> Floats:

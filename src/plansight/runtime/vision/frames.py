@@ -61,7 +61,7 @@ def image_files(folder: Path) -> list[Path]:
 
 
 def open_image(path: PathLike, mode: str) -> Image.Image:
-    with _picture_errors(path), Image.open(path) as image:
+    with picture_errors(path), Image.open(path) as image:
         ImageOps.exif_transpose(image, in_place=True)
         return _converted(image, mode)
 
@@ -121,7 +121,7 @@ def as_image(picture: Any) -> Image.Image:
 
 
 def _animation(path: Path) -> Iterator[Image.Image]:
-    with _picture_errors(path), Image.open(path) as image:
+    with picture_errors(path), Image.open(path) as image:
         ours = image.info.get("comment") == GIF_MARK
         for frame in ImageSequence.Iterator(image):
             repeats = max(1, frame.info.get("duration", 0) // GIF_MILLISECONDS) if ours else 1
@@ -146,7 +146,7 @@ def _video(path: Path) -> Iterator[Image.Image]:
 
 
 @contextmanager
-def _picture_errors(path: PathLike) -> Iterator[None]:
+def picture_errors(path: PathLike) -> Iterator[None]:
     try:
         yield
     except Image.DecompressionBombError as error:

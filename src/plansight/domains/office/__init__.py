@@ -1,0 +1,1 @@
+"""The office: RGB-D videos of an actor who carries out sampled intents, with the truth."""

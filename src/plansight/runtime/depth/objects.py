@@ -1,0 +1,72 @@
+"""Lifting a detector's boxes to positions on the map."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from plansight.arrays import Array
+from plansight.errors import InputError
+from plansight.runtime.depth.recording import Recording
+from plansight.runtime.depth.room import Room
+from plansight.runtime.mind.facts import FLOOR
+from plansight.runtime.mind.supports import infer_supports
+from plansight.runtime.motion.boxes import Box
+from plansight.runtime.results import FrozenList, Record
+
+CORE = 0.3  # Of a box's sides, to either side of its middle: the rest is often background.
+THICKNESS = 0.15  # Metres.
+FARTHEST_SUPPORT = 1.5
+STILLS = 5
+
+
+def lift(boxes: Sequence[Box], recording: Recording, room: Room) -> list[Record]:
+    """Each one's `name`, `position`, `height` and `probability`. One with no depth in it has no position.
+
+    Boxes are in the colour picture, if the camera has one. A box that names no frame is looked up in the background.
+    """
+    rays = room.camera.rays(recording.shape)
+
+    @cache
+    def cloud(frame: int | None) -> tuple[Array, Array]:
+        frames = np.linspace(0, len(recording) - 1, STILLS).astype(int) if frame is None else [frame]
+        depths = np.sort([recording.depth(at) for at in frames], axis=0)
+        depth = np.where(depths[len(depths) // 2 :][:2][-1] > 0, depths[len(depths) // 2 :][:2][-1], depths[-1])
+        points = (rays * depth[..., None])[depth > 0]
+        return points, room.camera.colour_pixels(points)
+
+    found = []
+    for box in boxes:
+        if box.frame is not None and box.frame >= len(recording):
+            raise InputError(f"the box of '{box.name}' is in frame {box.frame}, but the last is {len(recording) - 1}")
+        points, pixels = cloud(box.frame)
+        middle, sides = [(box.left + box.right) / 2, (box.top + box.bottom) / 2], np.array([box.width, box.height])
+        inner = points[(np.abs(pixels + 0.5 - middle) <= np.maximum(CORE * sides, 0.5)).all(axis=1)]
+        position = height = None
+        if len(inner):
+            nearer = inner[np.abs(inner[:, 2] - np.percentile(inner[:, 2], 40, method="lower")) < THICKNESS]
+            *flat, height = np.median(room.to_map(nearer), axis=0).round(3).tolist()
+            position = FrozenList(flat)
+        found.append(Record(name=box.name, position=position, height=height, probability=box.score))
+    return FrozenList(found)
+
+
+def describe(boxes: Sequence[Box], objects: Sequence[Record]) -> dict[str, Any]:
+    """A scene's `places` and `objects`: what stands by itself is a place, and the rest are on or in something."""
+    spots = {each.name: np.array(each.position) for each in objects if each.position}
+    links = infer_supports([box for box in boxes if box.name in spots])
+    scene: dict[str, Any] = {"places": {}, "objects": {}}
+    for each in (each for each in objects if each.position):
+        near = {
+            atom: chance
+            for atom, chance in links[each.name].items()
+            if atom[2] == FLOOR or np.hypot(*(spots[atom[2]] - spots[each.name])) < FARTHEST_SUPPORT
+        }
+        if max(near, key=near.__getitem__)[2] == FLOOR:
+            scene["places"][each.name] = list(each.position)
+            continue
+        body = scene["objects"][each.name] = {"position": list(each.position), "probability": each.probability}
+        for (relation, _, support), chance in near.items():
+            body.setdefault(relation, {})[support] = round(chance / sum(near.values()), 4)
+    return scene
