@@ -1,5 +1,7 @@
 """Slow and plain versions of what the motion kernels compute."""
 
+from itertools import pairwise
+
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
 
@@ -29,7 +31,7 @@ def crossings(start, ends, cells):
 def clearance(blocked, path):
     """The least distance, in cells, from a path to a blocked cell or to the outside."""
     cells, least = np.argwhere(np.pad(blocked, 1, constant_values=True))[:, ::-1] - 1.0, np.inf
-    for a, b in zip(path[:-1], path[1:], strict=True):
+    for a, b in pairwise(path):
         near = cells[((cells > np.minimum(a, b) - 12) & (cells < np.maximum(a, b) + 12)).all(axis=1)]
         if len(near):
             if crossings(a, b[None], near).any():

@@ -31,7 +31,10 @@ def make_mind(model: Model | None, layout: Layout, intent: Any = None, belief: A
 
     given = {name: value for name, value in options.items() if value is not None}
     with np.printoptions(precision=17, threshold=10**6):
-        key = model, repr((intent, belief, {name: dict(v) if isinstance(v, Mapping) else v for name, v in given.items()}))
+        key = (
+            model,
+            repr((intent, belief, {name: dict(v) if isinstance(v, Mapping) else v for name, v in given.items()})),
+        )
     # A file may have changed since it was last read.
     if key not in layout.cache or any(isinstance(value, str | os.PathLike) for value in given.values()):
         variables = read_facts(layout, belief, initial_atoms(model) if model else ())

@@ -29,7 +29,20 @@ if TYPE_CHECKING:
     from plansight.runtime.mind.inference import Walk
     from plansight.runtime.mind.watching import Watcher
 
-OPTIONS = ["intent", "belief", "goals", "prior", "depth", "weights", "beta", "noise", "earlier", "method", "samples", "seed"]
+OPTIONS = [
+    "intent",
+    "belief",
+    "goals",
+    "prior",
+    "depth",
+    "weights",
+    "beta",
+    "noise",
+    "earlier",
+    "method",
+    "samples",
+    "seed",
+]
 METHODS = (METHOD, "enumeration", "rejection", "particles")
 MAX_SAMPLES = 20_000_000
 
@@ -85,7 +98,9 @@ class Follower:
 
     def update(self, point: Any, time: float | None = None) -> Recognition:
         """Take the next position, [x, y]."""
-        return self.extend(Track(position(point, "a position")[None], None if time is None else np.array([number(time, "time")])))
+        return self.extend(
+            Track(position(point, "a position")[None], None if time is None else np.array([number(time, "time")]))
+        )
 
     def extend(self, track: Track) -> Recognition:
         if self._filter is None:
@@ -121,6 +136,8 @@ class Follower:
     def _begin(self, points: Floats) -> "Destinations | Watcher":
         if self.method != METHOD:
             return self.watcher(points)
+        if self.layout.given.keys() & {"objects", "facts", "beliefs"}:
+            self.layout.tree.root()  # Their faults are found now, and not when the result is read.
         prior = place_prior(self.layout, None if self.habits else self._prior)
         return Destinations(self.layout, points, prior, self.noise, self.habits)
 
@@ -197,7 +214,9 @@ def _log(given: Any, surely: bool) -> list[tuple[str, ...]] | None:
         if Path(given).suffix.lower() not in (".npy", ".npz"):
             text = require_utf8(read_text(given), str(given))
             last = "\n".join(text[-logs.LOOK :].rstrip(" \t\r\n,;").split("\n")[-6:])
-            if surely or (not re.search(r"\d[\"'}\]]*[,;|\s]+[\"'yY:\s]*[-+−.\d]", last) and re.search("[a-zA-Z]", last)):
+            if surely or (
+                not re.search(r"\d[\"'}\]]*[,;|\s]+[\"'yY:\s]*[-+−.\d]", last) and re.search("[a-zA-Z]", last)
+            ):
                 with blaming(given):
                     entries = logs.parse_log(text, str(given))
     elif isinstance(given, list | tuple) and all(isinstance(item, str) and not os.path.lexists(item) for item in given):

@@ -73,9 +73,9 @@ def recognize(
     """
     require_observed(observed)
     if _is_in_scene(model, options):
-        given = {"observed": observed, "labels": labels, "kind": kind, "logits": logits or None, "clip": clip}
+        unused = {"observed": observed, "labels": labels, "logits": logits or None, "clip": clip, "vision": vision}
         protect([*(model if isinstance(model, list | tuple) else [model]), observations, *options.values()], report)
-        return _verb(model, "recognize", {**given, "vision": vision, "report": report, **options})(observations)
+        return _verb(model, "recognize", {**unused, "kind": kind, "report": report, **options})(observations)
     if paths := archives.among(model):
         given = {"observed": observed, "labels": labels, "kind": kind, "logits": logits, "clip": clip, "vision": vision}
         protect(paths, report)

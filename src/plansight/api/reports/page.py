@@ -22,10 +22,10 @@ def write_page(template: str, path: PathLike, **values: Any) -> None:
         file.write(text)
 
 
-def embedded(image: "Image.Image") -> str:
+def embedded(image: "Image.Image", side: int = THUMBNAIL) -> str:
     """A data URL. Small pictures keep every pixel."""
     small, buffer = image.copy(), io.BytesIO()
-    small.thumbnail((THUMBNAIL, THUMBNAIL))
+    small.thumbnail((side, side))
     kind = "png" if small.size == image.size else "jpeg"
     small.save(buffer, kind)
     return f"data:image/{kind};base64,{base64.b64encode(buffer.getvalue()).decode()}"

@@ -110,7 +110,10 @@ def write_videos(model: Any, out: PathLike, traces: int, pixels: int | None, see
         _write(draft / "camera.json", office.camera)
         _write(draft / "boxes.json", office.boxes())
         for number in range(require_count("traces", traces)):
-            rng, folder = np.random.default_rng([require_count("seed", seed, 0), number]), draft / "test" / f"trace-{number:04}"
+            rng, folder = (
+                np.random.default_rng([require_count("seed", seed, 0), number]),
+                draft / "test" / f"trace-{number:04}",
+            )
             episode = office.draw(rng)
             for kind in "depth", "color":
                 (folder / kind).mkdir(parents=True)

@@ -71,7 +71,9 @@ def body(position: Floats, facing: float, walked: float, height: float, shirt: t
     cos, sin, swing = np.cos(facing), np.sin(facing), 0.3 * np.sin(walked * 4.5)
     turn = np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]]) * height / 1.75
 
-    def part(side: float, top: float, sizes: tuple[float, float, float], angle: float, colour: tuple[int, int, int]) -> Ellipsoid:
+    def part(
+        side: float, top: float, sizes: tuple[float, float, float], angle: float, colour: tuple[int, int, int]
+    ) -> Ellipsoid:
         tilt = np.array([[np.cos(angle), 0, np.sin(angle)], [0, 1, 0], [-np.sin(angle), 0, np.cos(angle)]])
         centre = np.array([0, side, top]) - tilt[2] * sizes[2]
         return Ellipsoid(centre @ turn + [*position, 0], np.diag(sizes) @ tilt @ turn, colour)

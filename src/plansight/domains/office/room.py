@@ -20,9 +20,9 @@ class Block(NamedTuple):
 WALL, WOOD, STEEL = (222, 219, 208), (168, 124, 84), (128, 134, 144)
 FLOOR = Block((-0.1, -2.0, -0.1), (6.5, 5.1, 0), (150, 158, 166))
 WALLS = (
-    Block((-0.1, -2.0, 0), (0, 5.1, 3.2), WALL),
-    Block((6.4, -2.0, 0), (6.5, 5.1, 3.2), WALL),
-    Block((-0.1, 5.0, 0), (6.5, 5.1, 3.2), WALL),
+    Block((-0.1, -2.0, 0), (0, 5.1, 4.0), WALL),
+    Block((6.4, -2.0, 0), (6.5, 5.1, 4.0), WALL),
+    Block((-0.1, 5.0, 0), (6.5, 5.1, 4.0), WALL),
 )
 # Each piece, and the spot on it that the actor goes to.
 FURNITURE = {

@@ -24,13 +24,13 @@ class Floor:
         walled = np.pad(~plan.blocked, 1)
         self.clearance = np.asarray(ndimage.distance_transform_edt(walled))[1:-1, 1:-1] * plan.resolution
         tolls = (1 + 3 * (1 - self.clearance / COMFORT).clip(0) ** 2 + 40 * (self.clearance < BODY)).ravel()
-        cells = np.arange(tolls.size).reshape(plan.blocked.shape)
+        cells, width = np.arange(tolls.size).reshape(plan.blocked.shape), plan.blocked.shape[1]
         moves = (0, 1), (1, 0), (1, 1), (1, -1), (1, 2), (2, 1), (1, -2), (2, -1)
         sources = np.tile(cells[:-2, 2:-2].ravel(), len(moves))
-        targets = sources + np.repeat([dy * cells.shape[1] + dx for dy, dx in moves], len(sources) // len(moves))
+        targets = sources + np.repeat([dy * width + dx for dy, dx in moves], len(sources) // len(moves))
         lengths = np.repeat(np.hypot(*np.transpose(moves)), len(sources) // len(moves))
         self._graph = csr_array((lengths * (tolls[sources] + tolls[targets]), (sources, targets)), (tolls.size,) * 2)
-        self._centres = plan.to_metres(np.column_stack(np.divmod(cells.ravel(), cells.shape[1])[::-1]) + 0.5)
+        self._centres = plan.to_metres(np.column_stack(np.divmod(cells.ravel(), width)[::-1]) + 0.5)
 
     def stand(self, spot: Floats) -> int:
         """The cell in which to work at a spot."""
@@ -41,8 +41,8 @@ class Floor:
 
     def downhill(self, cell: int, position: Floats) -> Floats:
         if cell not in self._fields:
-            field = dijkstra(self._graph, directed=False, indices=cell).reshape(self.plan.blocked.shape)
-            self._fields[cell] = -np.dstack(np.gradient(np.nan_to_num(field, posinf=1e6))[::-1])
+            field = dijkstra(self._graph, directed=False, indices=[cell]).reshape(self.plan.blocked.shape)
+            self._fields[cell] = -np.array(np.gradient(np.nan_to_num(field, posinf=1e6)))[::-1].transpose(1, 2, 0)
         column, row = self.plan.to_cells(position).astype(int)
         slope: Floats = self._fields[cell][row, column]
         return slope / max(1e-9, float(np.hypot(*slope)))
@@ -59,7 +59,9 @@ class Walker:
         """To the spot, or until it is `short` metres from there."""
         cell, tick, frames = self.floor.stand(spot + self.rng.normal(0, 0.08, 2)), 1 / self.fps / TICKS, list[Floats]()
         goal, kept = self.floor.centre(cell), np.exp(-tick / WANDER_SECONDS)
-        while (left := float(np.hypot(*(goal - self.position)))) > max(0.12, short) and len(frames) < MAX_SECONDS * self.fps:
+        while (left := float(np.hypot(*(goal - self.position)))) > max(0.12, short) and len(
+            frames
+        ) < MAX_SECONDS * self.fps:
             for _ in range(TICKS):
                 self.stray = kept * self.stray + WANDER * np.sqrt(1 - kept**2) * self.rng.normal()
                 (x, y), cos, sin = self.floor.downhill(cell, self.position), np.cos(self.stray), np.sin(self.stray)

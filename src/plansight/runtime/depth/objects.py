@@ -17,12 +17,12 @@ from plansight.runtime.results import FrozenList, Record
 
 CORE = 0.3  # Of a box's sides, to either side of its middle: the rest is often background.
 THICKNESS = 0.15  # Metres.
-FARTHEST_SUPPORT = 1.5
+OVERHANG = 0.3  # How far beyond its support's width a thing may seem to be.
 STILLS = 5
 
 
 def lift(boxes: Sequence[Box], recording: Recording, room: Room) -> list[Record]:
-    """Each one's `name`, `position`, `height` and `probability`. One with no depth in it has no position.
+    """Each one's `name`, `position`, `height`, `width` and `probability`. One with no depth in it has no position.
 
     Boxes are in the colour picture, if the camera has one. A box that names no frame is looked up in the background.
     """
@@ -43,25 +43,27 @@ def lift(boxes: Sequence[Box], recording: Recording, room: Room) -> list[Record]
         points, pixels = cloud(box.frame)
         middle, sides = [(box.left + box.right) / 2, (box.top + box.bottom) / 2], np.array([box.width, box.height])
         inner = points[(np.abs(pixels + 0.5 - middle) <= np.maximum(CORE * sides, 0.5)).all(axis=1)]
-        position = height = None
+        position = height = width = None
         if len(inner):
             nearer = inner[np.abs(inner[:, 2] - np.percentile(inner[:, 2], 40, method="lower")) < THICKNESS]
             *flat, height = np.median(room.to_map(nearer), axis=0).round(3).tolist()
             position = FrozenList(flat)
-        found.append(Record(name=box.name, position=position, height=height, probability=box.score))
+            width = round(box.width * float(np.median(nearer[:, 2])) / float(room.camera.colour[0, 0]), 3)
+        found.append(Record(name=box.name, position=position, height=height, width=width, probability=box.score))
     return FrozenList(found)
 
 
 def describe(boxes: Sequence[Box], objects: Sequence[Record]) -> dict[str, Any]:
     """A scene's `places` and `objects`: what stands by itself is a place, and the rest are on or in something."""
     spots = {each.name: np.array(each.position) for each in objects if each.position}
+    widths = {each.name: each.width for each in objects}
     links = infer_supports([box for box in boxes if box.name in spots])
     scene: dict[str, Any] = {"places": {}, "objects": {}}
     for each in (each for each in objects if each.position):
         near = {
             atom: chance
             for atom, chance in links[each.name].items()
-            if atom[2] == FLOOR or np.hypot(*(spots[atom[2]] - spots[each.name])) < FARTHEST_SUPPORT
+            if atom[2] == FLOOR or np.hypot(*(spots[atom[2]] - spots[each.name])) < OVERHANG + widths[atom[2]]
         }
         if max(near, key=near.__getitem__)[2] == FLOOR:
             scene["places"][each.name] = list(each.position)

@@ -107,7 +107,9 @@ def sight(room: Room, depth: Array, frame: int) -> list[Sighting]:
             front = np.median(points[upper, :2], axis=0)
             away = (front - room.eye[:2]) / np.linalg.norm([*(front - room.eye[:2]), room.eye[2] - 0.75 * height])
             whole = bool(rows[own].min() > 0)
-            found.append(Sighting(frame, front + HALF_BODY * away, height, whole, seen[upper[:: 1 + len(upper) // 100]]))
+            found.append(
+                Sighting(frame, front + HALF_BODY * away, height, whole, seen[upper[:: 1 + len(upper) // 100]])
+            )
     return found
 
 
@@ -127,8 +129,12 @@ class Linker:
             missed, usual = frame - person.frames[-1] - 1, np.median([height for height, _ in person.heights[-9:]])
             for row, seen in enumerate(sightings):
                 gap = float(np.hypot(*(seen.position - person.expected(frame, self._memory))))
-                if min(gap, np.hypot(*(seen.position - person.positions[-1]))) < min(MAX_GATE, GATE + GATE_GROWTH * missed):
-                    unlike = 0 if shades is None or person.colour is None else np.abs(shades[row] - person.colour).mean()
+                if min(gap, np.hypot(*(seen.position - person.positions[-1]))) < min(
+                    MAX_GATE, GATE + GATE_GROWTH * missed
+                ):
+                    unlike = (
+                        0 if shades is None or person.colour is None else np.abs(shades[row] - person.colour).mean()
+                    )
                     # A new track may be a fragment, and must not take a sighting from one that is established.
                     doubt = 0.5 / len(person.frames) + 0.3 * missed / self._patience
                     costs[row, column] = gap + min(0.4, abs(seen.height - usual)) + min(0.6, unlike / 80) + doubt

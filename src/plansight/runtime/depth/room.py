@@ -70,7 +70,7 @@ class Room:
         hits = count(points[(points[:, 2] > lowest) & (points[:, 2] < HIGH)])
         occupied = (hits > 0) & (ndimage.uniform_filter(hits.astype(float), 5) * 25 > 3.5)
         occupied |= ndimage.binary_closing(occupied, np.ones((3, 3), bool))
-        centres = (np.dstack(np.mgrid[: shape[0], : shape[1]][::-1]) + 0.5) * CELL + origin
+        centres = (np.indices(shape)[::-1].transpose(1, 2, 0) + 0.5) * CELL + origin
         free = np.any([self._sees_through(centres, height) for height in PROBES], axis=0)
         free = ndimage.binary_closing(free, np.ones((5, 5), bool)) & ~occupied
         if trodden:
@@ -100,7 +100,7 @@ def _background(samples: Array) -> tuple[Array, Flags]:
 def _floor(points: Array, movers: Sequence[Array], up: Floats | None) -> tuple[Floats, float]:
     """The upward normal, and the camera's height. Of the large planes with nothing behind them, the floor is the one
     over which people are of people's height; and of those, the one that is most nearly below the camera."""
-    rng, planes = np.random.default_rng(0), []
+    rng, planes = np.random.default_rng(0), list[tuple[Floats, float]]()
     points = points[rng.permutation(len(points))].astype(float)
     left = some = points[:POINTS]
     while len(left) > max(100, len(some) // 40) and len(planes) < 2 * PLANES:

@@ -26,7 +26,7 @@ FILES = (MAP, "map.pgm", SCENE, TRACKS)
 class Tracking(Result):
     """`tracks`, `map` and `scene` are the files written, or without a folder, arrays of t, x and y, a `Map` and a dict.
 
-    `points` and `occupancy` are always the arrays and the `Map`. `people` has a record beside each track, longest first.
+    `points` and `occupancy` are always the arrays and the `Map`. `people` is beside the tracks, longest first.
     """
 
     KEYS = ("tracks", "map", "scene", "people", "objects", "floor", "frames")
@@ -58,7 +58,9 @@ class Tracking(Result):
 
     def to_dict(self) -> dict[str, object]:
         found = super().to_dict()
-        return found if isinstance(found["map"], str) else found | {"map": None, "scene": found["scene"] | {"map": None}}
+        return (
+            found if isinstance(found["map"], str) else found | {"map": None, "scene": found["scene"] | {"map": None}}
+        )
 
     def write(self, draft: Path, out: Path) -> None:
         """Into `draft`, whose files will move to `out`."""

@@ -184,7 +184,14 @@ class Actor:
         resumed = {plan: _resume(plan, work) for plan, _ in options}
         most = max(kept for kept, _ in resumed.values())
         return [
-            (h._replace(plan=plan, done=resumed[plan][1], detour=h.detour if plan.site(resumed[plan][1]) == h.site else h.site), p)
+            (
+                h._replace(
+                    plan=plan,
+                    done=resumed[plan][1],
+                    detour=h.detour if plan.site(resumed[plan][1]) == h.site else h.site,
+                ),
+                p,
+            )
             for plan, p in normalise([(plan, p) for plan, p in options if resumed[plan][0] == most])
         ]
 

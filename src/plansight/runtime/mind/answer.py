@@ -17,8 +17,8 @@ from plansight.runtime.mind.foresight import Helper
 from plansight.runtime.mind.spatial import SpatialTree, list_beliefs
 from plansight.runtime.mind.wants import Desires
 from plansight.runtime.mind.watching import Watcher
-from plansight.runtime.motion.destinations import as_pairs, strays
-from plansight.runtime.motion.tracks import Track
+from plansight.runtime.motion.destinations import as_pairs, likeliest, strays
+from plansight.runtime.motion.tracks import Track, idling
 from plansight.runtime.recognition import Recognition
 from plansight.runtime.results import FrozenList, Record
 
@@ -39,8 +39,13 @@ class Answer:
             raise LimitError("too few runs of the model fit the evidence; raise samples, or use method particles")
         if self.entries and np.isinf(watcher.least).mean() > 0.5:
             frame = int(np.isinf(watcher.least).argmax())
-            raise UnexplainedError(f"no plan in this scene has {format_name(self.entries[frame])} as step {frame}", frame)
+            raise UnexplainedError(
+                f"no plan in this scene has {format_name(self.entries[frame])} as step {frame}", frame
+            )
         self.numbers, self.weights = strategy.numbers.copy(), strategy.weights
+        if track is not None and walked is not None:
+            last = watcher.lately(walked[-1:], track.points[-1:], self._idle[-1:])[0]
+            self.weights = self.weights * watcher.heading(last, self.numbers)
         self.intents = [intent for intent in sorted(self.actor.intents) if self.actor.intent in (None, intent)]
         self.probabilities = self._by_intent(slice(-1, None) if self.n else None)[0]
 
@@ -48,6 +53,7 @@ class Answer:
         layout, wants = self.watcher.senses.layout, self.actor.wants
         lost = [[site] for site in np.array(layout.sites)[~self.gauge.reachable].tolist()]
         lost += [list(intent) for intent in self.intents if not self.actor.intents[intent] and list(intent) not in lost]
+        more: dict[str, Any] = {"desires": self._desires} if isinstance(wants, Desires) else {}
         return Recognition(
             method,
             method == "enumeration" and wants.exact and layout.map is None,
@@ -61,21 +67,30 @@ class Answer:
             beliefs=lambda: list_beliefs(self._marginals),
             help=self._help,
             actions=lambda: FrozenList(each.name for each in self._stretches for _ in range(each.start, each.end)),
-            path=self._path,
+            path=lambda: self._path(self._last),
+            predictions=self._predictions,
             spatial_tree=self._spatial_tree,
             unreachable=FrozenList(map(FrozenList, lost)),
-            **({"desires": self._desires} if isinstance(wants, Desires) else {}),
+            **more,
         )
 
     def _by_intent(self, frames: slice | None) -> Floats:
         if self.track is None or self.walked is None:
             rows = self.watcher.rows(np.arange(1, self.n + 1)[frames] if frames else np.zeros(1, int))
         else:
-            rows = self.watcher.between(self.walked[frames], self.track.points[frames])
-        places, sums = {intent: at for at, intent in enumerate(self.intents)}, np.zeros((len(self.intents) + 1, len(rows)))
+            rows = self.watcher.between(self.walked[frames], self.track.points[frames], self._idle[frames])
+        places, sums = (
+            {intent: at for at, intent in enumerate(self.intents)},
+            np.zeros((len(self.intents) + 1, len(rows))),
+        )
         np.add.at(sums, [places.get(intent, -1) for intent, _ in self.watcher.pairs], rows.T)
         shares: Floats = (sums[:-1] / sums[:-1].sum(axis=0)).T
         return shares
+
+    @cached_property
+    def _idle(self) -> Floats:
+        assert self.track is not None and self.walked is not None
+        return idling(self.track, self.walked)
 
     @cached_property
     def _held(self) -> Outcomes:
@@ -99,7 +114,9 @@ class Answer:
             return timeline.match(self.gauge, self.track, self.walked, legs)
         done = {moment - 1: h.plan.steps[h.done] for moment, event, h, _ in self._story if event[0] == "perform"}
         logged = [timeline.Stretch(done.get(at), format_name(w), at, at + 1) for at, w in enumerate(self.entries)]
-        return logged + [timeline.Stretch(s, s.action, self.n, self.n) for s in self._last.plan.steps[self._last.done :]]
+        return logged + [
+            timeline.Stretch(s, s.action, self.n, self.n) for s in self._last.plan.steps[self._last.done :]
+        ]
 
     @cached_property
     def _here(self) -> Floats | None:
@@ -111,7 +128,7 @@ class Answer:
 
     @cached_property
     def _marginals(self) -> list[tuple[Any, Floats, Floats, Floats]]:
-        rows, weights = [], np.array([weight for _, weight in self._held])
+        rows, weights = list[Any](), np.array([weight for _, weight in self._held])
         for at, v in enumerate(self.actor.variables):
             if at not in self.actor.wants.asked:
                 rows.append((v, v.beliefs, v.beliefs, v.truths))
@@ -149,12 +166,19 @@ class Answer:
         costs = np.zeros(len(self.gauge.goals)) if self._here is None else self.gauge.costs(self._here[None])[0]
         return Helper(self.actor, self.watcher.senses, costs).offers(self._held[:HELPED])
 
-    def _path(self) -> list[list[float]]:
+    def _path(self, h: Hypothesis) -> list[list[float]]:
         path = [] if self._here is None else [self._here]
-        for leg in timeline.legs_ahead(self.actor, self._last):
+        for leg in timeline.legs_ahead(self.actor, h):
             site = leg.walk.step.site if leg.walk.step else -1
             path += list(self.gauge.route(path[-1], site)[1:]) if path else [self.gauge.goals[site]]
         return as_pairs(np.array(path).reshape(-1, 2))
+
+    def _predictions(self) -> list[Record]:
+        best = {h.plan.intent: h for h, _ in reversed(self._held)} | {self._last.plan.intent: self._last}
+        chosen = [(self.intents[at], float(self.probabilities[at])) for at in likeliest(self.probabilities)]
+        return FrozenList(
+            Record(intent=FrozenList(i), probability=p, path=self._path(best[i])) for i, p in chosen if i in best
+        )
 
     def _desires(self) -> Record:
         wants: Any = self.actor.wants

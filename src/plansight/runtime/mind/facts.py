@@ -90,7 +90,7 @@ class _Reader:
         for name, given in self.objects.items():
             body = fields(given, f"the object '{name}'", OBJECT_KEYS)
             present = number(body.get("probability", 1), f"the probability of '{name}'", 0, 1)
-            chances = {(ON, name, FLOOR): 1.0} if name in self.sites else {}
+            chances: Chances = {(ON, name, FLOOR): 1.0} if name in self.sites else {}
             for key in RELATIONS if not chances else ():
                 chances |= self._supports(name, body[key], RELATIONS[key]) if key in body else {}
             self.truths[name] = _checked({atom: p * present for atom, p in chances.items()}, name)
@@ -150,12 +150,14 @@ class _Reader:
     def _contents(self, place: str, given: Any) -> None:
         """One of some objects is at the place. They then have no variables of their own."""
         alternatives = _alternatives(given, place).items()
-        chances = {() if name in NOTHING else (ON, name, place): chance for name, chance in alternatives}
+        chances: Chances = {() if name in NOTHING else (ON, name, place): chance for name, chance in alternatives}
         truth = self.truths.setdefault(place, {})
         for atom in filter(None, list(chances)):
             for other, chance in self.truths.pop(atom[1], {}).items():
                 if other != atom:
-                    raise InputError(f"'{atom[1]}' is not on '{place}', so give the beliefs about it under its own name")
+                    raise InputError(
+                        f"'{atom[1]}' is not on '{place}', so give the beliefs about it under its own name"
+                    )
                 truth[atom] = chance
         self.beliefs[place], self.truths[place] = _checked(chances, place), _checked(truth, place)
 
@@ -164,7 +166,11 @@ def _statements(given: Any) -> list[tuple[str, Any]]:
     """A mapping as it is; or atoms, some of them under `not`."""
     if given is None or isinstance(given, Mapping):
         return list(fields(given or {}, "the beliefs").items())
-    atoms = re.findall(r"\(not\s*\([^()]*\)\s*\)|\w*\([^()]*\)", given, re.I) or [given] if isinstance(given, str) else given
+    atoms = (
+        re.findall(r"\(not\s*\([^()]*\)\s*\)|\w*\([^()]*\)", given, re.I) or [given]
+        if isinstance(given, str)
+        else given
+    )
     if not isinstance(atoms, Iterable) or not all(isinstance(atom, str) for atom in atoms):
         raise InputError(f"a belief is a list of atoms such as '(on mug desk)', or a dict, not {brief(given)}")
     statements: list[tuple[str, Any]] = []

@@ -75,11 +75,11 @@ class Helper:
                 informed = _likeliest(actor.tell(informed, at, rounded))
         steps = informed.plan.steps[informed.done :]
         for at, step in enumerate(steps):
-            if taken := [atom[1] for atom in step.moves if atom[2] == ACTOR]:
-                # Only what the actor has not yet put down itself can be brought.
-                if not any(atom[1] in taken for earlier in steps[:at] for atom in earlier.moves):
-                    misled = self.expected(settled, HERE) - self.expected(informed, HERE)
-                    yield format_name(["bring", *taken]), self._spared(steps, at) + misled * self._wrong(settled, taken)
+            taken = [atom[1] for atom in step.moves if atom[2] == ACTOR]
+            # Only what the actor has not yet put down itself can be brought.
+            if taken and not any(atom[1] in taken for earlier in steps[:at] for atom in earlier.moves):
+                misled = (self.expected(settled, HERE) - self.expected(informed, HERE)) * self._wrong(settled, taken)
+                yield format_name(["bring", *taken]), self._spared(steps, at) + misled
         steps = h.plan.steps[h.done :]
         for at, step in enumerate(steps[:-1]):
             earlier = {word for other in steps[:at] if not other.walks for word in split_name(other.action)[1:]}
@@ -90,7 +90,9 @@ class Helper:
         return (atom[1] == thing for step in h.plan.steps[h.done :] for atom in step.moves)
 
     def _wrong(self, h: Hypothesis, things: Sequence[str]) -> bool:
-        return any(self.actor.variables[at].name in things and h.belief[at] != h.world[at] for at in self.actor.wants.asked)
+        return any(
+            self.actor.variables[at].name in things and h.belief[at] != h.world[at] for at in self.actor.wants.asked
+        )
 
     def _spared(self, steps: Sequence[Step], at: int) -> float:
         """If another does this step. The walk to it is saved too, unless there is other work there."""

@@ -59,7 +59,9 @@ class Mind:
         wants = space.actor.wants
         worlds = math.prod(np.count_nonzero(wants.variables[at].beliefs) * 1.0 for at in wants.asked)
         if method is None:
-            method = "enumeration" if worlds <= MAX_WORLDS and worlds * len(wants.tastes) <= MAX_OPENINGS else "particles"
+            method = (
+                "enumeration" if worlds <= MAX_WORLDS and worlds * len(wants.tastes) <= MAX_OPENINGS else "particles"
+            )
         kind, usual = STRATEGIES[method]
         samples = 1 if kind is Enumeration else samples or (FEW_PARTICLES if worlds > FEW_PARTICLES else usual)
         return Watcher(kind(space, samples, np.random.default_rng(seed)), Senses(wants, gauge), noise), method
@@ -74,7 +76,9 @@ class Mind:
 
     def _find(self, space: Space, gauge: Gauge) -> Intent:
         """The intent that the user's words name, among those that come up."""
-        watcher = Watcher(STRATEGIES["particles"][0](space, FEW_PARTICLES, np.random.default_rng(0)), Senses(space.actor.wants, gauge))
+        watcher = Watcher(
+            STRATEGIES["particles"][0](space, FEW_PARTICLES, np.random.default_rng(0)), Senses(space.actor.wants, gauge)
+        )
         watcher.begin(None)
         if (found := find_intent(self.intent, list(space.actor.intents))) is None:
             names = [" ".join(intent) for intent in space.actor.intents]

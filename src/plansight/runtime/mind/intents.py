@@ -109,7 +109,9 @@ class GoalSeeking(Staged):
         world = self.world(self.atoms(belief))
         (goals, prior), graph, listed = self.candidates(world), world.graph(), list[tuple[float, Options]]()
         prices = graph.costs + 1e-6  # So that no plan goes round in free actions.
-        for intent, chance, left in zip(goals.intents, prior, costs_to_go(graph, goals.satisfied(graph.states), prices), strict=True):
+        for intent, chance, left in zip(
+            goals.intents, prior, costs_to_go(graph, goals.satisfied(graph.states), prices), strict=True
+        ):
             found = list(islice(_cheapest(graph, prices, left), MAX_PLANS + 1))
             self.exact &= len(found) <= MAX_PLANS
             plans = [Plan(tuple(intent), self.steps(world, belief, a, [world.actions[i] for i in a])) for a in found]

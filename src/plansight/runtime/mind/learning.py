@@ -18,7 +18,9 @@ from plansight.runtime.results import Record
 ROUNDS = 200
 
 
-def learn(watch: Callable[[Floats], Watcher], tracks: Sequence[Track], labels: Sequence[Any]) -> tuple[Record, float, float]:
+def learn(
+    watch: Callable[[Floats], Watcher], tracks: Sequence[Track], labels: Sequence[Any]
+) -> tuple[Record, float, float]:
     """By expectation–maximisation where a track's label is None. Also returns the gain in log-likelihood."""
     ratios, squares = list[dict[Intent, float]](), []
     with Progress("Learning", "tracks", len(tracks)) as progress:
@@ -49,4 +51,5 @@ def _squares(watcher: Watcher, intent: Intent) -> Floats:
     for moment, _, _, after in watcher.story(intent, len(marks)):
         sites[moment + 1 :] = after.site
     bound = np.flatnonzero(sites >= 0)
-    return watcher.gauge.measure(bound.astype(float), marks[bound]).squares[np.arange(len(bound)), sites[bound]]
+    squares = watcher.gauge.measure(bound.astype(float), marks[bound]).squares
+    return np.asarray(squares[np.arange(len(bound)), sites[bound]], float)

@@ -32,7 +32,11 @@ class Senses:
 
     def rounded(self, costs: Floats | None) -> Costs | None:
         grain = GRAIN * self.gauge.strides.length
-        return None if costs is None or not self.wants.weighs_distance else tuple(((costs / grain).round() * grain).tolist())
+        return (
+            None
+            if costs is None or not self.wants.weighs_distance
+            else tuple(((costs / grain).round() * grain).tolist())
+        )
 
     def _arrival(self, site: int, whole: bool = True) -> Event:
         return "arrive", site, self.seen(self.gauge.goals[site]), self.rounded(self.from_site(site)), whole

@@ -34,7 +34,7 @@ class SpatialTree:
     def __init__(self, variables: Sequence[Variable], layout: "Layout | None" = None) -> None:
         self.variables, self.layout = variables, layout
         self.sites = [site.lower() for site in layout.sites] if layout else []
-        self._chances = {
+        self._chances: dict[Atom, float] = {
             atom: chance for v in variables for atom, chance in zip(v.values, v.truths.tolist(), strict=True) if atom
         }
         self._supports: dict[str, list[Atom]] = {v.name: [] for v in variables if not v.name.startswith("(")}
@@ -139,7 +139,7 @@ class SpatialTree:
         return self.root().to_dict()
 
     def root(self) -> Record:
-        """Nodes have `name`, `relation`, `probability`, `facts` and `children`. An object is under its likeliest support."""
+        """Nodes of `name`, `relation`, `probability`, `facts` and `children`, each under its likeliest support."""
         children: dict[str, list[Atom]] = {FLOOR: [(ON, site, FLOOR) for site in self.sites]}
         for name, atoms in self._supports.items():
             if name not in self.sites and atoms and self._chances[best := max(atoms, key=self._chances.__getitem__)]:
@@ -162,7 +162,9 @@ class SpatialTree:
     def _known(self, name: str) -> str:
         name = str(name).strip().lower()
         if name not in self._supports and name not in (*self.sites, FLOOR, ACTOR):
-            raise InputError(f"the scene has no object or place '{name}'{suggest(name, [*self._supports, *self.sites])}")
+            raise InputError(
+                f"the scene has no object or place '{name}'{suggest(name, [*self._supports, *self.sites])}"
+            )
         return name
 
     def _below(self, thing: str, opening: bool = False) -> Iterator[tuple[Atom, float]]:
@@ -172,7 +174,9 @@ class SpatialTree:
             lower: dict[str, float] = {}
             for name, reached in level.items():
                 for atom in self._supports.get(name, ()) if name not in self.sites else ():
-                    chance = reached * self._chances[atom] * (self._open(atom[2]) if opening and atom[0] == INSIDE else 1)
+                    chance = (
+                        reached * self._chances[atom] * (self._open(atom[2]) if opening and atom[0] == INSIDE else 1)
+                    )
                     if chance:
                         yield atom, chance
                         lower[atom[2]] = lower.get(atom[2], 0.0) + chance
@@ -207,7 +211,7 @@ def list_beliefs(rows: Sequence[tuple[Variable, Floats, Floats, Floats]]) -> lis
         Record(belief=v.text(at), probability=float(first[at]), now=float(now[at]), true=float(true[at]))
         for v, first, now, true in rows
         for at in range(len(v.values))
-        if len(v.values) > 1 and (v.values[at] or max(first[at], now[at], true[at]))
+        if len(v.values) > 1
     ]
     return FrozenList(sorted(records, key=lambda record: -round(record["probability"], 9)))
 

@@ -61,7 +61,11 @@ class Staged(Wants):
                 operator += 1
             state = world.successors.after(state, operator)[0]
             after = self._locations(world, state)
-            moves = [after.get(thing, (ON, thing, ACTOR)) for thing in before | after if before.get(thing) != after.get(thing)]
+            moves = [
+                after.get(thing, (ON, thing, ACTOR))
+                for thing in before | after
+                if before.get(thing) != after.get(thing)
+            ]
             steps.append(self._step(name, supports, tuple(moves)))
             supports, before = supports | {atom[1]: atom for atom in moves}, after
         if steps and all(step.site < 0 for step in steps):
@@ -80,11 +84,21 @@ class Staged(Wants):
         note, parts = self._notes.get(words, self._notes.get(words[:1], {})), re.split("[-_]", words[0])
         places = [word for word in words[1:] if word in self.sites]
         within = [site for site in self.sites if re.search(f"(^|[-_]){re.escape(site)}($|[-_])", words[0])]
-        if parts[0] in WALKS and not note and words[1:] and self.locate(words[-1], supports) < 0 and words[-1] not in supports:
-            raise InputError(f"{name} goes to '{words[-1]}', which is no place of the scene{suggest(words[-1], self.sites)}")
+        if (
+            parts[0] in WALKS
+            and not note
+            and words[1:]
+            and self.locate(words[-1], supports) < 0
+            and words[-1] not in supports
+        ):
+            raise InputError(
+                f"{name} goes to '{words[-1]}', which is no place of the scene{suggest(words[-1], self.sites)}"
+            )
         named = [note["at"]] if "at" in note else [*places[::-1], *words[:0:-1], *sorted(within, key=len)[::-1]]
         site = next((site for word in named if (site := self.locate(word, supports)) >= 0), -1)
-        walks = site >= 0 and (not note["seconds"] if "seconds" in note else parts[0] in WALKS or words[0] in self.sites)
+        walks = site >= 0 and (
+            not note["seconds"] if "seconds" in note else parts[0] in WALKS or words[0] in self.sites
+        )
         carried = any(supports.get(word, ())[2:] == (ACTOR,) for word in words[1:])
         source = places[0] if walks and len(places) > 1 else None
         return Step(name, site, walks, False, 0.0 if walks else note.get("seconds", SECONDS), moves, carried, source)
@@ -96,7 +110,9 @@ class Staged(Wants):
     def _matters(self, atom: Atom) -> bool:
         if is_location(atom):
             return atom[1] in self.objects and bool(self._predicates())
-        return bool(atom) and self.model.origin.predicates.get(atom[0]) == len(atom) - 1 and {*atom[1:]} <= {*self.objects}
+        return (
+            bool(atom) and self.model.origin.predicates.get(atom[0]) == len(atom) - 1 and {*atom[1:]} <= {*self.objects}
+        )
 
     def _predicates(self) -> list[str]:
         return [name for name, arity in self.model.origin.predicates.items() if arity == 2 and as_location((name,) * 3)]
@@ -121,7 +137,9 @@ class Staged(Wants):
         if atoms == self.initial:
             return self.model
         lifted = self.model.lifted
-        facts = {name: [] if name in self.model.origin.predicates else list(rows) for name, rows in lifted.facts.items()}
+        facts = {
+            name: [] if name in self.model.origin.predicates else list(rows) for name, rows in lifted.facts.items()
+        }
         for atom in sorted(atoms):
             facts.setdefault(atom[0], []).append(atom[1:])
         problem = lifted._replace(facts=facts)
@@ -138,5 +156,7 @@ class Staged(Wants):
         if "at" in note:
             note["at"], known = str(note["at"]).lower(), [*self.sites, *(v.name for v in self.variables)]
             if note["at"] not in known:
-                raise InputError(f"'{name}' is done at '{note['at']}', which the scene lacks{suggest(note['at'], known)}")
+                raise InputError(
+                    f"'{name}' is done at '{note['at']}', which the scene lacks{suggest(note['at'], known)}"
+                )
         return note

@@ -14,7 +14,7 @@ RULED_OUT = 0  # The number of the hypothesis that takes what the outcomes leave
 
 
 class Table:
-    """The outcomes of one event: for hypothesis h, `counts[h]` entries from `firsts[h]`. A count of 0 is not yet known."""
+    """The outcomes of one event: for hypothesis h, `counts[h]` entries from `firsts[h]`, or 0 if not yet known."""
 
     def __init__(self) -> None:
         self.firsts, self.counts, self.targets = np.zeros(0, int), np.zeros(0, int), np.zeros(0, int)
@@ -46,8 +46,8 @@ class Space:
         table = self._tables.setdefault(event, Table())
         if more := len(self.hypotheses) - len(table.counts):
             table.firsts, table.counts = (np.append(a, np.zeros(more, int)) for a in (table.firsts, table.counts))
-        if len(new := numbers[table.counts[numbers] == 0]):
-            rows = [self._row(event, number) for number in (new := np.unique(new)).tolist()]
+        if len(new := np.unique(numbers[table.counts[numbers] == 0])):
+            rows = [self._row(event, number) for number in new.tolist()]
             counts = np.array([len(row) for row in rows])
             table.firsts[new], table.counts[new] = len(table.targets) + counts.cumsum() - counts, counts
             targets, chances = zip(*(entry for row in rows for entry in row), strict=True)
@@ -88,7 +88,9 @@ class Enumeration:
         """The event happens with probability `rate`."""
         table = self.space.table(event, self.numbers)
         edges, rows = table.edges(self.numbers)
-        sums = np.bincount(table.targets[edges], rate * table.chances[edges] * self.weights[rows], len(self.space.hypotheses))
+        sums: Array = np.bincount(
+            table.targets[edges], rate * table.chances[edges] * self.weights[rows], len(self.space.hypotheses)
+        )
         sums[self.numbers] += (1 - rate) * self.weights
         sums[RULED_OUT] = 0
         self.numbers = np.flatnonzero(sums)

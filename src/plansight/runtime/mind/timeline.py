@@ -69,7 +69,10 @@ def match(gauge: Gauge, track: Track, walked: Floats, legs: Sequence[Leg]) -> li
         else:
             path = gauge.route(here, leg.walk.step.site)
         here, points = path[-1], evenly(path, stride)
-        rows += [np.column_stack([points, np.ones(len(points))]), np.array([[*here, 0]][: len(leg.work)]).reshape(-1, 3)]
+        rows += [
+            np.column_stack([points, np.ones(len(points))]),
+            np.array([[*here, 0]][: len(leg.work)]).reshape(-1, 3),
+        ]
         owners += [2 * number] * len(points) + [2 * number + 1] * bool(leg.work)
     beyond = marks[len(marks) - 1 - np.argmax(np.append(np.hypot(*(marks[::-1] - here).T) < 4 * stride, True)) :]
     rows.append(np.column_stack([beyond, np.ones(len(beyond))])[1:] if len(beyond) < len(marks) else np.empty((0, 3)))
@@ -128,7 +131,9 @@ def stamped_tree(plan: Plan, stretches: Sequence[Stretch], n: int, ongoing: bool
 def _visit(actor: Actor, h: Hypothesis) -> Leg:
     steps, first = h.plan.steps[h.done : h.plan.visit_end(h.done)], actor.step(h)
     assert first is not None
-    walk = Stretch(steps[0], first.action) if first.walks else Stretch(step := actor.wants.walk(h.site, True), step.action)
+    walk = (
+        Stretch(steps[0], first.action) if first.walks else Stretch(step := actor.wants.walk(h.site, True), step.action)
+    )
     return Leg(walk, steps[first.walks :])
 
 

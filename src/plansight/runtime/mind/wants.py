@@ -47,6 +47,7 @@ class Plan:
         return next((at for at in range(index, len(self.steps)) if self.site(at) != self.site(index)), len(self.steps))
 
 
+STAYING = Plan(("nothing",), ())
 Options: TypeAlias = Sequence[tuple[Plan, float]]
 
 
@@ -83,7 +84,7 @@ class Wants:
 
 
 class Desires(Wants):
-    """Each object is worth one of some distances to the actor, who goes for the one that best repays the walk."""
+    """Each object is worth one of some distances. The actor goes for the one that best repays the walk, if any."""
 
     steadfast, weighs_distance = False, True
 
@@ -99,13 +100,19 @@ class Desires(Wants):
             worths.append([number(value, f"the worth of '{name}'") for value in listed])
         if math.prod(map(len, worths)) > MAX_TASTES:
             raise LimitError(f"the desires combine in more ways than the limit of {MAX_TASTES:,}; list fewer values")
-        self.names, self.tastes, self.beta, self.asked = list(given), list(product(*worths)), beta, range(len(variables))
+        self.names, self.tastes, self.beta, self.asked = (
+            list(given),
+            list(product(*worths)),
+            beta,
+            range(len(variables)),
+        )
         self._offers = cache(self._list_offers)
         self._plan = cache(lambda name, site: Plan((name,), [self.walk(site), Step(f"(get {name})", site, seconds=2)]))
 
     def plans(self, taste: int, belief: Belief, costs: Costs | None) -> Options:
         offers = [(at, plan, costs[plan.site(0)] if costs else 0) for at, plan in self._offers(belief)]
-        return softmax([(plan, self.beta * (self.tastes[taste][at] - cost)) for at, plan, cost in offers])
+        scored = [(plan, self.beta * (self.tastes[taste][at] - cost)) for at, plan, cost in offers]
+        return softmax([*scored, (STAYING, 0.0)])
 
     def _list_offers(self, belief: Belief) -> list[tuple[int, Plan]]:
         sites = [self.locate(name, self.supports(belief)) for name in self.names]

@@ -23,16 +23,17 @@ WAVERING = 0.002  # That it drops its plan for a new one.
 ARRIVING = 0.6  # That it ends its walk, if it is at the site.
 AT_SITE = 2.6  # Strides from a site, at which that is half as likely.
 AIMLESS = 0.4  # Radians: an actor who is done fits as one who is so far off its way.
+HASTE, PAUSING = 1.0, 0.02  # The nats that standing for a stride's time costs a walker, and how likely any pause is.
 MISTAKE = 1e-4  # That an entry of a log is not what the actor did.
 
 
 class Watcher:
-    """`moments` has a row for each mark or entry: the probability of each (intent, site that the actor is bound for)."""
+    """`moments` has a row for each mark or entry: the probability of each intent with each site to be bound for."""
 
     def __init__(self, strategy: Enumeration, senses: Senses, noise: float = NOISE) -> None:
         self.strategy, self.senses, self.noise = strategy, senses, noise
         self.space, self.actor, self.gauge = strategy.space, strategy.space.actor, senses.gauge
-        self.moments: list[Floats] = []
+        self.moments: list[Array] = []
         self.least: list[float] = []
         self._diary: list[tuple[int, Event | None, Any]] = []  # A moment; an event and its rate, or a way to weigh.
         self._earliest: list[int] = []  # For each mark, the last one before it that is at a site.
@@ -57,7 +58,7 @@ class Watcher:
         for at, likelihoods in enumerate(self._likelihoods(straying.misfits(self.noise))):
             rounded = self.senses.rounded(costs[at])
             if self.moments:
-                self._weigh(partial(self._heading, likelihoods))
+                self._weigh(partial(self.heading, likelihoods))
                 self._happen(("waver",), WAVERING)
                 self._happen(("decide", rounded))
             else:
@@ -97,14 +98,21 @@ class Watcher:
         """The columns of `moments`."""
         return list(self.space.pairs)
 
-    def between(self, walked: Floats, points: Floats) -> Floats:
+    def between(self, walked: Floats, points: Floats, idle: Floats) -> Floats:
         """Rows like those of `moments`, for points that are part of a stride past a mark."""
+        sites = [site for _, site in self.pairs]
+        weighed: Floats = self.rows(walked.astype(int)) * self.lately(walked, points, idle)[:, sites]
+        return weighed
+
+    def lately(self, walked: Floats, points: Floats, idle: Floats) -> Floats:
+        """The likelihoods of what came after the last mark: part of a stride, and the time of `idle` strides."""
         marks = walked.astype(int)
         earliest = np.array([*self._earliest[1:], self._last_site])[marks]
         misfits = self.gauge.measure(walked, points, earliest).misfits(self.noise)
-        sites = [site for _, site in self.pairs]
-        weighed: Floats = self.rows(marks) * (self._likelihoods(misfits) ** (walked % 1)[:, None])[:, sites]
-        return weighed
+        likelihoods: Floats = self._likelihoods(misfits) ** (walked % 1)[:, None]
+        # At a site, a pause may be work. Elsewhere, one who is bound for a site seldom makes it.
+        likelihoods[:, :-1] *= np.maximum(PAUSING, np.exp(-HASTE * idle * (earliest < marks)))[:, None]
+        return likelihoods
 
     def by_intent(self, moment: int) -> dict[Intent, float]:
         sums, row = dict.fromkeys(self.actor.intents, 0.0), self.moments[moment] / self.moments[moment].sum()
@@ -150,12 +158,13 @@ class Watcher:
     def _likelihoods(self, misfits: Floats) -> Floats:
         """With a last column, for an actor who is done."""
         aimless = np.full(len(misfits), np.log1p(max(1, AIMLESS / self.noise) ** 2))
-        return np.exp(-SHARPNESS * np.column_stack([misfits, aimless]))
+        likelihoods: Floats = np.exp(-SHARPNESS * np.column_stack([misfits, aimless]))
+        return likelihoods
 
     def _agreement(self, words: Atom, numbers: Array) -> Floats:
         return np.where(self.space.column(words, lambda h: self.actor.does(h, words))[numbers], 1, MISTAKE)
 
-    def _heading(self, likelihoods: Floats, numbers: Array) -> Floats:
+    def heading(self, likelihoods: Floats, numbers: Array) -> Floats:
         chosen: Floats = likelihoods[self.space.column("site", lambda h: h.site)[numbers]]
         return chosen
 

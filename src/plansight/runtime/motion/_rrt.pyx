@@ -54,7 +54,7 @@ cdef class Tree:
         cdef vector[Ranked] samples
         cdef vector[Point] points = space.corners
         cdef size_t done = 0
-        cdef int i, k, site
+        cdef int i, k, site, _
         self.space = space
         self.steps[:] = [1, -1, space.columns, -space.columns]
         with nogil:
@@ -83,7 +83,7 @@ cdef class Tree:
             self._add(Point(x, y), NONE)
             for i in range(<int>samples.size()):
                 self._extend(points[samples[i].second])
-            for i in range(sweeps):
+            for _ in range(sweeps):
                 if not self._sweep():
                     break
 
@@ -98,7 +98,7 @@ cdef class Tree:
         return np.array([(corners[i].x, corners[i].y) for i in range(<int>corners.size())])
 
     def ahead(self, const double[:, ::1] starts, double step, int count):
-        """The length of the path from each start; and its first `count` points, `step` apart, which stop at the root."""
+        """The length of the path from each start; and its first `count` points, `step` apart, up to the root."""
         lengths, paths = np.empty(starts.shape[0]), np.empty((starts.shape[0], count, 2))
         cdef double[::1] costs = lengths
         cdef double[:, :, ::1] out = paths

@@ -45,7 +45,7 @@ cdef inline bint _touches(Point a, Point b, double radius, int x, int y) noexcep
 @cython.final
 cdef class Space:
     def __init__(self, const uint8_t[:, ::1] blocked, double radius, int fineness):
-        """`blocked` is indexed [y, x], and its border is blocked. The lattice has `fineness` points to a cell's side."""
+        """`blocked` is indexed [y, x], and its border is blocked. The lattice has `fineness` points to a side."""
         cdef int x, y, run, stride = blocked.shape[1] + 1
         self.blocked, self.radius, self.spacing = blocked, radius, 1.0 / fineness
         self.height, self.width = blocked.shape[0], blocked.shape[1]
@@ -190,7 +190,7 @@ cdef class Space:
         return 0
 
     cdef int _find_corners(self) except -1 nogil:
-        """Shortest paths bend only around convex corners. The samples there make a polygon about the walker's circle."""
+        """Shortest paths bend only around convex corners. The samples make a polygon about the walker's circle."""
         cdef int x, y, k, east, north, n = 1 if self.radius < 0.02 else 3
         cdef double angle, distance = (self.radius + MARGIN) / cos(M_PI / 4 / n)
         cdef Point p
@@ -201,7 +201,8 @@ cdef class Space:
                     north = self.blocked[y, x - 1] + self.blocked[y, x]
                     for k in range(n):
                         angle = M_PI / 4 * (2 * k + 1) / n
-                        p = Point(x + (1 - 2 * east) * distance * cos(angle), y + (1 - 2 * north) * distance * sin(angle))
+                        p.x = x + (1 - 2 * east) * distance * cos(angle)
+                        p.y = y + (1 - 2 * north) * distance * sin(angle)
                         if self.clear(p, p, self.radius):
                             self.corners.push_back(p)
         return 0

@@ -38,7 +38,8 @@ def read_boxes(given: Any) -> list[Box]:
         listed = read_document(given) if isinstance(given, str | os.PathLike) else given
         if isinstance(listed, Mapping):
             listed = [
-                {**(body if isinstance(body, Mapping) else {"bbox": body}), "name": name} for name, body in listed.items()
+                {**(body if isinstance(body, Mapping) else {"bbox": body}), "name": name}
+                for name, body in listed.items()
             ]
         if not isinstance(listed, list | tuple):
             raise InputError(f"the boxes must be a list of records, or a mapping from names, not {brief(listed)}")

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 METHOD = "destinations"
 MEMORIES = np.array([0.8, 16.0])  # The strides over which the quick and the slow mean of the misfits fade.
-WEIGHTS = np.array([1.0, 0.8])  # Of those means, in nats; benchmarks/walkers.py fits them.
+WEIGHTS = np.array([0.8, 0.8])  # Of those means, in nats; benchmarks/walkers.py fits them.
+PREDICTED = 6
 ASTRAY, ASTRAY_STRIDES = 1.0, 8  # So many radians off the way to every place, for so long, are an anomaly.
 
 
@@ -69,8 +70,11 @@ class Destinations:
             leaf = Record(task=action, **span, step=0, children=FrozenList())
             return Record(task=places[best], **span, step=None, children=FrozenList([leaf]))
 
-        def beliefs() -> list[Record]:
-            return self.layout.tree.prior_beliefs() if self.layout.given.keys() & {"objects", "facts"} else FrozenList()
+        def predictions() -> list[Record]:
+            paths = [(at, as_pairs(self.gauge.route(track.points[-1], at))) for at in likeliest(last)]
+            return FrozenList(
+                Record(intent=FrozenList([places[at]]), probability=float(last[at]), path=p) for at, p in paths
+            )
 
         return Recognition(
             METHOD,
@@ -81,10 +85,12 @@ class Destinations:
             next_actions=lambda: {f"(walk {place})": p for place, p in zip(places, last.tolist(), strict=True)},
             anomalies=lambda: strays(least, walked),
             tree=tree,
-            beliefs=beliefs,
+            beliefs=lambda: self.layout.tree.prior_beliefs(),
             help=FrozenList(),
             actions=lambda: FrozenList([action] * n),
             path=lambda: as_pairs(self.gauge.route(track.points[-1], best)),
+            predictions=predictions,
+            spatial_tree=lambda: self.layout.tree.root(),
             unreachable=FrozenList(FrozenList([places[at]]) for at in np.flatnonzero(~self.gauge.reachable)),
         )
 
@@ -95,6 +101,11 @@ def strays(least: Floats, walked: Floats) -> list[Record]:
     spans = np.maximum.accumulate(walked).searchsorted(edges[edges[:, 1] - edges[:, 0] >= ASTRAY_STRIDES] - 1)
     reason = "the walker heads for none of the places"
     return FrozenList(Record(start=a, end=min(b + 1, len(walked)), reason=reason) for a, b in spans.tolist())
+
+
+def likeliest(probabilities: Floats) -> list[int]:
+    """The intents whose paths are predicted."""
+    return [at for at in np.argsort(-probabilities, kind="stable")[:PREDICTED].tolist() if probabilities[at] > 0.002]
 
 
 def normalised(scores: Floats) -> Floats:

@@ -95,14 +95,16 @@ def _parse_yaml(text: str, file: str) -> Any:
     class Loader(yaml.BaseLoader):
         def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
             super().construct_mapping(node, deep)
-            return _once(self.construct_pairs(node, deep), file)  # type: ignore[no-untyped-call]
+            return _once(self.construct_pairs(node, deep), file)
 
     try:
         return yaml.load(text.expandtabs(), Loader)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         place = (mark.line + 1, mark.column + 1) if mark else ()
-        raise InputError(f"this is not YAML: {getattr(error, 'problem', 'it has a bad character')}", file, *place) from None
+        raise InputError(
+            f"this is not YAML: {getattr(error, 'problem', 'it has a bad character')}", file, *place
+        ) from None
 
 
 def _once(pairs: list[tuple[Any, Any]], file: str | None) -> dict[Any, Any]:

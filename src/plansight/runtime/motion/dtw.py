@@ -39,7 +39,9 @@ class Warping(Result):
         known = self.__dict__
         if "_traced" not in known:
             if self._pair.n_cells > MAX_CELLS:
-                raise LimitError(f"a path through more than {MAX_CELLS:,} pairs of frames is past the limit; give a band")
+                raise LimitError(
+                    f"a path through more than {MAX_CELLS:,} pairs of frames is past the limit; give a band"
+                )
             path, mean = self._pair.trace()
             known["_traced"] = frozen(path), mean
         traced: tuple[Array, float] = known["_traced"]
@@ -90,7 +92,7 @@ def _frames(given: Any, name: str) -> Floats:
     from plansight.runtime.evidence.observations import as_array
 
     try:
-        frames = as_array(given).astype(np.dtype(float))
+        frames: Floats = as_array(given).astype(float)
     except InputError:
         raise InputError(f"{name} must be real numbers, with as many in each frame") from None
     if frames.ndim not in (1, 2) or not frames.size:

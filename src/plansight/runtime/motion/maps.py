@@ -30,9 +30,9 @@ class Map:
             raise LimitError(f"the map has more cells than the limit of {MAX_CELLS:,}; make it coarser")
         self.unknown: Flags = frozen(self.blocked & (False if unknown is None else np.asarray(unknown, bool)))
         self.resolution = number(resolution, "resolution", 1e-6)
-        self.origin = frozen(np.append(numbers(origin, "origin", (2, 3)), 0)[:3])
+        self.origin: Floats = frozen(np.append(numbers(origin, "origin", (2, 3)), 0)[:3])
         cos, sin = math.cos(self.origin[2]), math.sin(self.origin[2])
-        self._axes = np.array([[cos, sin], [-sin, cos]])
+        self._axes: Floats = np.array([[cos, sin], [-sin, cos]])
 
     def __repr__(self) -> str:
         return f"<Map of {self.blocked.shape[1]}×{self.blocked.shape[0]} cells, each {self.resolution:g} m>"
@@ -48,10 +48,12 @@ class Map:
         return self.blocked.shape, self.resolution, *self.origin, np.packbits([self.blocked, self.unknown]).tobytes()
 
     def to_cells(self, points: Floats) -> Floats:
-        return (points - self.origin[:2]) @ (self._axes.T / self.resolution)
+        cells: Floats = (points - self.origin[:2]) @ (self._axes.T / self.resolution)
+        return cells
 
     def to_metres(self, cells: Floats) -> Floats:
-        return cells @ (self._axes * self.resolution) + self.origin[:2]
+        points: Floats = cells @ (self._axes * self.resolution) + self.origin[:2]
+        return points
 
     @property
     def shades(self) -> Array:
@@ -79,7 +81,9 @@ def read_map(path: PathLike) -> Map:
         if suffix == ".map":
             return _moving_ai(require_utf8(read_text(path), str(path)))
         if suffix not in (".yaml", ".yml", ".json"):
-            raise InputError("a map is a ROS .yaml file, which names its picture and its scale, or a Moving AI .map file")
+            raise InputError(
+                "a map is a ROS .yaml file, which names its picture and its scale, or a Moving AI .map file"
+            )
         return _ros(fields(read_document(path), "a ROS map"), Path(path).parent)
 
 

@@ -69,6 +69,18 @@ class Strides:
         return points
 
 
+def idling(track: Track, walked: Floats) -> Floats:
+    """How long the walker has stood at each frame, in the time that a stride has taken it on average until then.
+
+    The two strides' time after a mark do not count. Without a clock, the frames are taken to be evenly spaced.
+    """
+    times = np.arange(len(walked), dtype=float) if track.times is None else track.times - track.times[0]
+    marks = walked.astype(int)
+    since = times[marks.searchsorted(marks)]
+    late: Floats = ((times - since) * marks / np.where(since > 0, since, np.inf) - 2).clip(0)
+    return late
+
+
 def read_tracks(source: Any) -> Track | list[Track]:
     """A file, an array (frames, 2) or (frames, 3) with times first, or columns by name. Several tracks give a list."""
     if isinstance(source, Track):
@@ -146,7 +158,7 @@ def _tracks(values: Floats, walkers: list[Any] | None, rows: Rows) -> Track | li
         groups.setdefault(walker, []).append(row)
     tracks = []
     for group in map(np.array, groups.values()) if 1 < len(groups) < len(values) else [np.arange(len(values))]:
-        seen = ~np.isnan(values[group]).any(axis=1)
+        seen = np.asarray(~np.isnan(values[group]).any(axis=1))
         if not seen.any():
             raise rows.error("this track has no row with all its numbers", group[0])
         kept = values[group[np.maximum.accumulate(np.where(seen, np.arange(len(group)), seen.argmax()))]]
