@@ -67,16 +67,16 @@ def _wants(model: Model | None, layout: Layout, variables: Any, gauge: Gauge, gi
         depth = min(require_count("depth", given.get("depth", 1), 0), 100)
         return Grammar(layout, variables, model.weighted(given.get("weights")), depth, _shares(given.get("prior")))
     beta = number(given.get("beta", wants.BETA), "beta", 0)
+    between = gauge.costs(gauge.settle(gauge.goals))
     if model is not None:
         from plansight.runtime.mind.intents import GoalSeeking
 
         _allow(given, "a PDDL model", "goals", "prior", "beta")
-        between = gauge.costs(gauge.settle(gauge.goals))
         return GoalSeeking(layout, variables, model, lambda world: _goals(world, given), between, beta)
     if "desires" in layout.given:
         _allow(given, "desires", "beta")
         with blaming(layout.file):
-            return wants.Desires(layout, variables, beta)
+            return wants.Desires(layout, variables, between, beta)
     _allow(given, "places", "prior")
     return wants.Wants(layout, variables, place_prior(layout, given.get("prior")).tolist())
 

@@ -74,13 +74,15 @@ class Actor:
 
     def look(self, h: Hypothesis, seen: tuple[int, ...], costs: Costs | None, opened: int = -1) -> Outcomes:
         """The actor sees what is on the sites `seen`; and at `opened`, what is inside things, and their state."""
-        found = [(h, 1.0)]
+        found, known = [(h, 1.0)], (h.belief, h.refuted)
         for at, views in self._views(h.belief, seen, opened):
             found = [(after, p * q) for before, p in found for after, q in self._see(before, at, views)]
         return [
             (after, p * q)
             for before, p in found
-            for after, q in ([(before, 1.0)] if before.belief == h.belief else self._replan(before, costs))
+            for after, q in (
+                [(before, 1.0)] if (before.belief, before.refuted) == known else self._replan(before, costs)
+            )
         ]
 
     def arrive(self, h: Hypothesis, site: int, seen: tuple[int, ...], costs: Costs | None, whole: bool) -> Outcomes:
@@ -137,7 +139,7 @@ class Actor:
         return step._replace(action=format_name(words))
 
     def _plans(self, h: Hypothesis, costs: Costs | None) -> Iterator[tuple[Plan, float]]:
-        for plan, p in self.wants.plans(h.taste, h.belief, costs):
+        for plan, p in self.wants.plans(h.taste, h.belief, h.refuted, costs):
             possible = all(self.reachable[step.site] for step in plan.steps)
             self.intents[plan.intent] = possible or self.intents.get(plan.intent, False)
             if possible:
@@ -160,10 +162,11 @@ class Actor:
 
     def _see(self, h: Hypothesis, at: int, views: list[Atom]) -> Iterator[tuple[Hypothesis, float]]:
         for seen, p in self.draw(h, at):
-            if views[truth := seen.world[at]] == views[h.belief[at]]:
-                yield seen, p
-                continue
+            truth = seen.world[at]
             refuted = h.refuted[at] | sum(1 << value for value, view in enumerate(views) if view != views[truth])
+            if views[truth] == views[h.belief[at]]:
+                yield seen if self.wants.steadfast else seen._replace(refuted=_with(h.refuted, at, refuted)), p
+                continue
             left = [value for value in range(len(views)) if not refuted >> value & 1] or [truth]
             weights = self.variables[at].beliefs[left] + OPEN_MIND
             for value, q in zip(left, (weights / weights.sum()).tolist(), strict=True):

@@ -43,7 +43,7 @@ class Grammar(Staged):
         super().__init__(layout, variables, model)
         self.depth, self.prior, self._listed = depth, prior, cache(self._list)
 
-    def plans(self, taste: int, belief: Belief, costs: Costs | None) -> Options:
+    def plans(self, taste: int, belief: Belief, refuted: tuple[int, ...], costs: Costs | None) -> Options:
         return self._listed(belief)
 
     def _list(self, belief: Belief) -> Options:
@@ -81,8 +81,6 @@ class Grammar(Staged):
 class GoalSeeking(Staged):
     """For each goal, the plans of least cost; of which the actor prefers those with less walking."""
 
-    weighs_distance = True
-
     def __init__(
         self,
         layout: Layout,
@@ -96,7 +94,7 @@ class GoalSeeking(Staged):
         super().__init__(layout, variables, model)
         self.candidates, self.between, self.beta, self._listed = candidates, between, beta, cache(self._list)
 
-    def plans(self, taste: int, belief: Belief, costs: Costs | None) -> Options:
+    def plans(self, taste: int, belief: Belief, refuted: tuple[int, ...], costs: Costs | None) -> Options:
         options: list[tuple[Plan, float]] = []
         for chance, plans in self._listed(belief):
             walks = [(plan, rest + (costs[plan.site(0)] if costs and plan.steps else 0)) for plan, rest in plans]

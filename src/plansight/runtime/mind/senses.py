@@ -10,7 +10,7 @@ from plansight.runtime.mind.actor import Event
 from plansight.runtime.mind.wants import Costs, Wants
 from plansight.runtime.motion.likelihood import Gauge
 
-GRAIN = 2  # Strides. Distances are rounded to this, so that equal questions to the model recur.
+GRAIN = 0.25  # Distances are rounded to what changes a choice by so many nats, so that questions to the model recur.
 
 
 class Senses:
@@ -31,12 +31,9 @@ class Senses:
         return None if point is None else self.gauge.costs(self.gauge.settle(point[None]))[0]
 
     def rounded(self, costs: Floats | None) -> Costs | None:
-        grain = GRAIN * self.gauge.strides.length
-        return (
-            None
-            if costs is None or not self.wants.weighs_distance
-            else tuple(((costs / grain).round() * grain).tolist())
-        )
+        if costs is None or not self.wants.beta:
+            return None
+        return tuple(((costs * self.wants.beta / GRAIN).round() * GRAIN / self.wants.beta).tolist())
 
     def _arrival(self, site: int, whole: bool = True) -> Event:
         return "arrive", site, self.seen(self.gauge.goals[site]), self.rounded(self.from_site(site)), whole

@@ -35,7 +35,10 @@ class SpatialTree:
         self.variables, self.layout = variables, layout
         self.sites = [site.lower() for site in layout.sites] if layout else []
         self._chances: dict[Atom, float] = {
-            atom: chance for v in variables for atom, chance in zip(v.values, v.truths.tolist(), strict=True) if atom
+            atom: chance
+            for v in variables
+            for atom, chance in zip(v.values, v.truths.round(12).tolist(), strict=True)
+            if atom
         }
         self._supports: dict[str, list[Atom]] = {v.name: [] for v in variables if not v.name.startswith("(")}
         for atom in filter(is_location, self._chances):

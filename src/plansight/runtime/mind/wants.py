@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from plansight.arrays import Floats
 from plansight.errors import InputError, LimitError, suggest
 from plansight.runtime.mind.facts import Atom, Variable, is_location
 from plansight.runtime.motion.documents import fields, number
@@ -19,6 +20,7 @@ Costs: TypeAlias = tuple[float, ...]  # The metres from where the actor is to ea
 
 MAX_TASTES = 100_000
 BETA = 0.5  # For each metre: how surely the actor takes the better of two plans.
+DOUBT = 0.5  # The weight that a seeker of objects gives to its prior, beside what it believes.
 
 
 class Step(NamedTuple):
@@ -57,7 +59,7 @@ class Wants:
     tastes: Sequence[Any] = (None,)  # What is hidden in the actor and lasts, each as likely.
     exact = True
     steadfast = True  # Whether the intent outlasts a change of belief.
-    weighs_distance = False
+    beta = 0.0  # How much a metre of walking counts in its choice.
 
     def __init__(self, layout: Layout, variables: Sequence[Variable], prior: Sequence[float] = ()) -> None:
         self.layout, self.variables = layout, variables
@@ -65,7 +67,7 @@ class Wants:
         self.asked: Sequence[int] = ()  # The variables that plans depend on.
         self._options = [(Plan((layout.sites[at],), [self.walk(at)]), p / sum(prior)) for at, p in enumerate(prior)]
 
-    def plans(self, taste: int, belief: Belief, costs: Costs | None) -> Options:
+    def plans(self, taste: int, belief: Belief, refuted: tuple[int, ...], costs: Costs | None) -> Options:
         return self._options
 
     def walk(self, site: int, implied: bool = False) -> Step:
@@ -86,10 +88,12 @@ class Wants:
 class Desires(Wants):
     """Each object is worth one of some distances. The actor goes for the one that best repays the walk, if any."""
 
-    steadfast, weighs_distance = False, True
+    steadfast = False
 
-    def __init__(self, layout: Layout, variables: Sequence[Variable], beta: float = BETA) -> None:
+    def __init__(self, layout: Layout, variables: Sequence[Variable], between: Floats, beta: float = BETA) -> None:
+        """`between` has the metres from site to site."""
         super().__init__(layout, variables)
+        self.between = between.tolist()
         given = fields(layout.given["desires"], "desires")
         known = {*self.sites, *(atom[1] for v in variables for atom in v.values if is_location(atom))}
         worths = []
@@ -109,12 +113,28 @@ class Desires(Wants):
         self._offers = cache(self._list_offers)
         self._plan = cache(lambda name, site: Plan((name,), [self.walk(site), Step(f"(get {name})", site, seconds=2)]))
 
-    def plans(self, taste: int, belief: Belief, costs: Costs | None) -> Options:
-        offers = [(at, plan, costs[plan.site(0)] if costs else 0) for at, plan in self._offers(belief)]
-        scored = [(plan, self.beta * (self.tastes[taste][at] - cost)) for at, plan, cost in offers]
-        return softmax([*scored, (STAYING, 0.0)])
+    def plans(self, taste: int, belief: Belief, refuted: tuple[int, ...], costs: Costs | None) -> Options:
+        """A walk to what may not be there is worth its chance, and otherwise the best that is sure to be had after."""
+        worths, (sure, hoped) = self.tastes[taste], self._offers(belief, refuted)
+        scores = {plan: worths[at] - (costs[plan.site(0)] if costs else 0) for at, plan in sure} | {STAYING: 0.0}
+        for at, plan, chance in hoped:
+            site = plan.site(0)
+            instead = max([0, *(worths[other] - self.between[site][fallback.site(0)] for other, fallback in sure)])
+            if worths[at] > instead:
+                scores[plan] = chance * worths[at] + (1 - chance) * instead - (costs[site] if costs else 0)
+        return softmax([(plan, self.beta * score) for plan, score in scores.items()])
 
-    def _list_offers(self, belief: Belief) -> list[tuple[int, Plan]]:
+    def _list_offers(self, belief: Belief, refuted: tuple[int, ...]) -> tuple[list[tuple[int, Plan]], list[Any]]:
+        """The plans that its belief offers; and those that another would, each with the chance that it gives that."""
+        sure, hoped = self._within(belief), []
+        for at, variable in enumerate(self.variables):
+            for value, chance in enumerate(variable.beliefs.tolist()):
+                if chance and not refuted[at] >> value & 1:
+                    others = self._within((*belief[:at], value, *belief[at + 1 :]))
+                    hoped += [(*offer, DOUBT * chance) for offer in others if offer not in sure]
+        return sure, hoped
+
+    def _within(self, belief: Belief) -> list[tuple[int, Plan]]:
         sites = [self.locate(name, self.supports(belief)) for name in self.names]
         return [(at, self._plan(self.names[at], site)) for at, site in enumerate(sites) if site >= 0]
 

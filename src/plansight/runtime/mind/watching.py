@@ -22,8 +22,8 @@ ATTENTION = 0.5  # That the actor notices what is in sight.
 WAVERING = 0.002  # That it drops its plan for a new one.
 ARRIVING = 0.6  # That it ends its walk, if it is at the site.
 AT_SITE = 2.6  # Strides from a site, at which that is half as likely.
-AIMLESS = 0.4  # Radians: an actor who is done fits as one who is so far off its way.
-HASTE, PAUSING = 1.0, 0.02  # The nats that standing for a stride's time costs a walker, and how likely any pause is.
+AIMLESS = 4.0  # The misfit of an actor who is done, and yet walks.
+HASTE, PAUSING = 2.0, 0.01  # The nats that standing for a stride's time costs a walker, and how likely any pause is.
 MISTAKE = 1e-4  # That an entry of a log is not what the actor did.
 
 
@@ -157,7 +157,7 @@ class Watcher:
 
     def _likelihoods(self, misfits: Floats) -> Floats:
         """With a last column, for an actor who is done."""
-        aimless = np.full(len(misfits), np.log1p(max(1, AIMLESS / self.noise) ** 2))
+        aimless = np.full(len(misfits), AIMLESS)
         likelihoods: Floats = np.exp(-SHARPNESS * np.column_stack([misfits, aimless]))
         return likelihoods
 
