@@ -14,7 +14,8 @@ from plansight.runtime.mind.timeline import evenly
 
 EPISODES, PARTED, SLACK = 60, 1.0, 1.5
 INTENTS = ("drink-water", "make-coffee", "read", "print", "water-plant", "tidy")
-WORTHS = [0, 20, 40]  # Cells that a truck is worth walking.
+NOISE = 0.5  # Radians. These walkers keep to a grid.
+WORTHS, BETA = [0, 20, 40], 0.5  # Cells that a truck is worth walking, and how surely the better one is chosen.
 
 
 def route(scene, start, plan):
@@ -93,7 +94,7 @@ def truck_correlations(folder):
     cases, scenes, desires, beliefs = [case for case in cases if not case["excluded"]], {}, [], []
     for case in cases:
         key = str([case[name] for name in ("wall_corner", "wall_size", "trucks")])
-        found = ps.recognize(None, case["path"], scene=scenes.setdefault(key, ps.Layout(truck_scene(case))))
+        found = ps.recognize(None, case["path"], scene=scenes.setdefault(key, ps.Layout(truck_scene(case))), beta=BETA, noise=NOISE)
         believed = {entry.belief: entry.probability for entry in found.beliefs}
         desires.append([found.desires[truck] for truck in "klm"])
         beliefs.append([believed[name] for name in ("(on l far)", "(on m far)", "(none far)")])
@@ -101,6 +102,7 @@ def truck_correlations(folder):
     def r(values, key):
         return np.corrcoef(np.ravel(values), np.ravel([case[f"human_{key}"] for case in cases]))[0, 1]
 
+    global LAST; LAST = cases, desires
     ours = r(desires, "desire_KLM"), r(beliefs, "belief_LMN")
     return ours, [r([case[f"model_{key}"] for case in cases], key) for key in ("desire_KLM", "belief_LMN")]
 
