@@ -69,7 +69,7 @@ class Room:
         lowest = LOW + 0.0015 * self.points[:, 2] ** 2
         hits = count(points[(points[:, 2] > lowest) & (points[:, 2] < HIGH)])
         occupied = (hits > 0) & (ndimage.uniform_filter(hits.astype(float), 5) * 25 > 3.5)
-        occupied |= ndimage.binary_closing(occupied, np.ones((3, 3), bool))
+        occupied |= ndimage.binary_closing(occupied, np.ones((5, 5), bool))
         centres = (np.indices(shape)[::-1].transpose(1, 2, 0) + 0.5) * CELL + origin
         free = np.any([self._sees_through(centres, height) for height in PROBES], axis=0)
         free = ndimage.binary_closing(free, np.ones((5, 5), bool)) & ~occupied

@@ -88,7 +88,7 @@ def _is_sequence(item: Any) -> bool:
     suffix = Path(item).suffix.lower()
     if suffix not in IMAGE_SUFFIXES:
         return suffix in {".npy", *VIDEO_SUFFIXES} or Path(item).is_dir()
-    with _picture_errors(item), Image.open(item) as image:  # A camera's JPEG may hold a preview as a second frame.
+    with picture_errors(item), Image.open(item) as image:  # A camera's JPEG may hold a preview as a second frame.
         return image.format != "MPO" and getattr(image, "is_animated", False)
 
 
