@@ -104,27 +104,31 @@ class Following:
         return listed.Seeking(pursuit, self.recover)
 
     def _actions(self, graph: Graph | None, plans: Plans | None) -> Follow:
-        model, start, scoring = self.model, "init" if self.start is None else self.start, None
-        entries = Entries(model.n_actions, self.given.stay, self.strict)
-        states: listed.Actions | unlisted.Actions
-        if graph is not None:
-            scout = Pursuit(aimless(graph, find_start(graph, start)), self.lag)
-            states = listed.Actions(scout, self._seeking(start, False), self.watcher, self.recover)
-        elif (first := on_demand.first_state(model, start)) is None:
-            raise InputError("without a state graph, actions are followed from 'init' or from a state's atoms")
-        else:
-            states = unlisted.Actions(model, first, self.lag, self.recover)
-            if self.actor is not None:
-                other = None if (first == model.packed_initial_state).all() else first
-                scoring = Scoring(self.actor.candidates, self.actor.chances, other, self.watcher.observed != "gaps")
+        entries, states = Entries(self.model.n_actions, self.given.stay, self.strict), self._acting(graph)
 
         def follow(seen: Any) -> Step:
-            step = states.see(entry := entries.add(seen))
-            if scoring is not None and isinstance(states, unlisted.Actions):
-                return scoring.see(states.done, step)
-            return step if plans is None else plans.see_action(entry, step)
+            nonlocal states
+            step = states(entry := entries.add(seen))
+            if plans is not None and (step := plans.see_action(entry, step)).resumed:  # A new plan has begun.
+                states = self._acting(graph)
+                *_, last = map(states, plans.opening)
+                return step._replace(places=last.places, probabilities=last.probabilities)
+            return step
 
         return follow
+
+    def _acting(self, graph: Graph | None) -> Follow:
+        model, start = self.model, "init" if self.start is None else self.start
+        if graph is not None:
+            scout = Pursuit(aimless(graph, find_start(graph, start)), self.lag)
+            return listed.Actions(scout, self._seeking(start, False), self.watcher, self.recover).see
+        if (first := on_demand.first_state(model, start)) is None:
+            raise InputError("without a state graph, actions are followed from 'init' or from a state's atoms")
+        states = unlisted.Actions(model, first, self.lag, self.recover)
+        if self.actor is None:
+            return states.see
+        scoring = Scoring(self.actor.candidates, self.actor.chances, first, self.watcher.observed != "gaps")
+        return lambda entry: scoring.see(states.see(entry), states.done)
 
     def _frames(self, graph: Graph | None, plans: Plans | None, reader: Reader) -> Follow:
         if graph is None:
@@ -150,13 +154,9 @@ class Following:
             step = states.see(seen)
             if actor is None:
                 return step if plans is None else plans.see_frame(seen, step)
-            if scoring is None or step.resumed or len(states.layers) == 1:  # Plans are drawn from the state now.
-                now, done = step.places[-1].state, list[int]()
-                other = None if (now == model.packed_initial_state).all() else now
-                scoring = Scoring(actor.candidates, actor.chances, other, False)
-            else:
-                done = states.done
-            return scoring.see(done, step)
+            if scoring is None or states.begun:  # Plans are drawn from the state now.
+                scoring = Scoring(actor.candidates, actor.chances, step.places[-1].state, False)
+            return scoring.see(step, states.done)
 
         return follow
 

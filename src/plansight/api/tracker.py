@@ -12,7 +12,7 @@ from plansight.compiler.model import require_count
 from plansight.errors import InputError, LimitError, UnexplainedError
 from plansight.files import PathLike
 from plansight.runtime.evidence.meaning import Reading
-from plansight.runtime.live.estimate import Estimate
+from plansight.runtime.live.estimate import Estimate, Place
 
 if TYPE_CHECKING:
     from plansight.runtime.vision.perception import Vision
@@ -75,7 +75,7 @@ class Tracker:
         self._kind: str | None = None
         self._follow: Follow = self._following.begin(self._reader, self._following.guess(self._reading.kind))
         self._log_likelihood: float | None = 0.0
-        self.n_frames = 0
+        self._places, self.n_frames = list[Place](), 0
 
     def update(self, frame: Any) -> Estimate:
         """Take the next frame. If it is refused, the tracker is as it was.
@@ -103,6 +103,10 @@ class Tracker:
         total = self._log_likelihood
         self._log_likelihood = None if total is None or step.surprise is None else total - step.surprise
         self.n_frames += 1
+        if (missing := min(self.lag + 1, self.n_frames) - len(step.places)) > 0:  # They are from before a break.
+            earlier = self._places[: len(self._places) - len(step.places) + 1][-missing:]
+            step = step._replace(places=[*earlier, *step.places], probabilities=None)
+        self._places = list(step.places)
         return Estimate(self.model, self.n_frames, self._log_likelihood, step)
 
     def _settle(self, kind: str) -> None:

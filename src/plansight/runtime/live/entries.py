@@ -9,6 +9,8 @@ from plansight.errors import InputError
 from plansight.runtime.evidence.actions import ActionEvidence
 
 MEMORY = 0.998  # What a step still counts for a step later, in the rate of repeats.
+UNEXPECTED = 1e-3  # An action that was given less than this chance of being the next.
+VIDEO, HELD = 0.25, 3  # Where more than this share of the rows repeat, an action counts once so many have shown it.
 
 
 class Entry(NamedTuple):
@@ -51,3 +53,25 @@ class Entries:
         if seen is not None:
             self._before, self._repeats, self._steps = row, MEMORY * self._repeats + repeats, MEMORY * self._steps + 1
         return Entry(evidence, stay, repeats and stay > 0)
+
+
+class Expectation:
+    """Probabilities explain anything, if badly. This finds the actions that they show clearly, and that cannot be."""
+
+    def __init__(self) -> None:
+        self.run: list[Entry] = []  # The rows that have shown a new action so far.
+        self._accepted, self._shown, self._expected = -1, -1, True
+
+    def is_broken(self, entry: Entry, chances: Floats) -> bool:
+        """`chances` has each action's probability of being the next, before this entry."""
+        row = entry.row
+        if entry.evidence.names is not None or row.max() <= 0.5 * row.sum() or row.argmax() == self._accepted:
+            self._shown = -1
+            return False
+        if (action := int(row.argmax())) != self._shown:
+            self._shown, self._expected, self.run = action, bool(chances[action] > UNEXPECTED), []
+        self.run.append(entry)
+        if not self._expected and len(self.run) < (HELD if entry.stay > VIDEO else 1):
+            return False
+        self._accepted = action
+        return not self._expected

@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from plansight.arrays import Floats, Words
 from plansight.compiler.tasks._progression import Progression
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import UnexplainedError
@@ -16,7 +17,7 @@ from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.evidence.meaning import Reading
 from plansight.runtime.evidence.observations import Table
 from plansight.runtime.live._forgetting import keep_frame
-from plansight.runtime.live.entries import Entry
+from plansight.runtime.live.entries import UNEXPECTED, Entry, Expectation
 from plansight.runtime.live.estimate import NO_PLAN, Step
 from plansight.runtime.plans import posterior
 from plansight.runtime.plans.accounts import GAPS, MAX_RATE, RATES, Watcher
@@ -45,27 +46,30 @@ class Plans:
         self.filter, self.total = self._begin()
         self.n_frames, self.exact = 0, True
         self._faults, self._frames = deque[Entry](maxlen=AFRESH), dict[str, Frames]()
-        self._found, self._chances = self._posterior(self.filter, False), np.zeros(0)
+        self._found, self._expectation = self._posterior(self.filter, False), Expectation()
+        self._chances = self._firsts = self._found.next_actions()
+        self.opening: list[Entry] = []  # The entries with which the latest new plan began.
 
     def see_action(self, entry: Entry, step: Step) -> Step:
-        def glimpse(entry: Entry, rates: Rates) -> Glimpse:
-            return list(Log(entry.evidence, rates, entry.stay))[-1]
-
         before, sure = self.total, entry.evidence.names is not None and not any(self.usual)
+        mending, done = self.recover and not entry.evidence.strict, self._chances.sum() < 0.5
+        broken, run = self._expectation.is_broken(entry, self._chances), self._expectation.run
         self.filter.turns = self.beam or (SURE_TURNS[0] if sure else TURNS)
-        mending = self.recover and not entry.evidence.strict
-        if self._see(glimpse(entry, self.usual), FORCED if mending and not sure else math.inf):
+        if self._see(_glimpse(entry, self.usual), FORCED if mending and not sure else math.inf):
             self._faults.clear()
-            return self._told(step._replace(reason=None), before - self.total)
+            surprise = before - self.total
+            resumed = broken and mending and done and len(run) >= AFRESH and self._starts(run)
+            step = step._replace(reason=NO_PLAN if broken else None, lasted=len(run), resumed=resumed)
+            return self._told(step, surprise)
         if not mending:
             raise unexplained(self.n_frames)
         self.exact, self.filter.turns = False, self.beam or UNSURE_TURNS[0]
         self._faults.append(entry)
-        mended = self._see(glimpse(entry, self.faulty))
-        surprise = before - self.total if mended else None
-        if len(self._faults) == AFRESH and self._afresh([glimpse(fault, self.usual) for fault in self._faults]):
+        mended = self._see(_glimpse(entry, self.faulty))
+        surprise, faults = before - self.total if mended else None, list(self._faults)
+        if resumed := (done and self._starts([entry])) or (len(faults) == AFRESH and self._starts(faults)):
             self._faults.clear()
-        return self._told(step._replace(reason=step.reason or NO_PLAN), surprise)
+        return self._told(step._replace(reason=NO_PLAN, lasted=len(faults), resumed=resumed), surprise)
 
     def see_frame(self, evidence: Evidence | None, step: Step) -> Step:
         """The rates, and the jumps, are those that `step` has found."""
@@ -89,7 +93,7 @@ class Plans:
         camera = evidence and self._frames[evidence.kind].camera(timing, False, evidence)
 
         def glimpses(from_start: bool) -> list[Glimpse]:
-            def score(_: int, states: np.ndarray) -> np.ndarray:
+            def score(_: int, states: Words) -> Floats:
                 return camera.score(0, states) if camera else np.zeros(len(states))
 
             return list(Camera(score, 2, self.model.n_actions, timing, from_start))
@@ -118,6 +122,11 @@ class Plans:
         keep_frame(self.filter.chart, explained)
         return explained
 
+    def _starts(self, entries: list[Entry]) -> bool:
+        self.opening = [entries[0]._replace(stay=0.0, repeats=False), *entries[1:]]
+        likely = self._firsts[entries[0].row.argmax()] > UNEXPECTED or entries[0].evidence.names is not None
+        return bool(likely) and self._afresh([_glimpse(entry, self.usual) for entry in self.opening])
+
     def _afresh(self, glimpses: Sequence[Glimpse], most: float = FORCED) -> bool:
         """Take these as the first observations of a new plan, if they can be."""
         kept = dict(vars(self))
@@ -125,6 +134,7 @@ class Plans:
         self.filter.turns = self.beam or UNSURE_TURNS[0]
         if not (explained := all(self._see(glimpse, most) for glimpse in glimpses)):
             vars(self).update(kept)
+        self.exact &= not explained
         return explained
 
     def _told(self, step: Step, surprise: float | None) -> Step:
@@ -135,3 +145,7 @@ class Plans:
         told = PlanRecognition(self.model, "", False, members, ranking, list, None, next_actions=chances)
         exact = self.exact and found.exact
         return step._replace(method="chart" if exact else "beam", exact=exact, outlook=told, surprise=surprise)
+
+
+def _glimpse(entry: Entry, rates: Rates) -> Glimpse:
+    return list(Log(entry.evidence, rates, entry.stay))[-1]

@@ -16,7 +16,7 @@ from plansight.runtime.goals import exact, readings
 from plansight.runtime.goals.filtering import Belief, Lapses
 from plansight.runtime.goals.inference import Log
 from plansight.runtime.goals.seeker import Seeker
-from plansight.runtime.live.entries import Entry
+from plansight.runtime.live.entries import Entry, Expectation
 from plansight.runtime.live.estimate import NO_GOAL, WRONG_ACTION, Step, places_of
 from plansight.runtime.live.outlook import outlook
 from plansight.runtime.live.pursuit import Pursuit, See
@@ -87,7 +87,7 @@ class Actions:
         self.scout, self.seeking, self.recover = scout, seeking, recover
         self.faulty = Lapses(readings.MISSED[0], readings.WRONG if watcher.noise is None else watcher.noise)
         self.usual = self.faulty if watcher.observed == "gaps" else Lapses(0.0, watcher.noise or 0.0)
-        self.n_frames, self.exact = 0, True
+        self.n_frames, self.exact, self._expectation = 0, True, Expectation()
 
     def see(self, entry: Entry) -> Step:
         scout, seeking, graph = self.scout, self.seeking, self.scout.seeker.graph
@@ -102,10 +102,12 @@ class Actions:
             belief = scout.attempt(see := _seeing(scout.seeker, entry, usual))
         if belief.log_likelihood == -math.inf:
             raise unexplained(self.n_frames)
+        broken = entry.evidence.names is None and self._expectation.is_broken(entry, scout.next_actions())
         scout.accept(belief, see)
         self.n_frames, self.exact = self.n_frames + 1, self.exact and not mending
-        reason, source = WRONG_ACTION if forced else None, scout
+        reason, source = WRONG_ACTION if forced or broken else None, scout
         step = Step("forward", self.exact and not entry.stay, [], None, -belief.log_likelihood, reason=reason)
+        step = step._replace(lasted=len(self._expectation.run) if broken else 1)
         if seeking is None:
             step = step._replace(outlook=outlook(graph.model, scout.next_actions()))
         else:

@@ -16,16 +16,17 @@ from plansight.runtime.live.outlook import outlook
 
 
 class Scoring:
-    """`first` is the first state, or None for the initial one. An `unbroken` log is taken to miss nothing."""
+    """An `unbroken` log is taken to miss nothing."""
 
-    def __init__(self, goals: Goals, prior: Floats, first: Words | None, unbroken: bool) -> None:
-        ahead = Outlook(Relaxation(goals, first))
+    def __init__(self, goals: Goals, prior: Floats, first: Words, unbroken: bool) -> None:
+        initial = bool((first == goals.model.packed_initial_state).all())
+        ahead = Outlook(Relaxation(goals, None if initial else first))
         self.goals, self.reachable, self.prior = goals, ahead.reachable, reachable_prior(prior, ahead.reachable)
-        self.survey, self.weights = Survey(ahead, unbroken and first is None), scorer.fitted_weights()
+        self.survey, self.weights = Survey(ahead, unbroken and initial), scorer.fitted_weights()
         self._embedded, self._count = np.zeros((self.reachable.sum(), len(self.weights["entry_bias"]))), 0
         self._scores = np.where(self.reachable, 0, -np.inf)
 
-    def see(self, actions: Sequence[int], step: Step) -> Step:
+    def see(self, step: Step, actions: Sequence[int]) -> Step:
         survey, model = self.survey, self.goals.model
         for action in actions:
             signals = survey.see(action)

@@ -27,64 +27,75 @@ from plansight.runtime.live.pace import Pace
 from plansight.runtime.recognition import Recognition
 
 WINDOW = 64  # The frames that the rates are fitted to.
-OPENING = 12  # So many frames may mend a guess at the first state, unflagged.
+YOUTH = 5  # The frames after a start or a break in which new beams are tried.
 SPREADS, MARGIN = 5.0, 12.0  # A frame is flagged if its misfit is above the usual by so many deviations and nats.
 MEMORY = 0.02  # The share of a frame in the usual misfit.
 SURE, DELAY = 0.9, 3  # Actions are passed on once their state is this likely, or so many frames late.
 
 
 class Atoms:
-    """`done` has the actions that the newest frame has made sure enough to pass on."""
+    """`done` has the actions that the newest frame has made sure enough to pass on, unless the trace has `begun` anew.
+
+    One frame gives a poor guess at a state. So in the frames after a start or a break, a new beam is tried on them all.
+    """
 
     def __init__(self, model: Model, first: Words | None, given: Given, lag: int, width: int | None) -> None:
-        self.model, self.first, self.given, self.lag, self.width = model, first, given, lag, width
+        self.model, self.given, self.lag, self.width = model, given, lag, width
         self.beam = None if first is None else Beam(model, first[None], width)
-        self.n_columns = model.n_atoms + len(model.derived_atoms)
-        self.pace = Pace(given, WINDOW, self.n_columns, self._fit)
-        self.layers, self.done = deque[Layer](maxlen=max(lag, DELAY) + 1), list[int]()
-        self._latest = AtomEvidence(np.empty((1, 0)), None, np.empty(0, np.int32), [], None)
-        self._nothing, self._jumps = self._latest, np.zeros(1, int)  # The frame of each best path's last jump.
-        self._n_frames = self._resumed = self._pending = self._lasted = 0
-        self._misfit, self._variance = 0.0, 0.0
+        self.pace = Pace(given, WINDOW, model.n_atoms + len(model.derived_atoms), self._fit)
+        self.layers, self.done, self.begun = deque[Layer](maxlen=max(lag, DELAY) + 1), list[int](), True
+        self._latest = self._nothing = AtomEvidence(np.empty((1, 0)), None, np.empty(0, np.int32), [], None)
+        self._jumps = np.zeros(1, bool)  # Whether each state's best path has a jump that is not yet told.
+        self._young: list[Floats] = []  # The rows since the start or a break.
+        self._before, self._guessed, self._pending, self._lasted = 0.0, first is None, 0, 0
+        self._misfit, self._variance, self._n_frames = 0.0, 0.0, 0
 
     def see(self, evidence: AtomEvidence | None) -> Step:
         model, timing, shown = self.model, self.pace.timing, evidence or self._nothing
-        if self.beam is None and evidence is not None:
-            self.beam = Beam(model, on_demand.first_states(model, evidence, self.width), self.width)
-        if (beam := self.beam) is None:  # Nothing is known yet.
-            self._n_frames += 1
-            return Step("beam", False, self._padded([]), timing=timing)
-        before = beam.log_likelihood
-        self.layers.append(layer := beam.see(next(sights(model, shown)), timing))
-        self._n_frames, self._latest, surprise = (
-            self._n_frames + 1,
-            evidence or self._latest,
-            before - beam.log_likelihood,
-        )
-        self._jumps = np.where(
-            layer.routes[:, 1] == JUMPED, beam.n_frames, self._jumps.take(layer.routes[:, 0], mode="clip")
-        )
-        best = int(layer.mass.argmax())
-        resumed, self._resumed = self._jumps[best] > self._resumed, max(self._resumed, int(self._jumps[best]))
-        opening = self.first is None and beam.n_frames <= OPENING
-        odd = evidence is not None and self._is_odd(surprise / timing.weight + evidence.ceiling()[0], beam.n_frames)
-        self._lasted = self._lasted + 1 if (odd or resumed) and not opening else 0
-        row = np.full(self.n_columns, np.nan)
+        if self.beam is None and evidence is None:  # Nothing is known yet.
+            return Step("beam", False, [Place(model.packed_initial_state, None, 0.0)], timing=timing)
+        self.beam = self.beam or Beam(model, on_demand.first_states(model, shown, self.width), self.width)
+        before = self.beam.log_likelihood
+        self.layers.append(layer := self.beam.see(next(sights(model, shown)), timing))
+        self._latest, surprise = evidence or self._latest, before - self.beam.log_likelihood
+        odd = evidence is not None and self._is_odd(surprise / timing.weight + evidence.ceiling()[0])
+        self._jumps = (layer.routes[:, 1] == JUMPED) | self._jumps.take(layer.routes[:, 0], mode="clip")
+        if jumped := bool(self._jumps[layer.mass.argmax()]):
+            self._jumps[:] = False
+        row = np.full(model.n_atoms + len(model.derived_atoms), np.nan)
         row[shown.atoms] = shown.values[0]
-        self.pace.note(row, not self._lasted)
+        guessed, self._before = self._guessed, self._before if self._young else before
+        renewed = (odd or guessed or bool(self._young)) and self._renew(row, timing)
+        flagged = (odd or jumped or renewed) and not guessed
+        self._lasted = self._lasted + 1 if flagged else 0
+        self.pace.note(row, not flagged)
+        layer, recent = self.layers[-1], list(self.layers)[-self.lag - 1 :]
+        self.begun, best = jumped or renewed or self.beam.n_frames == 1, int(layer.mass.argmax())
         self._pass_on(best)
-        recent = list(self.layers)[-self.lag - 1 :]
         marginals = zip(recent, smoothed(recent) if self.lag else [layer.mass], strict=True)
         places = [Place(kept.states[row.argmax()].copy(), None, min(1.0, float(row.max()))) for kept, row in marginals]
-        step = Step("beam", False, self._padded(places), None, surprise, timing, ready(model, layer.states[best]))
-        return step._replace(reason=FORBIDDEN if self._lasted else None, lasted=self._lasted, resumed=bool(resumed))
+        step = Step("beam", False, places, None, surprise, timing, ready(model, layer.states[best]))
+        return step._replace(reason=FORBIDDEN, lasted=self._lasted, resumed=jumped or renewed) if flagged else step
 
-    def _padded(self, places: list[Place]) -> list[Place]:
-        unknown = Place(self.model.packed_initial_state, None, 0.0)
-        return [unknown] * (min(self._n_frames, self.lag + 1) - len(places)) + places
+    def _renew(self, row: Floats, timing: Timing) -> bool:
+        """Take a new beam, if it explains the young frames better: by a margin, unless the old began with a guess."""
+        assert self.beam is not None
+        young, guessed = [*self._young, row], self._guessed
+        self._young, self._guessed = (young, guessed) if len(young) < YOUTH else ([], False)
+        if len(young) == 1:
+            return False
+        recent = self._recent(np.array(young))
+        rival = Beam(self.model, on_demand.first_states(self.model, recent, self.width), self.width)
+        layers = [rival.see(sight, timing) for sight in sights(self.model, recent)]
+        lead = rival.log_likelihood - (self.beam.log_likelihood - self._before)
+        if renewed := lead > (0 if guessed else MARGIN * len(young)) and _differ(layers[-1], self.layers[-1]):
+            self.beam, self._before, self._jumps, self._guessed = rival, 0.0, np.zeros(1, bool), bool(self._young)
+            self.layers = deque(layers, self.layers.maxlen)
+        return renewed
 
-    def _is_odd(self, misfit: float, n_frames: int) -> bool:
+    def _is_odd(self, misfit: float) -> bool:
         """An odd frame counts for little in what is usual, but a lasting change comes to be."""
+        self._n_frames = n_frames = self._n_frames + 1
         most = SPREADS * math.sqrt(self._variance) + MARGIN
         excess, share = misfit - self._misfit, max(MEMORY, 1 / n_frames)
         counted = excess if n_frames == 1 else min(excess, most)
@@ -93,7 +104,7 @@ class Atoms:
         return bool(n_frames > 1 and excess > most)
 
     def _pass_on(self, best: int) -> None:
-        self._pending, self.done = self._pending + 1, []
+        self._pending, self.done = 0 if self.begun else self._pending + 1, []
         held = 0 if self.layers[-1].mass[best] > SURE else min(self._pending, DELAY - 1)
         for ago in range(1, self._pending + 1):
             best, *operators = self.layers[-ago].routes[best].tolist()
@@ -103,10 +114,14 @@ class Atoms:
 
     def _fit(self, rows: Array, _: list[tuple[int, int]]) -> Timing:
         """The beam finds its own way over jumps."""
+        recent = self._recent(rows)
+        seeds = on_demand.first_states(self.model, recent.excerpt(slice(YOUTH)), self.width)
+        return on_demand.fit(self.model, recent, seeds, self.given, self.width, False)
+
+    def _recent(self, rows: Array) -> AtomEvidence:
         recent = copy.copy(self._latest)
         recent.values, recent.n_frames = rows[:, recent.atoms].astype(float), len(rows)
-        seeds = on_demand.first_states(self.model, recent.excerpt(slice(DELAY)), self.width)
-        return on_demand.fit(self.model, recent, seeds, self.given, self.width, False)
+        return recent
 
 
 class Actions:
@@ -161,6 +176,10 @@ def ready(model: Model, state: Words) -> Recognition:
     chances = np.zeros(model.n_actions)
     chances[model.tables.operator_actions[model.successors.applicable(state)]] = 1
     return outlook(model, chances / max(1, chances.sum()))
+
+
+def _differ(one: Layer, other: Layer) -> bool:
+    return bool((one.states[one.mass.argmax()] != other.states[other.mass.argmax()]).any())
 
 
 def _atoms(literals: Ints) -> Ints:
