@@ -52,7 +52,7 @@ class Tracker:
         **options: Any,
     ) -> None:
         if model is None or kind == "track" or options.get("scene") is not None:
-            raise InputError("a track through a scene is not followed live; give the track so far to recognize")
+            raise InputError("a Tracker takes no track; use ps.Follower(model, scene), or recognize the track so far")
         if require_count("lag", lag, 0) > MAX_LAG:
             raise LimitError(f"a lag of {lag:,} frames is past the limit of {MAX_LAG:,}; align smooths whole sequences")
         self.model, self.lag = compile(model), int(lag)

@@ -57,7 +57,7 @@ class Plans:
         self.filter.turns = self.beam or (SURE_TURNS[0] if sure else TURNS)
         if self._see(_glimpse(entry, self.usual), FORCED if mending and not sure else math.inf):
             self._faults.clear()
-            surprise = before - self.total
+            surprise: float | None = before - self.total
             resumed = broken and mending and done and len(run) >= AFRESH and self._starts(run)
             step = step._replace(reason=NO_PLAN if broken else None, lasted=len(run), resumed=resumed)
             return self._told(step, surprise)
