@@ -129,6 +129,7 @@ def test_plans():
         ({"beta": -1}, "beta must be"),
         ({"beta": float("nan")}, "beta must be"),
         ({"prior": [1, 2]}, "2 numbers for 3 goals"),
+        ({"prior": {0: 0.2, 1: 0.3, 2: 0.5}}, "list of numbers"),
         ({"depth": 2}, "no option 'depth'"),
         ({"method": "magic"}, "no method 'magic'"),
         ({"observed": "some"}, "observed must be"),

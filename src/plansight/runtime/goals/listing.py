@@ -75,6 +75,8 @@ def list_prior(given: Any, n_goals: int) -> Floats:
     if file or isinstance(given, str):
         given = _numbers(require_utf8(read_text(Path(file)), file) if file else given, file)
     try:
+        if isinstance(given, Mapping | Set):
+            raise TypeError
         prior = np.array(list(given), float)
     except (TypeError, ValueError):
         raise InputError("the prior must be a list of numbers, one for each goal, in their order", file) from None
