@@ -22,6 +22,7 @@ bench: $(VENV)/.bench kernels
 	$(BIN)/python benchmarks/compiler.py
 	$(BIN)/python benchmarks/alignment.py
 	$(BIN)/python benchmarks/accuracy.py
+	$(BIN)/python benchmarks/hierarchy.py
 	$(BIN)/python benchmarks/goals.py
 
 # Cython and setuptools rebuild only what depends on an edited .pyx or .pxd.

@@ -24,7 +24,7 @@ from plansight.runtime.results import Record
 QUARTERS = (0.25, 0.5, 0.75, 1.0)
 BASELINE = {"monroe": (60, 60, 90, 100), "kitchen": (0, 40, 60, 100)}  # Höller et al. 2018, top-1 %.
 DEPTHS = {"monroe": 1, "kitchen": 2}
-DROPPED, REPLACED, SEEDS = 0.1, 0.05, range(100, 105)
+DROPPED, REPLACED, SEEDS = 0.1, 0.05, range(100, 103)
 COMPILE = """
 import json, sys, time
 from plansight import compile

@@ -27,3 +27,10 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
     page.screenshot(
         path=HERE / "demo.png", clip={"x": 0, "y": 0, "width": 1200, "height": card["y"] + card["height"] + 8}
     )
+
+    log = ["walk door desk", "grasp mug desk", "fetch-water mug dispenser"]
+    ps.recognize("household", log, report=Path(folder) / "plan.html")
+    page.goto((Path(folder) / "plan.html").as_uri())
+    tree = page.locator("#tree").bounding_box()
+    clip = {"x": 0, "y": 0, "width": 1200, "height": tree["y"] + tree["height"] + 8}
+    page.screenshot(path=HERE / "plan-recognition.png", clip=clip)

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pytest
 from pddl_samples import ADL_DOMAIN, ADL_PROBLEM
 
 import plansight as ps
@@ -16,8 +17,9 @@ def test_the_example_plan(tmp_path):
     assert ps.validate("blocks", tmp_path / "plan").length == 7
 
 
-def test_every_stored_array_is_described(tmp_path):
-    model = ps.compile(ADL_DOMAIN, ADL_PROBLEM)
+@pytest.mark.parametrize("given", [(ADL_DOMAIN, ADL_PROBLEM), ("household",)])
+def test_every_stored_array_is_described(given, tmp_path):
+    model = ps.compile(*given)
     model.graph()
     model.save(tmp_path / "model.npz")
     described = re.findall(r"`(?:names\.)?(\w+)`", (DOCS / "model-format.md").read_text("utf-8"))

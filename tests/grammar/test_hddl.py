@@ -83,6 +83,8 @@ def test_tasks_need_an_initial_network():
         "# By task.\ntop:\n  m1: 3\n  'm2': 0.5\n",
         'Weights\r\n\r\nmethod,weight\r\n"m1","3"\r\nm2,50%,\r\n',
         "\ufeffmethod;weight\nm1;3\n;\nm2;0,5\n",
+        ",task,method,weight,note\n0,top,m1,3,checked\n1,top,m2,0.5,\n",
+        "weight\tmethod\n3\tm1\n0.5\tm2\n",
         "m1 = 3\n(m2) = 5e-1",
     ],
 )
@@ -96,6 +98,8 @@ def test_weights_as_they_are_saved(text, tmp_path):
     [
         ("m1 1\nm22 1", "weights:2: there is no method 'm22'; did you mean 'm2'"),
         ("m1 -1", "weights:1: the weight of 'm1' must be a number of at least 0"),
+        ("method,weight\nmy method,2\nm1,1", "weights:2: there is no method 'my'"),
+        ("m1 1,000", "not '1 000'"),
         ("m1 nan", "must be a number"),
         ("m1", "must be a number"),
         ("m1 1\nM1 2", "two different weights"),

@@ -15,7 +15,9 @@ Weights: TypeAlias = Mapping[str, Any] | PathLike
 
 MAX_WEIGHT = 1e100
 _COMMENT = re.compile(r"^\s*;.*|(?<!\S)#.*|(?<=\d)\s+;.*", re.MULTILINE)
-_LINE = re.compile(r"""(?:- )?["'(]*([^\s:=,;|"'()]+)["')]*[\s:=,;|]*["']?(.*?)["']?""")
+_CELL = re.compile(r"""[^\s:=,;|"'()]+""")
+_DECIMAL_COMMA = re.compile(r"""([\s:=;|"]\d+),(\d{1,2}|\d{4,})\b|([\s:=;|"]0),(\d{3})\b""")
+_ENDS_IN_NUMBER = re.compile(r"""(^\S+\s|[\t:=,;|])[\s"']*[-+.\d][-+.\de%]*["']?$""")
 
 
 def read_weights(given: Weights, methods: Collection[str]) -> dict[str, float]:
@@ -59,19 +61,21 @@ def _read(text: str, known: Collection[str]) -> Iterator[tuple[str, Any, int | N
         return
     begun = False
     for number, written in enumerate(text.split("\n"), 1):
-        line = _COMMENT.sub("", written).strip(" \t\r,;|")
-        if not (found := _LINE.fullmatch(line)) or line == "---":
-            continue
-        value = _number(found[2])
+        line = _DECIMAL_COMMA.sub(r"\1\3.\2\4", _COMMENT.sub("", written)).strip(" \t\r,;|")
+        cells = [cell for cell in _CELL.findall(line) if cell.strip("-")]
+        at = next((at for at, cell in reversed(list(enumerate(cells))) if cell.lower() in known), None)
         # A title or a header may stand above the weights, and a task's name above its own.
-        if found[1].lower() in known or isinstance(value, float) or (begun and not line.endswith(":")):
-            begun = True
-            yield found[1], value, number
+        if not cells or line.endswith(":") or (at is None and not begun and not _ENDS_IN_NUMBER.search(line)):
+            continue
+        begun, at = True, at or 0
+        before, after = ([v for v in map(_number, part) if isinstance(v, float)] for part in (cells[:at], cells[at + 1 :]))
+        values = after or before  # Other columns may hold words, or in front a row's number.
+        yield cells[at], values[0] if len(values) == 1 else " ".join(cells[at + 1 :]), number
 
 
 def _number(text: str) -> float | str:
     try:
-        value = float(text.replace(",", ".").removesuffix("%")) / (100 if text.endswith("%") else 1)
+        value = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
     except ValueError:
         return text
     return value if math.isfinite(value) else text

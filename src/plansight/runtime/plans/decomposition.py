@@ -15,7 +15,7 @@ from plansight.runtime.plans._parses import events
 from plansight.runtime.plans.estimates import estimates_of
 
 TURNS = (20_000, 300_000, 5_000_000)  # For each action, in one try after another.
-MAX_WORK = 100_000_000
+MAX_WORK = 30_000_000  # In one try, after which the rest of it is narrow.
 
 
 class Stop(NamedTuple):

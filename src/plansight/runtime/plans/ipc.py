@@ -37,8 +37,8 @@ def parse_ipc(text: str, path: PathLike) -> Written | None:
         return None
     first = text.count("\n", 0, mark.start(1)) + 1 if mark[1] == "==>" else 0
     plan = Written({}, {}, None)
-    for number, written in enumerate(text.split("\n")[first:], first + 1):
-        line = require_utf8(written.partition(";")[0], str(path)).replace("[", " ").replace("]", " ").lower().strip()
+    for number, written in enumerate(require_utf8(re.sub(";.*", "", text), str(path)).split("\n")[first:], first + 1):
+        line = written.replace("[", " ").replace("]", " ").lower().strip()
         if line.startswith("<=="):
             break
         task, arrow, method = line.partition("->")

@@ -12,7 +12,7 @@ from plansight.arrays import Array, Floats
 from plansight.compiler.tasks._progression import Progression
 from plansight.compiler.tasks.hierarchy import HIDDEN
 from plansight.compiler.tasks.model import HierarchicalModel
-from plansight.errors import PlansightError
+from plansight.errors import LimitError, PlansightError
 from plansight.progress import Progress
 from plansight.runtime.plans._parses import Flows, Outlook
 from plansight.runtime.plans.observers import Account, Nothing
@@ -77,6 +77,8 @@ def _counts(recogniser: Recogniser, by_name: Array) -> Floats:
     tables, counts = model.hierarchy, np.zeros((2, len(model.hierarchy.choice_methods)))
     rule_choices, choice_tasks = tables.rule_choices, tables.choice_tasks
     for part in posterior.parts:
+        if not part.summed and part.total > posterior.log_likelihood - 1:
+            raise LimitError("there are too many ways to go on from a trace that is cut short; learn from whole ones")
         if isinstance(part.steps, Outlook) or part.total < posterior.log_likelihood - 20:
             continue
         shares = np.exp(part.weights + part.factor - posterior.log_likelihood)
