@@ -46,11 +46,11 @@ def grounding():
     header("Parsing and grounding, best of three fresh processes", "problem", *columns)
     folder = corpus() / "hddl" / "ipc"
     for case in read_tsv(folder / "expected.tsv"):
-        if float(case["panda_cpu_s"]) > 1:
+        if case["role"] == "large":
             command = [sys.executable, "-c", COMPILE, folder / case["domain"], folder / case["problem"]]
             runs = [json.loads(subprocess.run(command, capture_output=True, check=True).stdout) for _ in range(3)]
             (own, whole, memory), peer = map(min, zip(*runs, strict=True)), float(case["panda_cpu_s"])
-            name = f"{case['problem'].split('/')[1]} ({case['role']})"
+            name = case["problem"].split("/")[1]
             ratios = f"{peer / own:.1f}×", f"{peer / whole:.1f}×"
             row(name, f"{own:.2f}", f"{whole:.2f}", peer, *ratios, f"{memory:.0f}", case["panda_peak_mb"])
 
@@ -147,14 +147,11 @@ def noise():
 
 
 def unseen():
-    """Plans that no setting was chosen on: drawn from the grammars, for Monroe with the corpus's intents."""
+    """Plans that no setting was chosen on, drawn from the Kitchen grammar."""
     header("The same faults in sampled plans", "domain", "logs", "top-1 %", "top-3 %", "median s", "slowest s")
-    for name, depth in DEPTHS.items():
-        cases = []
-        for number, (model, _, truth, _) in enumerate(sequences(name)):
-            trace = ps.sample(model, seed=number, depth=depth, intent=truth if name == "monroe" else None)
-            cases.append((model, trace.actions, trace.intent))
-        noisy_row(name, depth, cases, SEEDS[:1])
+    model, depth = next(sequences("kitchen"))[0], DEPTHS["kitchen"]
+    traces = ps.sample(model, 20, seed=0, depth=depth)
+    noisy_row("kitchen", depth, [(model, trace.actions, trace.intent) for trace in traces], SEEDS[:1])
 
 
 if __name__ == "__main__":

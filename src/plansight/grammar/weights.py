@@ -68,7 +68,9 @@ def _read(text: str, known: Collection[str]) -> Iterator[tuple[str, Any, int | N
         if not cells or line.endswith(":") or (at is None and not begun and not _ENDS_IN_NUMBER.search(line)):
             continue
         begun, at = True, at or 0
-        before, after = ([v for v in map(_number, part) if isinstance(v, float)] for part in (cells[:at], cells[at + 1 :]))
+        before, after = (
+            [v for v in map(_number, part) if isinstance(v, float)] for part in (cells[:at], cells[at + 1 :])
+        )
         values = after or before  # Other columns may hold words, or in front a row's number.
         yield cells[at], values[0] if len(values) == 1 else " ".join(cells[at + 1 :]), number
 

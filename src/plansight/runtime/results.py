@@ -58,6 +58,8 @@ class Result:
 
 def plain(value: Any) -> Any:
     """As JSON has it: sets become sorted lists, and infinities None."""
+    if isinstance(value, str | int):  # The commonest by far, and the test for a Mapping is slow.
+        return value
     if isinstance(value, np.ndarray):
         return value.tolist()
     if isinstance(value, frozenset):

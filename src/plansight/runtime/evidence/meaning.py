@@ -72,6 +72,16 @@ class Interpreter:
             table, kind = self._named(table)
             return None if kind == "states" else self._per_atom(table, None)
 
+    def named_states(self, table: Table) -> Words | None:
+        """The initial state and those that the columns name, packed. None if only the graph tells what they are."""
+        with blaming(table.file):
+            table, kind = self._named(table)
+            names = () if kind == "atoms" else table.names
+            if names is None or any(map(_is_number, names)):
+                return None
+            packed = [self.model.packed_initial_state, *(self.model.pack(_atoms_in(name)) for name in names)]
+            return np.unique([state for state in packed if state is not None], axis=0)
+
     def _named(self, table: Table) -> tuple[Table, str]:
         values, names = table.values, table.names
         if self.reading.kind == "actions":
@@ -212,18 +222,6 @@ def has_n_states(model: Model, number: int) -> bool:
         return number > 0 and model.graph(number).n_states == number
     except LimitError:
         return False
-
-
-def listed_states(model: Model, table: Table, reading: Reading) -> Words | None:
-    """The packed states that a table's columns name, if any do; None if it needs the graph to be understood."""
-    names = table.names if reading.labels is None else reading.labels
-    widths = (model.n_atoms, model.n_atoms + len(model.derived_atoms))
-    kind = "atoms" if table.whole is not None else reading.kind
-    kind = kind or (_kind_by_names(names) if names is not None else "atoms" if table.values.shape[-1] in widths else "")
-    if kind != "atoms" and (names is None or any(map(_is_number, names))):
-        return None
-    packed = [] if kind == "atoms" else [model.pack(_atoms_in(name)) for name in names or ()]
-    return np.unique([model.packed_initial_state, *(state for state in packed if state is not None)], axis=0)
 
 
 def _kind_by_names(names: Sequence[Any]) -> str:

@@ -13,7 +13,7 @@ from plansight.runtime.alignment.fitting import PILOT, Given, fit
 from plansight.runtime.behaviour.chain import Timing, random_walker
 from plansight.runtime.evidence.atoms import AtomEvidence
 from plansight.runtime.evidence.base import Evidence
-from plansight.runtime.evidence.meaning import Interpreter, Reading, listed_states
+from plansight.runtime.evidence.meaning import Interpreter, Reading
 from plansight.runtime.evidence.observations import Table
 from plansight.runtime.plans.filtering import small_graph
 from plansight.runtime.plans.observers import Account, Camera
@@ -28,7 +28,7 @@ class Frames:
     def __init__(self, model: HierarchicalModel, table: Table, reading: Reading) -> None:
         self.model = model
         graph: Graph | None = small_graph(model)
-        if graph is None and (states := listed_states(model, table, reading)) is not None:
+        if graph is None and (states := Interpreter(model, reading).named_states(table)) is not None:
             graph = _graph_of(model, np.vstack([states, np.full(model.successors.words, 2**64 - 1, np.uint64)]))
         self.graph = graph or model.graph()
         self.evidence = Interpreter(self.graph, reading)(table)

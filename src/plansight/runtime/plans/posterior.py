@@ -21,6 +21,7 @@ from plansight.runtime.plans.observers import Account
 UNDECIDED = 2**24  # Members of a label from here on are tasks above the intent.
 TOLERATED = 7.0  # A sum that has missed e^-7 of itself is still better than an estimate.
 MAX_INTENTS, MAX_UNLIKELY_INTENTS = 1_500_000, 15_000
+NAMED = 200  # Among so many of the likeliest intents, ties are in order of name.
 COUNTLESS, FEW = 1e12, 20  # Of so many intents, only the likeliest way to complete a few labels is listed.
 
 
@@ -134,6 +135,7 @@ class Posterior:
     def _decided(self, parts: Sequence[Part]) -> tuple[Ints, Floats]:
         """Where there are too many intents to list, the least likely are left out."""
         decider, labels, weights = Decider(self.progression, self.estimates.chances), list[Ints](), list[Floats]()
+        spares = [np.empty(0, bool)]
         for part in (part for part in parts if len(part.labels)):
             shares = np.exp(part.weights + part.factor - self.log_likelihood)
             budget = 4 * len(shares) + (MAX_UNLIKELY_INTENTS if part.filter.miss else MAX_INTENTS)
@@ -146,10 +148,17 @@ class Posterior:
             found = found or decider.decide(part.labels[firsts], shares[firsts], 1 / FEW, 2**62)
             labels += found[:1] if found else ()
             weights += found[1:] if found else ()
+            spares += [np.full(len(found[0]), part.filter is not self.readings[0].filter)] if found else ()
         distinct, places = np.unique(np.concatenate([np.empty(0, np.int32), *labels]), return_inverse=True)
-        sums = np.bincount(places, np.concatenate([np.empty(0), *weights])) + 0.0
-        order = np.argsort(-np.log(sums).round(9), kind="stable")  # Ties keep the order in which they were found.
-        return distinct[order], sums[order] / (sums.sum() if sums.sum() > 0.99 else 1)
+        listed, spare = np.concatenate([np.empty(0), *weights]), np.concatenate(spares)
+        first, others = (np.bincount(places, listed * kept).astype(float) for kept in (~spare, spare))
+        # A narrow beam keeps some of the hypotheses that tie and drops others, so it must not split the first's ties.
+        sums = np.maximum(first, others) if any(r.filter.chart.pruned for r in self.readings[1:]) else first + others
+        levels = -np.log(sums).round(8)
+        order = np.argsort(levels, kind="stable")
+        names = members_of(self.progression, distinct[(firsts := order[:NAMED])])
+        order[:NAMED] = [at for _, _, at in sorted(zip(levels[firsts].tolist(), names, firsts.tolist(), strict=True))]
+        return distinct[order], sums[order] / (sums.sum() if listed.sum() > 0.99 else 1)
 
 
 def members_of(progression: Progression, labels: Ints) -> list[list[int]]:

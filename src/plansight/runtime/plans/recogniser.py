@@ -22,7 +22,7 @@ from plansight.runtime.plans.trees import MISSED, PREDICTED, Derivation
 # Work, in moves of the chart: the most for one observation, the least, and what a long sequence shares out.
 SURE_TURNS = (300_000, 20_000, 6_000_000)  # For a log that is taken as it is, most moves are ruled out at once.
 UNSURE_TURNS = (80_000, 3_000, 1_200_000)
-SPARE_TURNS = (40_000, 1_000, 100_000)  # For an unlikely account, once a likelier one has explained everything.
+SPARE_TURNS = (40_000, 1_000, 80_000)  # For an unlikely account, once a likelier one has explained everything.
 SUMMING_TURNS = 60_000  # For the chance of finishing.
 EXACT_TURNS = 10_000_000
 COMPLETING_MOVES = 50_000
