@@ -14,8 +14,9 @@ from plansight.runtime.mind.timeline import evenly
 
 EPISODES, PARTED, SLACK = 60, 1.0, 1.5
 INTENTS = ("drink-water", "make-coffee", "read", "print", "water-plant", "tidy")
-NOISE = 0.5  # Radians. These walkers keep to a grid.
-WORTHS, BETA = [0, 20, 40], 0.5  # Cells that a truck is worth walking, and how surely the better one is chosen.
+WORTHS = [0, 100, 200]  # Cells that a truck is worth walking.
+TRUCKS = {"beta": 0.04, "noise": 0.4}  # The noise is large, as these walkers keep to a grid.
+TRIED = [{"beta": beta, "noise": noise} for beta in (0.02, 0.04, 0.08) for noise in (0.2, 0.4, 0.8)]
 
 
 def route(scene, start, plan):
@@ -88,23 +89,39 @@ def truck_scene(case):
     }
 
 
-def truck_correlations(folder):
-    """Pearson's r with the mean human ratings of desires and of beliefs: ours, and the authors'."""
-    cases = [json.loads(line) for line in (folder / "scenarios.jsonl").read_text().splitlines()]
-    cases, scenes, desires, beliefs = [case for case in cases if not case["excluded"]], {}, [], []
+def truck_cases(folder):
+    cases = map(json.loads, (folder / "scenarios.jsonl").read_text().splitlines())
+    return [case for case in cases if not case["excluded"]]
+
+
+def ratings(cases, who):
+    return np.array([[case[f"{who}_desire_KLM"], case[f"{who}_belief_LMN"]] for case in cases])
+
+
+def truck_ratings(cases, options):
+    """An array (cases, desires or beliefs, 3)."""
+    scenes, rated = {}, []
     for case in cases:
         key = str([case[name] for name in ("wall_corner", "wall_size", "trucks")])
-        found = ps.recognize(None, case["path"], scene=scenes.setdefault(key, ps.Layout(truck_scene(case))), beta=BETA, noise=NOISE)
+        found = ps.recognize(None, case["path"], scene=scenes.setdefault(key, ps.Layout(truck_scene(case))), **options)
         believed = {entry.belief: entry.probability for entry in found.beliefs}
-        desires.append([found.desires[truck] for truck in "klm"])
-        beliefs.append([believed[name] for name in ("(on l far)", "(on m far)", "(none far)")])
+        beliefs = [believed[name] for name in ("(on l far)", "(on m far)", "(none far)")]
+        rated.append([[found.desires[truck] for truck in "klm"], beliefs])
+    return np.array(rated)
 
-    def r(values, key):
-        return np.corrcoef(np.ravel(values), np.ravel([case[f"human_{key}"] for case in cases]))[0, 1]
 
-    global LAST; LAST = cases, desires
-    ours = r(desires, "desire_KLM"), r(beliefs, "belief_LMN")
-    return ours, [r([case[f"model_{key}"] for case in cases], key) for key in ("desire_KLM", "belief_LMN")]
+def correlations(rated, human):
+    """Pearson's r, for desires and for beliefs."""
+    return [np.corrcoef(rated[:, kind].ravel(), human[:, kind].ravel())[0, 1] for kind in (0, 1)]
+
+
+def held_out_ratings(cases):
+    """The cases of each wall are rated with the options that do best on the other two walls."""
+    tried, human = [truck_ratings(cases, options) for options in TRIED], ratings(cases, "human")
+    walls, rated = np.array([str(case["wall_corner"] + case["wall_size"]) for case in cases]), np.empty_like(human)
+    for own in (walls == wall for wall in set(walls)):
+        rated[own] = max(tried, key=lambda each, own=own: sum(correlations(each[~own], human[~own])))[own]
+    return rated
 
 
 def support_hits(folder):
@@ -147,9 +164,13 @@ def main(parts):
         row("episodes with one track", scores["tracks"].count(1), EPISODES)
     if "trucks" in parts:
         header("Food trucks, r with people", "model", "desires", "beliefs")
-        found = truck_correlations(corpus() / "human-judgements" / "food-trucks")
-        for name, pair in zip(("Plansight", "the authors"), found, strict=True):
-            row(name, *(f"{r:.3f}" for r in pair))
+        cases = truck_cases(corpus() / "human-judgements" / "food-trucks")
+        for name, rate in {
+            "the authors": lambda: ratings(cases, "model"),
+            f"Plansight, {TRUCKS}": lambda: truck_ratings(cases, TRUCKS),
+            "Plansight, options fitted on the other walls": lambda: held_out_ratings(cases),
+        }.items():
+            row(name, *(f"{r:.3f}" for r in correlations(rate(), ratings(cases, "human"))))
     if "boxes" in parts:
         header("Supports from boxes", "photographs", "right", "of")
         for name in "blocksworld", "cooking", "hanoi":

@@ -20,7 +20,7 @@ Costs: TypeAlias = tuple[float, ...]  # The metres from where the actor is to ea
 
 MAX_TASTES = 100_000
 BETA = 0.5  # For each metre: how surely the actor takes the better of two plans.
-DOUBT = 0.5  # The weight that a seeker of objects gives to its prior, beside what it believes.
+DOUBT = 0.25  # The weight that a seeker of objects gives to its prior, beside what it believes.
 
 
 class Step(NamedTuple):

@@ -17,9 +17,9 @@ from plansight.runtime.mind.wants import Intent
 from plansight.runtime.motion.likelihood import NOISE
 
 # For each stride:
-SHARPNESS = 0.3  # The weight of a misfit, in nats.
+SHARPNESS = 0.5  # The weight of a misfit, in nats.
 ATTENTION = 0.5  # That the actor notices what is in sight.
-WAVERING = 0.002  # That it drops its plan for a new one.
+WAVERING = 0.01  # That it drops its plan for a new one.
 ARRIVING = 0.6  # That it ends its walk, if it is at the site.
 AT_SITE = 2.6  # Strides from a site, at which that is half as likely.
 AIMLESS = 4.0  # The misfit of an actor who is done, and yet walks.

@@ -8,7 +8,7 @@ cimport cython
 from cpython.buffer cimport PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuffer
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY, fabs, sqrt
-from libc.stdint cimport uint8_t
+from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
@@ -21,6 +21,8 @@ cdef enum:
     WIDTH = 32
     MAX_STRIP = 32  # Rows. A tile then fits the first cache.
     MAX_SINGLE = 8192  # Frames. Longer sums lose too much in float32.
+
+cdef uint64_t HUGE = 0x54B249AD2594C37DULL  # The bits of 1e100.
 
 cdef struct Job:
     const double* a
@@ -115,14 +117,17 @@ cdef dispatched _sweep_double(Job* job, Py_ssize_t top, const double* a, const d
 
 
 cdef double _fill(Job* job, Space* space, real* column) except -1 nogil:
-    """Sets `total` and `end`. Returns the largest coordinate, measured from the middle frame of `a`."""
+    """Sets `total` and `end`. Returns about the largest coordinate, measured from the middle frame of `a`."""
     cdef Py_ssize_t d = job.dimensions, tile = WIDTH * job.strip, stride = job.m + 2 * WIDTH, i, j, k, row, top = 0
     cdef real* a = column + tile
     cdef real* b = a + tile * d + WIDTH + job.m - 1
     cdef real* edge = a + tile * d + stride * d + 1
     cdef const double* centre = job.a + job.n // 2 * d
     cdef uint8_t* moves = NULL
-    cdef double reach = 0
+    cdef const double* source
+    cdef real* target
+    cdef Py_ssize_t jump = job.strip * d
+    cdef double reach = 0, middle
     cdef int lane
     for k in range(d):
         for j in range(WIDTH):
@@ -136,10 +141,11 @@ cdef double _fill(Job* job, Space* space, real* column) except -1 nogil:
     (edge - 1)[0] = 0
     while top < job.n:
         for k in range(d):
+            middle = centre[k]
             for row in range(job.strip):
-                for lane in range(WIDTH):
-                    i = min(top + lane * job.strip + row, job.n - 1)
-                    a[(row * d + k) * WIDTH + lane] = <real>(job.a[i * d + k] - centre[k])
+                source, target = job.a + (top + row) * d + k, a + (row * d + k) * WIDTH
+                for lane in range(min(WIDTH, (job.n - top - row + job.strip - 1) // job.strip)):
+                    target[lane] = <real>(source[lane * jump] - middle)
         if job.tracing:
             moves = space.moves.data() + top * job.span
         if real is float:
@@ -220,7 +226,7 @@ cdef Py_ssize_t _copy(object frames, vector[double]* out) except -1:
     """The number of dimensions; 0 for anything but a float64 array of one or two axes, with moderate numbers."""
     cdef Py_buffer view
     cdef Py_ssize_t d = 0, i, k
-    cdef int sound = 1
+    cdef uint64_t bits, unsound = 0
     cdef double* values
     if type(frames) is not ARRAY or frames.dtype is not DOUBLE:
         return 0
@@ -230,13 +236,18 @@ cdef Py_ssize_t _copy(object frames, vector[double]* out) except -1:
             d = view.shape[1] if view.ndim == 2 else 1
             out.resize(view.shape[0] * d)
             values = out.data()
-            for k in range(d):
-                for i in range(view.shape[0]):
-                    memcpy(values + i * d + k, <char*>view.buf + i * view.strides[0] + k * view.strides[d > 1], 8)
-                    sound &= fabs(values[i * d + k]) < 1e100
+            if view.strides[0] == 8 * d and view.strides[d > 1] == 8:
+                memcpy(values, view.buf, view.len)
+            else:
+                for k in range(d):
+                    for i in range(view.shape[0]):
+                        memcpy(values + i * d + k, <char*>view.buf + i * view.strides[0] + k * view.strides[d > 1], 8)
+            for i in range(view.shape[0] * d):
+                memcpy(&bits, values + i, 8)  # Integers vectorise here, where comparisons do not.
+                unsound |= HUGE - (bits & 0x7FFFFFFFFFFFFFFFULL)
     finally:
         PyBuffer_Release(&view)
-    return d * sound
+    return 0 if unsound >> 63 else d
 
 
 cdef object ARRAY = np.ndarray, DOUBLE = np.dtype(float)

@@ -20,9 +20,9 @@ from plansight.runtime.motion.tracks import Strides, Track
 # How unlike two walkers may be and still vote for each other, in strides: of start, of position, of the last step.
 START, POSITION, HEADING = 6.0, 4.0, 0.5
 BACK = 2  # The strides that make the last step.
-PSEUDO_COUNT = 0.5  # Tracks' worth of votes that are spread over all places.
-UNTAUGHT = np.array([*-WEIGHTS, 0, 0, 0.5, 0.5, 0])  # The weights before fitting, and how firmly they are held.
-FIRMNESS = 4.0
+PSEUDO_COUNT, PSEUDO_VOTES = 0.5, 2.0  # Tracks' worth: for each place, and spread over all by their shares.
+UNTAUGHT = np.array([*-WEIGHTS, 0, 0, 0.2, 0.2, 0.2])  # The weights before fitting, and how firmly they are held.
+FIRMNESS = np.array([1.0, 1, 200, 200, 10, 10, 10])
 CUTS = np.array([0.2, 0.4, 0.6, 0.8])  # Each track is an example at these shares of its frames.
 MAX_EXAMPLES, LEAST_NOISE = 400, 0.05
 
@@ -86,7 +86,7 @@ class Habits(Mapping[str, float]):
         for at, pose in enumerate(poses):
             gaps = np.minimum.reduceat(self._squares - 2 * (self._marks @ pose), self._firsts) + pose @ pose
             near[at] = np.exp(-0.5 * gaps.clip(0, 100))
-        votes = [np.log(each @ ballots + PSEUDO_COUNT * overall) for each in (alike, near, near * alike)]
+        votes = [np.log(each @ ballots + PSEUDO_VOTES * overall) for each in (alike, near, near * alike)]
         left = np.log1p(np.nan_to_num(costs, posinf=0) / (4 * self.stride))
         return np.dstack([means, *np.broadcast_arrays(left, np.log(overall), *votes)])
 
