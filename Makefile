@@ -24,6 +24,9 @@ bench: $(VENV)/.bench kernels
 	$(BIN)/python benchmarks/accuracy.py
 	$(BIN)/python benchmarks/hierarchy.py
 	$(BIN)/python benchmarks/goals.py
+	$(BIN)/python benchmarks/motion.py
+	$(BIN)/python benchmarks/walkers.py
+	$(BIN)/python benchmarks/minds.py
 
 # Cython and setuptools rebuild only what depends on an edited .pyx or .pxd.
 .PHONY: kernels

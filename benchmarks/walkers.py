@@ -7,6 +7,7 @@ from harness import corpus, header, row
 
 import plansight as ps
 from plansight.runtime.motion.destinations import WEIGHTS, Destinations, normalised
+from plansight.runtime.motion.tracks import Steadier
 
 SCENES, SHARES, FOLDS = ("thor1", "eth", "edinburgh"), (0.25, 0.5, 0.75), 5
 
@@ -44,7 +45,8 @@ def learned_hits(scene, tracks):
 
 def examples(scene, tracks):
     features, truth = [], []
-    for track, goal in tracks:
+    for seen, goal in tracks:
+        track = Steadier()(seen)
         watcher = Destinations(scene, track, np.ones(len(scene.places)))
         frames = [len(part) - 1 for part in prefixes(track)]
         features.append(watcher.features(watcher.extend(track)[frames], track[frames])[0])

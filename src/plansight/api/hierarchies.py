@@ -96,7 +96,11 @@ def plan(
 ) -> list[str]:
     """The first plan that a search finds, trying the likeliest methods first."""
     if belief is not None:
-        raise InputError("for an HDDL model, plan starts from the problem's own initial state, and takes no belief")
+        from plansight.runtime.mind.staging import believed
+
+        world = believed(model, belief)
+        assert isinstance(world, HierarchicalModel)
+        model = world
     sampler = _sampler(model.weighted(weights), np.random.default_rng(0), depth, intent, sampling.LENGTH)
     return FrozenList(model.name(action) for action in sampling.actions_of(sampler.search(0.0)[1]).tolist())
 

@@ -20,7 +20,7 @@ from plansight.runtime.motion.documents import number, position
 from plansight.runtime.motion.habits import Habits
 from plansight.runtime.motion.layout import as_layout
 from plansight.runtime.motion.likelihood import NOISE
-from plansight.runtime.motion.tracks import Track, read_tracks
+from plansight.runtime.motion.tracks import Steadier, Track, read_tracks
 from plansight.runtime.recognition import Recognition
 from plansight.runtime.results import Record
 
@@ -94,6 +94,7 @@ class Follower:
     def reset(self) -> None:
         """Forget the walker. What was worked out about the scene is kept."""
         self._filter: Destinations | Watcher | None = None
+        self._steady = Steadier()
         self._rows, self._count = np.empty((0, 4)), 0  # Time, x, y and strides walked.
 
     def update(self, point: Any, time: float | None = None) -> Recognition:
@@ -103,6 +104,7 @@ class Follower:
         )
 
     def extend(self, track: Track) -> Recognition:
+        track = track._replace(points=self._steady(track.points))
         if self._filter is None:
             self._filter = self._begin(track.points)
         walked, end = self._filter.extend(track.points), self._count + len(track.points)
@@ -176,12 +178,14 @@ def fit(model: Model | None, traces: Any, *, scene: Any, **options: Any) -> "Fit
     from plansight.runtime.goals.learning import Fit
     from plansight.runtime.mind.inference import intent_key
 
+    if isinstance(traces, list | tuple) and not traces:
+        raise InputError("there are no earlier tracks to learn from")
     layout, tracks, intents = as_layout(scene), list[Track](), list[Any]()
     records = isinstance(traces, list | tuple) and any(isinstance(t, Mapping) and "intent" in t for t in traces)
     for trace in traces if records else [traces]:
         labelled = isinstance(trace, Mapping) and "intent" in trace
         found = read_tracks(trace.get("track", trace) if labelled else trace)
-        tracks += found if isinstance(found, list) else [found]
+        tracks += [t._replace(points=Steadier()(t.points)) for t in (found if isinstance(found, list) else [found])]
         intents += [trace["intent"] if labelled else None] * (len(tracks) - len(intents))
     if model is None and not options and "desires" not in layout.given:
         names = [None if intent is None else " ".join(intent_key(intent)[0]) for intent in intents]

@@ -49,6 +49,8 @@ def test_any_two_give_the_third(office):
     assert ps.validate(model, ps.plan(model, "(make-coffee)", {"mug": "shelf"}, scene=scene)).valid
     assert chances(ps.recognize(model, ["go shelf"], scene=scene, intent="(make-coffee)"))["(on mug shelf)"] > 0.999
     assert chances(ps.recognize(model, ["go shelf"], scene=scene, belief="(on mug desk)"))["(read)"] > 0.999
+    for belief in ["(on book desk)"], {"(on book desk)": True, "(on book shelf)": False}:
+        assert ps.plan(model, ["(read)"], belief)[:2] == ["(go desk)", "(take book desk)"]
     with pytest.raises(ps.InputError, match="did you mean"):
         ps.plan(model, "make-cofee", scene=scene)
 
@@ -93,7 +95,8 @@ def test_pddl_goals_and_the_saving_of_help():
 
 def test_a_recursive_grammar_and_its_learned_prior(tmp_path):
     (tmp_path / "g.pcfg").write_text(
-        "S -> Tour [0.5] | Bin [0.5]\nTour -> 'desk' 'shelf' [0.6] | 'desk' 'shelf' Tour [0.4]\nBin -> 'go_bin' 'drop' [1]"
+        "S -> Tour [0.5] | Bin [0.5]\nTour -> 'desk' 'shelf' [0.6] | 'desk' 'shelf' Tour [0.4]\n"
+        "Bin -> 'go_bin' 'drop' [1]"
     )
     model, tour = (
         ps.compile(tmp_path / "g.pcfg"),

@@ -34,7 +34,7 @@ def test_sharpens_with_distance_whatever_the_frame_rate():
 def test_follows_a_change_of_mind_and_jitter():
     assert chances(line((0, 0), (5, 1.25), (6, 0.17)))["desk"] > 0.8
     shaky = line((0, 0), (5, 1.25), step=0.04)
-    assert chances(shaky + np.random.default_rng(0).normal(0, 0.04, shaky.shape))["Kettle"] > 0.7
+    assert chances(shaky + np.random.default_rng(0).normal(0, 0.12, shaky.shape))["Kettle"] > 0.7
     assert ps.recognize(None, line((0, 0), (-3, -3)), scene=SCENE).anomalies
 
 

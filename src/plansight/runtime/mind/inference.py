@@ -20,7 +20,7 @@ from plansight.runtime.motion.layout import Layout
 from plansight.runtime.motion.likelihood import Gauge
 from plansight.runtime.results import FrozenList
 
-MAX_WORLDS, MAX_OPENINGS = 100, 5000  # Believed worlds, and those times tastes, up to which enumeration is the default.
+MAX_WORLDS, MAX_OPENINGS = 32, 5000  # Believed worlds, and those times tastes, up to which enumeration is the default.
 FEW_PARTICLES = 1000  # The default where each may be in a world of its own, which must be ground.
 
 

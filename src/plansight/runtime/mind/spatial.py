@@ -211,8 +211,9 @@ class World:
 def list_beliefs(rows: Sequence[tuple[Variable, Floats, Floats, Floats]]) -> list[Record]:
     """From the chances of each value: that it was believed at first, that it is believed now, and that it is true."""
     records = [
-        Record(belief=v.text(at), probability=float(first[at]), now=float(now[at]), true=float(true[at]))
-        for v, first, now, true in rows
+        Record(belief=v.text(at), probability=first[at], now=now[at], true=true[at])
+        for v, *chances in rows
+        for first, now, true in [np.round(chances, 12).tolist()]
         for at in range(len(v.values))
         if len(v.values) > 1
     ]

@@ -9,7 +9,7 @@ from plansight.compiler.grounder.grounding import ground
 from plansight.compiler.model import Model
 from plansight.errors import InputError, suggest
 from plansight.files import blaming
-from plansight.grammar.names import format_name, split_name
+from plansight.grammar.names import format_name, split_name, split_names
 from plansight.runtime.mind.facts import INSIDE, ON, Atom, Variable, as_location, is_location
 from plansight.runtime.mind.spatial import ACTOR
 from plansight.runtime.mind.wants import Belief, Step, Wants
@@ -26,6 +26,33 @@ def initial_atoms(model: Model) -> list[Atom]:
     return [(name, *row) for name, rows in facts.items() if name in model.origin.predicates for row in rows]
 
 
+def starting_from(model: Model, atoms: Iterable[Atom]) -> Model:
+    """The model, ground again for an initial state of these atoms, which include the static ones."""
+    lifted = model.lifted
+    facts = {name: [] if name in model.origin.predicates else list(rows) for name, rows in lifted.facts.items()}
+    for atom in sorted(atoms):
+        facts.setdefault(atom[0], []).append(atom[1:])
+    problem = lifted._replace(facts=facts)
+    world = Model.of(model.origin, ground(problem))
+    world.lifted, world.max_states = problem, model.max_states
+    return world
+
+
+def believed(model: Model, belief: Any) -> Model:
+    """`belief` lists a state's true atoms, or maps some atoms, static ones too, to whether they are held true."""
+    listed = split_names(belief) if isinstance(belief, str) else belief
+    if not isinstance(listed, Iterable):
+        raise InputError(f"a belief is a list of atoms, or maps atoms to True or False, not {belief!r:.60}")
+    changes = listed if isinstance(listed, Mapping) else dict.fromkeys(map(str, listed), True)
+    atoms = {atom for atom in initial_atoms(model) if changes is listed or atom[0] not in model.atoms.heads}
+    for name, held in changes.items():
+        model.find_atom(str(name))  # It refuses unknown words.
+        if held not in (True, False):
+            raise InputError(f"a belief maps atoms to True or False, not {name!r} to {held!r}")
+        (atoms.add if held else atoms.discard)(split_name(str(name)))
+    return starting_from(model, atoms) if model.origin.predicates else model
+
+
 class Staged(Wants):
     """The model is ground again for each world that the actor may believe in, since static facts may differ too."""
 
@@ -34,7 +61,7 @@ class Staged(Wants):
         self.model, self.initial = model, frozenset(initial_atoms(model))
         self.objects = model.lifted.objects if model.origin.predicates else {}
         self.asked = [at for at, v in enumerate(variables) if len(v.values) > 1 and any(map(self._matters, v.values))]
-        self.world = cache(self._ground)
+        self.world = cache(lambda atoms: model if atoms == self.initial else starting_from(model, atoms))
         self._notes: dict[Atom, dict[str, Any]] = {}
         with blaming(layout.file):
             for name, body in fields(layout.given.get("actions", {}), "actions").items():
@@ -132,20 +159,6 @@ class Staged(Wants):
             return contains == (relation == INSIDE), thing in users, alike, not users
 
         return {(max(self._predicates(), key=fitness), thing, support)}
-
-    def _ground(self, atoms: frozenset[Atom]) -> Model:
-        if atoms == self.initial:
-            return self.model
-        lifted = self.model.lifted
-        facts = {
-            name: [] if name in self.model.origin.predicates else list(rows) for name, rows in lifted.facts.items()
-        }
-        for atom in sorted(atoms):
-            facts.setdefault(atom[0], []).append(atom[1:])
-        problem = lifted._replace(facts=facts)
-        world = Model.of(self.model.origin, ground(problem))
-        world.lifted, world.max_states = problem, self.model.max_states
-        return world
 
     def _checked(self, name: str, note: dict[str, Any]) -> dict[str, Any]:
         heads = [head.lower() for head in self.model.actions.heads]

@@ -18,6 +18,7 @@ from plansight.runtime.evidence.spreadsheet import cell_numbers, split_table
 from plansight.runtime.motion.documents import read_document
 
 MAX_STRIDES = 200_000
+JITTER, LEAP, MEMORY = 0.055, 0.9, 40  # Metres of jitter that are halved, and that are no jitter; frames to judge by.
 WALKERS = ("track", "track_id", "person", "person_id", "pedestrian", "agent", "walker", *SEQUENCES, "id")
 CLOCKS = sorted(COUNTERS, key=lambda name: name in (*FRAME_NUMBERS, "step"))
 UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "s": 1.0, "sec": 1.0, "ms": 0.001}
@@ -27,6 +28,28 @@ HEADING = re.compile(rf"(?:pos(?:ition)?[._ ])?(.*?)(?:[ _]*[(\[ _]({'|'.join(UN
 class Track(NamedTuple):
     points: Floats  # (frames, 2), in metres.
     times: Floats | None = None
+
+
+class Steadier:
+    """Smooths a track, causally, as far as it jitters. Jitter shows as steps that undo each other; walking does not."""
+
+    def __init__(self) -> None:
+        self._state: tuple[complex, complex, complex, float, int] | None = None
+
+    def __call__(self, points: Floats) -> Floats:
+        given, steadied = (points[:, 0] + 1j * points[:, 1]).tolist(), []
+        last, step, steady, variance, count = self._state or (given[0], 0j, given[0], 0.0, 0)
+        for point in given:
+            if point != last:
+                before, step, last = step, point - last, point
+                if 0 < abs(before) < LEAP > abs(step):
+                    count += 1
+                    variance += (-(before * step.conjugate()).real / 2 - variance) / min(count + 3, MEMORY)
+                kept = 1 - 1 / (1 + max(0, variance) / JITTER**2) if abs(step) < LEAP else 0
+                steady = point + kept * (steady - point)
+            steadied.append((steady.real, steady.imag))
+        self._state = last, step, steady, variance, count
+        return np.array(steadied)
 
 
 class Strides:
