@@ -1,4 +1,4 @@
-"""The figures of docs/live.md: `python benchmarks/live.py [speed] [accuracy] [jumps] [charts] [memory]`.
+"""The figures of docs/live.md: `python benchmarks/live.py [charts] [memory] [speed] [accuracy] [jumps]`.
 
 Times are the process's CPU time. Memory is its resident size, as Linux gives it.
 """
@@ -20,9 +20,9 @@ from plansight.runtime.behaviour.walks import wander
 SUMS = "S -> R [1]\nR -> R '+' N [0.9] | N [0.1]\nN -> '0' [0.5] | '1' [0.5]"
 
 
-def scene(steps, seed=0, dwell=3):
-    """2,016 states, 10 goals that are states at random, and a walk."""
-    model, rng = ps.compile("grid-3x4"), np.random.default_rng(seed)
+def scene(steps, seed=0, dwell=3, model=None):
+    """By default 2,016 states; 10 goals that are states at random, and a walk."""
+    model, rng = model or ps.compile("grid-3x4"), np.random.default_rng(seed)
     graph = model.graph()
     goals = [sorted(graph.atoms(state)) for state in rng.choice(graph.n_states, 10, replace=False)]
     return model, goals, simulate.film(simulate.walk(graph, steps, rng), rng, dwell)[0], rng
@@ -41,17 +41,18 @@ def tower_walk(model, length, rng):
 
 
 def timed(label, model, frames, **options):
-    tracker, times = ps.Tracker(model, **options), []
+    tracker, times, naming = ps.Tracker(model, **options), [], 0
     for frame in frames:
         started = time.process_time()
         estimate = tracker.update(frame)
+        times.append((updated := time.process_time()) - started)
         _ = estimate.state, estimate.intents, estimate.next_actions
-        times.append(time.process_time() - started)
-    row(label, *map(ms, (np.median(times), np.mean(times), np.quantile(times, 0.99), max(times))))
+        naming += time.process_time() - updated
+    row(label, *map(ms, (np.median(times), np.mean(times), np.quantile(times, 0.99), max(times), naming / len(times))))
 
 
 def speed():
-    header("An update, with its state, intents and next actions read (ms)", "", "median", "mean", "99 %", "most")
+    header("An update (ms)", "", "median", "mean", "99 %", "most", "reading the names")
     model, goals, states, rng = scene(500)
     rows = simulate.classifier(model.graph(), states, rng, 4.0)
     atoms = named(model, simulate.detectors(simulate.truth_table(model.graph()), states, rng, 3.0))
@@ -121,13 +122,12 @@ def charts():
 def memory():
     marks = 10_000, 100_000, 250_000, 500_000, 750_000, 1_000_000
     header("Resident MiB", "", *(f"{mark:,}" for mark in marks), "ms a frame")
-    model, goals, states, rng = scene(500)
-    watch(
-        "2,016 states, 10 goals", ps.Tracker(model, goals), simulate.classifier(model.graph(), states, rng, 4.0), marks
-    )
+    model, goals, states, rng = scene(500, model=ps.compile("blocks", params={"blocks": 4}))
+    rows = simulate.classifier(model.graph(), states, rng, 4.0)
+    watch("125 states, 10 goals", ps.Tracker(model, goals), rows, marks)
 
 
 if __name__ == "__main__":
-    for part in speed, accuracy, jumps, charts, memory:
+    for part in charts, memory, speed, accuracy, jumps:  # Freed memory would hide growth, so its parts come first.
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             part()

@@ -6,6 +6,7 @@ import numpy as np
 
 from plansight.arrays import Floats
 from plansight.compiler.model import Model
+from plansight.compiler.names import NameTable
 from plansight.runtime.goals.candidates import Goals
 from plansight.runtime.recognition import NEGLIGIBLE, Recognition
 
@@ -19,5 +20,5 @@ def outlook(model: Model, chances: Floats, goals: Goals | None = None, posterior
 
 def _named(model: Model, chances: Floats) -> Callable[[], dict[str, float]]:
     actions = np.flatnonzero(chances > NEGLIGIBLE)
-    kept = chances[actions]
-    return lambda: {model.actions[at]: chance for at, chance in zip(actions.tolist(), kept.tolist(), strict=True)}
+    kept, names = chances[actions], model.actions
+    return lambda: dict(zip(NameTable(names.heads, names.objects, names.rows[actions]), kept.tolist(), strict=True))

@@ -29,6 +29,7 @@ from plansight.runtime.recognition import Recognition
 WINDOW = 64  # The frames that the rates are fitted to.
 YOUTH = 5  # The frames after a start or a break in which new beams are tried.
 SPREADS, MARGIN = 5.0, 12.0  # A frame is flagged if its misfit is above the usual by so many deviations and nats.
+SUSPECT = 0.4  # At this share of that, new beams are tried.
 MEMORY = 0.02  # The share of a frame in the usual misfit.
 SURE, DELAY = 0.9, 3  # Actions are passed on once their state is this likely, or so many frames late.
 
@@ -58,15 +59,15 @@ class Atoms:
         before = self.beam.log_likelihood
         self.layers.append(layer := self.beam.see(next(sights(model, shown)), timing))
         self._latest, surprise = evidence or self._latest, before - self.beam.log_likelihood
-        odd = evidence is not None and self._is_odd(surprise / timing.weight + evidence.ceiling()[0])
+        oddness = 0 if evidence is None else self._oddness(surprise / timing.weight + evidence.ceiling()[0])
         self._jumps = (layer.routes[:, 1] == JUMPED) | self._jumps.take(layer.routes[:, 0], mode="clip")
         if jumped := bool(self._jumps[layer.mass.argmax()]):
             self._jumps[:] = False
         row = np.full(model.n_atoms + len(model.derived_atoms), np.nan)
         row[shown.atoms] = shown.values[0]
         guessed, self._before = self._guessed, self._before if self._young else before
-        renewed = (odd or guessed or bool(self._young)) and self._renew(row, timing)
-        flagged = (odd or jumped or renewed) and not guessed
+        renewed = (oddness > SUSPECT or guessed or bool(self._young)) and self._renew(row, timing)
+        flagged = (oddness > 1 or jumped or renewed) and not guessed
         self._lasted = self._lasted + 1 if flagged else 0
         self.pace.note(row, not flagged)
         layer, recent = self.layers[-1], list(self.layers)[-self.lag - 1 :]
@@ -93,15 +94,15 @@ class Atoms:
             self.layers = deque(layers, self.layers.maxlen)
         return renewed
 
-    def _is_odd(self, misfit: float) -> bool:
-        """An odd frame counts for little in what is usual, but a lasting change comes to be."""
+    def _oddness(self, misfit: float) -> float:
+        """Above 1 is flagged. Such a frame counts for little in what is usual, but a lasting change comes to be."""
         self._n_frames = n_frames = self._n_frames + 1
         most = SPREADS * math.sqrt(self._variance) + MARGIN
         excess, share = misfit - self._misfit, max(MEMORY, 1 / n_frames)
         counted = excess if n_frames == 1 else min(excess, most)
         self._misfit += share * counted
         self._variance = (1 - share) * (self._variance + share * counted**2)
-        return bool(n_frames > 1 and excess > most)
+        return float(excess / most) if n_frames > 1 else 0
 
     def _pass_on(self, best: int) -> None:
         self._pending, self.done = 0 if self.begun else self._pending + 1, []

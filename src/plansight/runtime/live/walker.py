@@ -22,6 +22,8 @@ from plansight.runtime.live.estimate import FORBIDDEN, Step, places_of
 from plansight.runtime.live.pace import Pace
 
 JUMP, FADING = math.log(1e-4), math.log(0.7)  # The chance of a jump at a frame, and of its still being in question.
+# A low fitted weight may mean that errors persist, and mimic jumps. So more nats are then asked of one.
+WARY, MOST_WARY = 10.0, 18.0
 GAIN = 0.5  # Nats by which a frame must favour the rival, to bear it out.
 PROOF, PROOF_IF_GIVEN = 2, 3  # So many frames prove a jump. With given rates, the user has asked for the plain filter.
 WINDOW, SHORTEST, MAX_SCORES = 256, 32, 2**22  # Of the frames that the rates are fitted to.
@@ -110,7 +112,8 @@ class Walker:
         self.doubted = self._odds > JUMP / 2
         if self.doubted and np.minimum(row.chances, rival.chances).sum() > 0.5:  # The lawful paths have caught up.
             self._odds, self.doubted = -math.inf, False
-        return self._odds > 0 and gain > GAIN
+        needed = min(MOST_WARY, WARY * max(0, 1 / self.timing.weight - 1)) if self.pace.adapting else 0
+        return self._odds > needed and gain > GAIN
 
     def _resume(self) -> None:
         self.row, self._odds, self.exact, self.doubted = self._rival, -math.inf, False, False
