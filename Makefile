@@ -24,6 +24,7 @@ bench: $(VENV)/.bench kernels
 	$(BIN)/python benchmarks/accuracy.py
 	$(BIN)/python benchmarks/hierarchy.py
 	$(BIN)/python benchmarks/goals.py
+	$(BIN)/python benchmarks/live.py
 	$(BIN)/python benchmarks/motion.py
 	$(BIN)/python benchmarks/walkers.py
 	$(BIN)/python benchmarks/minds.py
