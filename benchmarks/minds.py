@@ -51,7 +51,7 @@ def office_scores(episodes, seed=0, width=320):
     truth = ps.Layout(office.scene)
     cases = product(INTENTS, (False, True), (False, True))
     plans = [([f"({name})"], office.plan([name], stale, full)[1]) for name, stale, full in cases]
-    scores = {key: [] for key in ("intent", "last", "action", "belief", "error", "height", "tracks")}
+    scores = {key: [] for key in ("intent", "last", "action", "stale", "informed", "error", "height", "tracks")}
     for number in range(episodes):
         rng = np.random.default_rng([seed, number])
         episode = office.draw(rng)
@@ -66,7 +66,7 @@ def office_scores(episodes, seed=0, width=320):
         scores["last"].append(best[frames[-1]])
         if "(take mug shelf)" in episode.plan:
             believed = next(entry.probability for entry in found.beliefs if entry.belief == episode.belief[0])
-            scores["belief"].append(believed > 0.5)
+            scores["stale" if "desk" in episode.belief[0] else "informed"].append(believed > 0.5)
         scores["error"] += list(np.hypot(*(seen.points[0] - episode.track[frames])[:, 1:].T))
         scores["height"].append(abs(seen.people[0].height - episode.height))
         scores["tracks"].append(len(seen.tracks))
@@ -150,13 +150,14 @@ def support_hits(folder):
 
 def main(parts):
     if "office" in parts:
-        scores = office_scores(EPISODES, seed=7)
+        scores = office_scores(EPISODES, seed=11)
         header(f"The office, {EPISODES} episodes, from depth frames", "measure", "value", "of")
         for label, key in {
             "top-1 intent once the paths have parted, % of frames": "intent",
             "top-1 intent at the end, % of episodes": "last",
             "the right action, % of frames": "action",
-            "the right belief about the mug, % of episodes that need it": "belief",
+            "a false belief about the mug is found, % of episodes that need it": "stale",
+            "a true belief about the mug is found, % of episodes that need it": "informed",
         }.items():
             row(label, f"{100 * np.mean(scores[key]):.1f}", len(scores[key]))
         for label, key in {"mean error of position, cm": "error", "mean error of height, cm": "height"}.items():

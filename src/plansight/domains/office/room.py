@@ -53,6 +53,8 @@ def scene() -> dict[str, Any]:
         "map": floor_plan(),
         "places": {name: list(spot) for name, (_, spot) in FURNITURE.items()},
         "start": [3.2, 0.9],
+        "radius": 0.35,  # The actor gives furniture a wide berth, and overlooks small things until it is close.
+        "sight": 1.0,
         "objects": objects,
         "facts": {"(full mug)": 0.3},
         "actions": {name: {"seconds": seconds} for name, seconds in SECONDS.items()},
