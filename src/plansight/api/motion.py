@@ -225,6 +225,8 @@ def _log(given: Any, surely: bool) -> list[tuple[str, ...]] | None:
                     entries = logs.parse_log(text, str(given))
     elif isinstance(given, list | tuple) and all(isinstance(item, str) and not os.path.lexists(item) for item in given):
         entries = logs.list_log(given)
+    if entries and not surely and {"x", "y"} <= set(entries[0].words) and "t" in entries[0].words:
+        return None  # The header of a track that has no rows.
     if entries is None and surely:
         raise InputError("these observations are no log of actions")
     return None if entries is None else [entry.words for entry in entries if entry.words]

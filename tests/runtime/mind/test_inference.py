@@ -80,6 +80,7 @@ def test_the_strategies_agree(office, seen):
 
 def test_pddl_goals_and_the_saving_of_help():
     model, scene = ps.compile(DOMAIN, PROBLEM), ROOM | {"beliefs": {"mug": {"desk": 0.5}}}
+    assert ps.plan(model, "has key", scene=ROOM | {"objects": {"key": {}}}) == ["(move door bin)", "(grab key bin)"]
     detour = ["(move door desk)", "(move desk shelf)", "(grab mug shelf)"]
     assert ps.plan(model, "(has mug)", "(at mug desk)", scene=scene) == detour and ps.validate(model, detour).valid
     goals = ["(has mug)", "(has key)"]

@@ -89,6 +89,7 @@ def test_real_walkers(corpus):
     [
         "t,x,y\n0,1,2\n0.5,1.5,2.5\n",
         "My walk\n\nY;Time (s);X;note\r\n2;0;1;starts\r\n\r\n2,5;0,5;1,5;\r\n",
+        "y,t,x\n2,0,1\n2.5,0.5,1.5\n",
         "0.0 1.0 2.0\n0.5 1.5 2.5\n",
         "person,frame,t [ms],x_cm,y_cm\nann,0,0,100,200\nann,1,500,150,250\n",
     ],
@@ -121,6 +122,7 @@ def test_the_command(run, tmp_path, show):
         ({"places": {"a": [1, 1], "A": [2, 2]}}, "x,y\n0,0", "given twice"),
         (SCENE | {"map": "none.yaml"}, "x,y\n0,0", "none.yaml: cannot read"),
         (SCENE, "t,x,y\n1,0,0\n0,1,1", "t.csv:3: the time goes back"),
+        (SCENE, "t,x,y\n", "no rows of numbers"),
         (SCENE, "t,x,z\n1,0,0", "columns t,x,y"),
         (SCENE, "t,x,y\n0,0,0\n1,far,0", "t.csv:3: .*not a number"),
     ],

@@ -93,6 +93,7 @@ class _Reader:
             chances: Chances = {(ON, name, FLOOR): 1.0} if name in self.sites else {}
             for key in RELATIONS if not chances else ():
                 chances |= self._supports(name, body[key], RELATIONS[key]) if key in body else {}
+            chances = chances or self.truths.get(name, {(ON, name, FLOOR): 1.0})
             self.truths[name] = _checked({atom: p * present for atom, p in chances.items()}, name)
             if "was" in body:
                 self.beliefs[name] = {atom: p * STALE for atom, p in self._supports(name, body["was"]).items()}

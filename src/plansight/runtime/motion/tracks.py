@@ -155,8 +155,9 @@ def _read(path: PathLike) -> Track | list[Track]:
     if not header and width not in (2, 3):
         raise InputError(f"these {width} columns have no header; a track has the columns t,x,y")
     walker, columns, scales = _columns(header or ["t", "x", "y"][-width:])
+    values = cell_numbers(body, sorted(columns), file, header)[:, np.argsort(np.argsort(columns))]
     walkers = None if walker is None else [cells[walker].strip() for _, cells in body]
-    return _tracks(cell_numbers(body, columns, file, header) * scales, walkers, Rows(file, [line for line, _ in body]))
+    return _tracks(values * scales, walkers, Rows(file, [line for line, _ in body]))
 
 
 def _columns(header: list[str]) -> tuple[int | None, list[int], list[float]]:
