@@ -83,7 +83,7 @@ class _Reader:
         self.beliefs: dict[str, Chances] = {}
         self.supports = {FLOOR, *self.sites, *self.objects}
         for atom in filter(None, map(as_location, known)):
-            if atom[2] in self.supports and atom[1] not in self.supports:
+            if atom[2] in self.supports and atom[1] not in self.sites:
                 self.truths[atom[1]] = {atom: 1.0}
 
     def read_scene(self) -> None:
