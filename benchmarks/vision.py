@@ -1,6 +1,6 @@
 """From pictures to traces, beside the published table: python benchmarks/vision.py [--keep DIR] [PART...] [DOMAIN...].
 
-The parts are clean, occluded and rendering. With --keep, datasets and models that DIR already holds are used again.
+The parts are rendering, clean, occluded and labels. With --keep, datasets and models that DIR already holds are used again.
 """
 
 import argparse
@@ -8,6 +8,7 @@ import json
 import resource
 import tempfile
 import time
+import warnings
 from itertools import groupby
 from pathlib import Path
 
@@ -118,6 +119,25 @@ def occluded(root, names):
             show(title, columns)
 
 
+def labels(root, names):
+    """The training split is 800 traces of 50 frames. The rows differ only in whether the other 39,600 are used."""
+    header("`grid-3x4` with 400 labelled frames", "", "top-1 %", "aligned %", "training, s")
+    model, folder = ps.compile("grid-3x4"), root / "few"
+    if not folder.exists():
+        ps.dataset(model, folder, **SETTING | {"per_state": 0, "traces": 1000})
+    lines, alone = (folder / "train/metadata.jsonl").read_text().splitlines(), root / "few-alone"
+    if not alone.exists():
+        (alone / "train").mkdir(parents=True)
+        for inner in folder / "validation", folder / "model.npz", folder / "plansight.json", *folder.glob("train/trace-*"):
+            (alone / inner.relative_to(folder)).symlink_to(inner)
+        (alone / "train/metadata.jsonl").write_text("\n".join(json.dumps(json.loads(line) | {"trace": -1}) for line in lines))
+    for title, source in ("with the unlabelled traces", folder), ("the same labels alone", alone):
+        with warnings.catch_warnings(action="ignore", category=ps.PlansightWarning):
+            seconds = timed(lambda s=source: ps.train(s, s.with_suffix(".onnx"), labelled=400, steps=1200))[1]
+        figures = evaluate(model, folder, source.with_suffix(".onnx"))
+        row(title, figures["top-1 %"], figures["Viterbi %, default options"], f"{seconds:.0f}")
+
+
 def rendering(root, names):
     header("Pictures a second on one core", "", "`ps.render`", "`ps.dataset`", "rise in peak memory at 4× the size, MB")
     for name in names:
@@ -134,7 +154,7 @@ def rendering(root, names):
 
 
 if __name__ == "__main__":
-    parts = {"rendering": rendering, "clean": clean, "occluded": occluded}
+    parts = {"rendering": rendering, "clean": clean, "occluded": occluded, "labels": labels}
     parser = argparse.ArgumentParser()
     parser.add_argument("--keep", type=Path)
     parser.add_argument("words", nargs="*")

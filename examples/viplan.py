@@ -53,6 +53,22 @@ def score_readings(folder):
     return np.mean(raw), np.mean(aligned), len(raw)
 
 
+def score_with_fitted_errors(folder):
+    """The same share, with error rates fitted to each vision-language model's readings, and to no labels."""
+    groups, aligned = {}, []
+    for episode in episodes(folder):
+        for frame in episode["frames"]:
+            found = [(model_of(folder, episode["problem"]), reading, frame["state"]) for reading in frame["answers"]]
+            groups.setdefault(episode["model"], []).extend(found)
+    for group in filter(None, groups.values()):
+        errors = ps.fit_errors([model for model, _, _ in group], [[reading] for _, reading, _ in group])
+        for model, reading, state in group:
+            posterior = ps.align(model, [reading], errors=errors).posteriors[0]
+            best = np.isclose(posterior, posterior.max())
+            aligned.append(best[model.graph().index(state)] / best.sum())
+    return np.mean(aligned)
+
+
 def write_episodes(folder, out):
     out.mkdir(parents=True)
     for number, episode in enumerate(episodes(folder)):
@@ -69,3 +85,4 @@ if __name__ == "__main__":
         write_episodes(arguments.folder, arguments.episodes)
     else:
         print("exactly right: {:.1%} raw, {:.1%} aligned, of {:,} readings".format(*score_readings(arguments.folder)))
+        print(f"with fitted error rates: {score_with_fitted_errors(arguments.folder):.1%}")

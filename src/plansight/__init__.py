@@ -10,6 +10,8 @@ from plansight.errors import InputError, LimitError, PlansightError, PlansightWa
 
 if TYPE_CHECKING:
     from plansight.api.alignment import align
+    from plansight.api.error_rates import fit_errors
+    from plansight.api.loss import sequence_loss
     from plansight.api.models import compile, load, validate
     from plansight.api.motion import Follower
     from plansight.api.parsing import parse
@@ -60,6 +62,7 @@ _HOMES = {
     "dtw": "runtime.motion.dtw",
     "estimate": "api.transcripts",
     "fit": "api.recognition",
+    "fit_errors": "api.error_rates",
     "induce": "api.transcripts",
     "learn_durations": "api.transcripts",
     "load": "api.models",
@@ -71,6 +74,7 @@ _HOMES = {
     "sample": "api.recognition",
     "score": "api.transcripts",
     "track": "api.tracking",
+    "sequence_loss": "api.loss",
     "train": "api.training",
     "validate": "api.models",
 }
@@ -103,6 +107,7 @@ __all__ = [
     "dtw",
     "estimate",
     "fit",
+    "fit_errors",
     "induce",
     "learn_durations",
     "load",
@@ -113,6 +118,7 @@ __all__ = [
     "render",
     "sample",
     "score",
+    "sequence_loss",
     "track",
     "train",
     "validate",

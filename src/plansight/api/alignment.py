@@ -1,6 +1,8 @@
 """Aligning observations on a model."""
 
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -38,6 +40,7 @@ def align(
     kind: str | None = None,
     logits: bool = False,
     clip: float | None = None,
+    errors: PathLike | Mapping[str, Any] | None = None,
     vision: "Vision | None" = None,
     k: int = 5,
     beam: int | None = None,
@@ -56,6 +59,7 @@ def align(
     weight        How much the evidence counts. All three are fitted unless given; `stay=0` is the textbook HMM.
     labels        What each column is: a state or an atom. `kind` ("states" or "atoms") is inferred from them.
     logits, clip  Whether the numbers are logits, and the least that a probability may be.
+    errors        Each predicate's error rates, from `fit_errors` or a JSON file; or "fit", to fit them here.
     vision        An ONNX file or a function. The observations are then pictures: a folder, a video, or a list.
     jobs          Threads for several sequences; by default, one for each core.
     plan_out, report  Files to write: the actions as a plan, and an HTML page.
@@ -67,13 +71,16 @@ def align(
     settings = aligner.Settings(method or "viterbi", Given(stay, skip, weight), k, jobs)
     reading = Reading(list_labels(labels), kind, logits, clip)
     compiled = compile(model)
-    protect([observations, labels, vision], plan_out, report)
+    protect([observations, labels, vision, errors], plan_out, report)
     if report and isinstance(observations, Iterator):
         observations = list(observations)  # The report shows the pictures again.
     seen = gather(compiled, observations, reading, vision)
     if (plan_out or report) and isinstance(seen, list):
         raise InputError(f"a plan or a report is of one sequence, but there are {len(seen):,}; give them one by one")
-    listed, interpret = seen if isinstance(seen, list) else [seen], Interpreter(compiled, reading)
+    listed = seen if isinstance(seen, list) else [seen]
+    if errors is not None:
+        reading = replace(reading, errors=_error_rates(errors, compiled, listed, reading))
+    interpret = Interpreter(compiled, reading)
     traces: list[Any]
     with blaming(observations):
         if method == "beam" or (method is None and (beam or _needs_beam(compiled, listed, interpret, start))):
@@ -95,6 +102,19 @@ def align(
 
         write_report(cast(Trace, traces[0]), graph, report, () if vision is None else read_frames(observations))
     return traces if isinstance(seen, list) else traces[0]
+
+
+def _error_rates(errors: Any, model: Model, seen: list[Seen], reading: Reading) -> Mapping[str, Any]:
+    from plansight.api.error_rates import fit
+    from plansight.runtime.evidence.readers import read_json
+
+    if len(tables := [(model, table) for table in seen if isinstance(table, Table)]) < len(seen):
+        raise InputError("error rates are about atoms, and these observations are actions")
+    if isinstance(errors, str | os.PathLike):
+        errors = fit(tables, reading) if errors == "fit" else read_json(errors)
+    if not isinstance(errors, Mapping):
+        raise InputError("errors must be 'fit', or the rates by predicate as a dict or a JSON file")
+    return errors
 
 
 def _needs_beam(model: Model, seen: list[Seen], interpret: Interpreter, start: object) -> bool:

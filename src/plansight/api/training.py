@@ -19,6 +19,7 @@ def train(
     output: PathLike,
     *,
     head: str = "atoms",
+    labelled: int | None = None,
     model: ModelLike | None = None,
     steps: int | None = None,
     scale: float = 1.0,
@@ -27,11 +28,12 @@ def train(
 ) -> Record:
     """Train a state recogniser on a dataset's folder, and write it to `output` as ONNX.
 
-    head    "atoms" for a softmax over each group of mutually exclusive atoms, or "states" for one over all states.
-    model   What the atoms are about, for a dataset that Plansight did not write.
-    steps   Batches of 64 pictures; by default, 8 passes over them, and from 300 to 2,200.
-    scale   The network's width, relative to the default.
-    device  A PyTorch device; by default, CUDA if there is one.
+    head      "atoms" for a softmax over each group of mutually exclusive atoms, or "states" for one over all states.
+    labelled  Use the labels of only so many training pictures, and learn from the training traces without theirs.
+    model     What the atoms are about, for a dataset that Plansight did not write.
+    steps     Batches of 64 pictures; by default, 8 passes over them, and from 300 to 2,200.
+    scale     The network's width, relative to the default.
+    device    A PyTorch device; by default, CUDA if there is one.
 
     Returns the `accuracy` and `calibration_error` on the validation pictures, and other facts of the run.
     """
@@ -43,6 +45,7 @@ def train(
     if Path(output).suffix.lower() != ".onnx":
         raise InputError("the output's name must end in .onnx", str(output))
     require_count("steps", 1 if steps is None else steps)
+    require_count("labelled", 1 if labelled is None else labelled)
     require_count("seed", seed, least=0)
     stored = stored_model(Path(dataset))
     if (compiled := stored if model is None else compile(model)) is None:
@@ -52,6 +55,6 @@ def train(
     from plansight.domains.training import trainer
 
     with write_atomically(output, "wb") as file:  # Opened first, so that a bad name does not waste the training.
-        onnx, facts = trainer.train(Path(dataset), compiled, head, steps, float(scale), device, int(seed))
+        onnx, facts = trainer.train(Path(dataset), compiled, head, steps, float(scale), device, int(seed), labelled)
         file.write(onnx)
     return Record(output=str(output), **facts, seconds=time.perf_counter() - started)

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 @options.observed
 @options.timing
 @click.option("-k", "--k", default=5, help="How many states a frame the greedy method looks at.  [default: 5]")
+@click.option("--best", type=int, metavar="K", help="Also give the K most probable traces.")
+@click.option("--errors", metavar="fit|FILE", help="Allow for each predicate's error rates, fitted or from JSON.")
 @click.option("--jobs", type=int, help="Threads, for several sequences.  [default: one a core]")
 @click.option("--plan-out", metavar="FILE", help="Write the actions as a plan.")
 @options.as_json

@@ -11,6 +11,7 @@ from plansight.cli import options, output
 @click.argument("dataset")
 @click.option("-o", "--output", required=True, metavar="FILE.onnx", help="Where to write the vision model.")
 @click.option("--head", default="atoms", metavar="NAME", help="atoms (the default) or states.")
+@click.option("--labelled", type=int, metavar="N", help="Use N labels, and the training traces without theirs.")
 @click.option("--model", multiple=True, help="For a dataset of your own: its MODEL. Give it twice for two files.")
 @click.option("--steps", type=int, help="Batches of 64 pictures.  [default: 8 passes, from 300 to 2,200]")
 @click.option("--scale", default=1.0, help="The network's width, relative to the default.")

@@ -19,14 +19,24 @@ from plansight.runtime.vision.frames import open_image, resized
 MAX_SIDE = 512  # Larger pictures are scaled down.
 MAX_BYTES = 2**33
 
+Middles = dict[str, list[tuple[float, float]]]
+
 
 class Examples(NamedTuple):
     pictures: Array  # (examples, height, width, 3)
     truth: Flags  # (examples, atoms)
-    objects: list[dict[str, list[tuple[float, float]]]]  # Where each visible object's middle is, from 0 to 1.
+    objects: list[Middles]  # Where each visible object's middle is, from 0 to 1.
+    places: Array  # (examples, 2): the trace and the step; −1 for a still picture.
+    labelled: Flags
+
+    def traces(self) -> list[Array]:
+        """The rows of each, in order."""
+        order = np.lexsort(self.places.T[::-1])
+        order = order[self.places[order, 0] >= 0]
+        return [rows for rows in np.split(order, np.flatnonzero(np.diff(self.places[order, 0])) + 1) if len(rows) > 1]
 
     def part(self, rows: Array) -> "Examples":
-        return Examples(self.pictures[rows], self.truth[rows], [self.objects[row] for row in rows])
+        return Examples(self.pictures[rows], self.truth[rows], [self.objects[row] for row in rows], self.places[rows], self.labelled[rows])
 
 
 def stored_model(folder: Path) -> Model | None:
@@ -59,38 +69,42 @@ def read_split(folder: Path, model: Model, size: tuple[int, int] | None = None) 
         raise LimitError(f"{folder}: the pictures take more than {MAX_BYTES >> 30} GiB; use fewer or smaller ones")
     pictures, objects = np.empty((len(rows), size[1], size[0], 3), np.uint8), []
     with Progress("Reading", "pictures", len(rows)) as progress:
-        for number, (name, _, boxes) in enumerate(rows):
+        for number, (name, _, boxes, _) in enumerate(rows):
             image = open_image(folder / name, "RGB")
             pictures[number] = np.asarray(resized(image, size))
             objects.append({key: [(x / image.width, y / image.height) for x, y in at] for key, at in boxes.items()})
             progress.show(number)
-    return Examples(pictures, bits.unpack(np.array([state for _, state, _ in rows]), model.n_atoms), objects)
+    states = np.array([model.packed_initial_state if row[1] is None else row[1] for row in rows])
+    places, labelled = np.array([row[3] for row in rows]), np.array([row[1] is not None for row in rows])
+    return Examples(pictures, bits.unpack(states, model.n_atoms), objects, places, labelled)
 
 
-def _rows(path: Path, model: Model) -> Iterator[tuple[str, Array, dict[str, list[tuple[float, float]]]]]:
-    """Each picture's file, packed state and objects' middles."""
+def _rows(path: Path, model: Model) -> Iterator[tuple[str, Array | None, Middles, tuple[int, int]]]:
+    """Each picture's file, packed state, objects' middles, and trace and step. A trace's frames need have no state."""
     for number, line in enumerate(require_utf8(read_text(path), str(path)).split("\n"), 1):
         if not line.strip():
             continue
         try:
             record: dict[str, Any] = json.loads(line)
-            if isinstance(record["atoms"], dict):
+            if isinstance(record.get("atoms"), dict):
                 raise InputError("atoms must be a list of the true ones")
-            name, state, middles = Path(record["file_name"]), model.pack(record["atoms"]), _middles(record)
+            place = int(record.get("trace", -1)), int(record.get("step", number))
+            blank = place[0] >= 0 and record.get("atoms") is None
+            name, state, middles = Path(record["file_name"]), None if blank else model.pack(record["atoms"]), _middles(record)
         except InputError as error:
             raise InputError(error.message, str(path), number) from None
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
             form = '{"file_name": "1.png", "atoms": ["(on a b)"]}'
             raise InputError(f"each line must be a JSON object such as {form}", str(path), number) from None
-        if state is None:
+        if state is None and not blank:
             raise InputError("one of these atoms can never be true in this model", str(path), number)
         if name.is_absolute() or ".." in name.parts:
             raise InputError("a picture must be inside its split's folder", str(path), number)
-        yield str(name), state, middles
+        yield str(name), state, middles, place
 
 
-def _middles(record: dict[str, Any]) -> dict[str, list[tuple[float, float]]]:
-    found: dict[str, list[tuple[float, float]]] = {}
+def _middles(record: dict[str, Any]) -> Middles:
+    found: Middles = {}
     objects = record.get("objects") or {"name": [], "bbox": []}
     try:
         for name, box in zip(objects["name"], objects["bbox"], strict=True):

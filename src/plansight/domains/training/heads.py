@@ -12,6 +12,7 @@ from plansight.errors import InputError, LimitError
 
 HEADS = ("atoms", "states")
 MAX_STATES = 50_000  # For a head per state.
+WORTH_LISTING = 300_000
 MAX_CELLS = 2**28  # States × atoms to unpack.
 
 
@@ -61,7 +62,7 @@ class Head(NamedTuple):
 
 def make_head(name: str, model: Model) -> Head:
     try:
-        graph = model.graph()
+        graph = model.built_graph or model.graph(max(model.max_states or 0, WORTH_LISTING))
         states = bits.unpack(graph.states, model.n_atoms) if graph.n_states * model.n_atoms <= MAX_CELLS else None
     except LimitError:
         states = None

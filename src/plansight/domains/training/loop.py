@@ -11,12 +11,14 @@ from torch.nn import functional
 from plansight.arrays import Array, Floats, Ints
 from plansight.domains.training.examples import Examples
 from plansight.domains.training.network import Network
+from plansight.domains.training.unlabelled import Unlabelled
 from plansight.errors import InputError
 from plansight.progress import Progress
 
 BATCH = 64
 LEARNING_RATE, WEIGHT_DECAY = 6e-3, 0.25
 GRAIN = 8  # Of 255: noise that keeps the network from learning the training sprites by heart.
+WARM_UP, FEW = 0.15, 24  # With unlabelled traces: the share of steps without them, and labelled pictures a step.
 MAX_OBJECTS = 64
 BINS = 10
 
@@ -37,7 +39,7 @@ def located_objects(examples: Examples) -> list[str]:
     return sorted([name for name, _ in counts.most_common() if name not in repeated][:MAX_OBJECTS])
 
 
-def fit(network: Network, examples: Examples, answers: Ints, objects: list[str], steps: int, seed: int) -> None:
+def fit(network: Network, examples: Examples, answers: Ints, objects: list[str], steps: int, seed: int, unlabelled: Unlabelled | None = None) -> None:
     """The loss is the answers' cross-entropy, and that of each object's cell where the dataset has boxes."""
     device = network.impossible.device
     cells = _cells(examples, objects, *network.cells)
@@ -48,12 +50,18 @@ def fit(network: Network, examples: Examples, answers: Ints, objects: list[str],
     with Progress("Training", "steps", steps) as progress:
         for step, rows in zip(range(steps), _batches(len(answers), seed), strict=False):
             pictures, right, there = (tensor[rows].to(device) for tensor in tensors)
-            grain = torch.randn(len(rows), 1, 1, 1) * torch.randn(*pictures.shape[1:3], 1)
+            extra = unlabelled if step >= WARM_UP * steps else None
+            if extra:
+                rows, right, there = rows[:FEW], right[:FEW], there[:FEW]
+                pictures = torch.cat([pictures[:FEW], extra.draw().to(device)])
+            grain = torch.randn(len(pictures), 1, 1, 1) * torch.randn(*pictures.shape[1:3], 1)
             logits, places = network(pictures + GRAIN * grain.to(device))
-            loss = functional.cross_entropy(logits.flatten(0, 1), right.flatten(), reduction="sum")
-            loss = loss - places.gather(2, there[:, :, None]).sum()
+            loss = functional.cross_entropy(logits[: len(rows)].flatten(0, 1), right.flatten(), reduction="sum")
+            loss = loss - places[: len(rows)].gather(2, there[:, :, None]).sum()
+            if extra:
+                loss = loss + extra.loss(logits[len(rows) :])
             optimiser.zero_grad()
-            (loss / len(rows)).backward()
+            (loss / len(pictures)).backward()
             optimiser.step()
             schedule.step()
             progress.show(step)

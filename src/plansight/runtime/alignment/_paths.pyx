@@ -69,6 +69,31 @@ def backtrack(
                     best, path[frame] = score, route.source
 
 
+def detours(Edges edges, const double[:, ::1] rows, timing, const int[::1] path):
+    """Each other node from which a path's next one can be reached: rows of the score lost, the frame and the node."""
+    cdef double stay = timing[0], skip = timing[1], taken, score
+    cdef vector[Route] routes
+    cdef vector[double] found
+    cdef vector[int] last_seen = vector[int](edges.width, -1)
+    cdef int frame, count, i, source, target, via
+    with nogil:
+        for frame in range(path.shape[0] - 1):
+            source, target = path[frame], path[frame + 1]
+            count, last_seen[source] = edges.routes_to(target, skip > 0, &routes), frame
+            taken = rows[frame, source] + log(best_route(routes.data(), count, source, target, stay, skip, &via))
+            for i in range(count + 1):
+                source = routes[i].source if i < count else target
+                if last_seen[source] != frame:
+                    last_seen[source] = frame
+                    score = log(best_route(routes.data(), count, source, target, stay, skip, &via))
+                    score += rows[frame, source]
+                    if score > -INFINITY:
+                        found.push_back(max(0, taken - score))
+                        found.push_back(frame)
+                        found.push_back(source)
+    return np.array(found).reshape(-1, 3)
+
+
 def find_routes(Edges edges, const int[::1] path, timing):
     """For each gap of a path, the probability of its best route, and the node that this passes through."""
     cdef double stay = timing[0], skip = timing[1]

@@ -7,11 +7,15 @@ import numpy as np
 
 from plansight.arrays import Flags, Floats, Ints, frozen
 from plansight.compiler.graph import Graph
+from plansight.compiler.model import require_count
+from plansight.errors import InputError, LimitError
 from plansight.files import PathLike
 from plansight.runtime.alignment import _paths, doubts, posterior
 from plansight.runtime.alignment.trellis import BLOCK_SCORES, Task
 from plansight.runtime.behaviour.chain import Chain
 from plansight.runtime.results import FrozenList, Record, Result
+
+MAX_BEST = 10_000
 
 
 class Trace(Result):
@@ -27,7 +31,8 @@ class Trace(Result):
     ) -> None:
         self._graph, self._chain, self._task, self._method = graph, chain, task, method
         self._nodes, self._given = frozen(nodes), smoothed
-        task.evidence.seal(self.indices)
+        self._probe = self.indices
+        task.evidence.seal(self._probe)
 
     def __len__(self) -> int:
         return len(self._nodes)
@@ -158,6 +163,21 @@ class Trace(Result):
             for start, end in stretches
         )
 
+    def best(self, count: int) -> list["Trace"]:
+        """The `count` most probable traces, the best first; fewer if there are no more."""
+        from plansight.runtime.alignment.ranking import ranked_paths
+
+        if require_count("the number of traces", count) > MAX_BEST:
+            raise LimitError(f"the number of traces is above the limit of {MAX_BEST:,}")
+        if type(self) is not Trace:
+            raise InputError("the best traces are for evidence per state or per atom")
+        traces = []
+        for path in ranked_paths(self._chain, self._checked_task(), count):
+            traces.append(other := object.__new__(Trace))  # They share this one's evidence, as it was sealed.
+            vars(other).update({name: vars(self)[name] for name in ("_graph", "_chain", "_task", "_probe")})
+            vars(other).update(_method="viterbi", _nodes=frozen(path), _given=None)
+        return traces
+
     def write_plan(self, path: PathLike) -> None:
         """Write `plan` in the IPC format."""
         from plansight.runtime.plans.plan_file import write_plan
@@ -187,7 +207,7 @@ class Trace(Result):
         return self._given or posterior.smoothed(self._chain, self._checked_task(), self._nodes)
 
     def _checked_task(self) -> Task:
-        self._task.evidence.check_seal(self.indices)
+        self._task.evidence.check_seal(self._probe)
         return self._task
 
     def _action(self, source: int, target: int) -> str | None:

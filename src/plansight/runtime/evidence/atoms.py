@@ -4,9 +4,10 @@ import copy
 
 import numpy as np
 
-from plansight.arrays import Array, Flags, Floats, Ints
+from plansight.arrays import Array, Flags, Floats, Ints, Words
 from plansight.compiler import bits
 from plansight.compiler.graph import Graph
+from plansight.compiler.model import Model
 from plansight.runtime.evidence._scores import score_atoms
 from plansight.runtime.evidence.base import Evidence
 
@@ -75,6 +76,10 @@ class AtomEvidence(Evidence):
         other._truth = _truth_table(graph, self.atoms, self.groups)
         return other
 
+    def truth(self, model: Model, states: Words) -> Flags:
+        """(states, columns)"""
+        return _truth(model, states, self.atoms)
+
     def _blocks(self) -> list[tuple[int, int]]:
         size = CHUNK // (self.n_columns + 1) + 1
         return [(start, min(start + size, self.n_frames)) for start in range(0, self.n_frames, size)]
@@ -116,17 +121,19 @@ def find_softmaxes(values: Array, atoms: Ints, mutexes: tuple[Ints, ...]) -> lis
     return groups
 
 
+def _truth(model: Model, states: Words, atoms: Ints) -> Flags:
+    successors, derived = model.successors, atoms >= model.n_atoms
+    worlds = successors.worlds(states) if derived.any() else states
+    positions = np.where(derived, atoms - model.n_atoms + 64 * successors.words, atoms)
+    return bits.unpack(worlds, 64 * worlds.shape[1]).take(positions, axis=1)
+
+
 def _truth_table(graph: Graph, atoms: Ints, groups: list[Ints]) -> Array:
     """Packed as (bytes, states): a bit for each column, and then one for each group that is set if none of it holds."""
-    model = graph.model
-    successors, derived = model.successors, atoms >= model.n_atoms
-    positions = np.where(derived, atoms - model.n_atoms + 64 * successors.words, atoms)
     table = np.empty(((len(atoms) + len(groups) + 7) // 8, graph.n_states), np.uint8)
-    size = CHUNK // (64 * successors.world_words) + 1
+    size = CHUNK // (64 * graph.model.successors.world_words) + 1
     for start in range(0, graph.n_states, size):
-        states = graph.states[start : start + size]
-        worlds = successors.worlds(states) if derived.any() else states
-        true: Flags = bits.unpack(worlds, 64 * worlds.shape[1]).take(positions, axis=1)
+        true = _truth(graph.model, graph.states[start : start + size], atoms)
         rows = np.column_stack([true, *(~true[:, group].any(axis=1) for group in groups)])
         table[:, start : start + size] = np.packbits(rows, axis=1, bitorder="little").T
     return table

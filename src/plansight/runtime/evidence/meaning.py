@@ -1,6 +1,6 @@
 """What a table's columns mean: from numbers and names to evidence on a graph."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -16,6 +16,7 @@ from plansight.grammar.names import split_name, split_names
 from plansight.runtime.evidence.atoms import AtomEvidence, find_softmaxes
 from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.evidence.checks import check_values
+from plansight.runtime.evidence.error_rates import allowing_for, rates_of
 from plansight.runtime.evidence.observations import Table
 from plansight.runtime.evidence.states import StateEvidence
 
@@ -30,6 +31,7 @@ class Reading:
     kind: str | None = None
     logits: bool = False
     clip: float | None = None
+    errors: Mapping[str, Any] | None = None  # By predicate.
 
     def __post_init__(self) -> None:
         if self.kind not in (None, *KINDS):
@@ -133,6 +135,8 @@ class Interpreter:
         )
 
     def _per_state(self, table: Table) -> Evidence:
+        if self.reading.errors is not None:
+            raise InputError("error rates are about atoms, and these observations are not")
         values, n_states, logits = table.values, self.graph.n_states, self.reading.logits
         if table.names is None and values.shape[1] != n_states:
             atoms = "" if self.reading.kind else f" or {counted(self.model.n_atoms, 'atom')}"
@@ -185,15 +189,17 @@ class Interpreter:
         given, (values, atoms) = atoms, _merged(table, values, atoms)
         if table.whole is not None:
             values[table.whole[:, None] & (atoms < model.n_atoms) & np.isnan(values)] = 0
+        if self.reading.errors is not None:
+            values = allowing_for(values, rates_of(model, atoms, self.reading.errors))
         return values, atoms, given
 
     def _per_atom(self, table: Table, graph: Graph | None) -> Evidence:
         model, (values, atoms, given) = self.model, self._atom_columns(table)
-        if table.groups is not None:
+        if table.groups is not None and self.reading.errors is None:
             declared = [np.searchsorted(atoms, given[list(group)]).astype(np.int32) for group in table.groups]
             return AtomEvidence(values, graph, atoms, declared, self.reading.clip, leftover=True)
         soft = bool(((values > 0) & (values < 1)).any())
-        groups = find_softmaxes(values, atoms, model.mutex_atoms) if soft else []
+        groups = find_softmaxes(values, atoms, model.mutex_atoms) if soft and self.reading.errors is None else []
         return AtomEvidence(values, graph, atoms, groups, self.reading.clip)
 
     def _find_atom(self, table: Table, column: int) -> int:

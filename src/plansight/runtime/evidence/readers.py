@@ -94,6 +94,10 @@ def _by_column(pairs: list[tuple[Any, Any]]) -> list[Any]:
     return [labels[column] for column in columns]
 
 
+def read_json(path: PathLike) -> Any:
+    return _parse_json(require_utf8(read_text(path), str(path)), str(path), 0)
+
+
 def read_array(path: PathLike) -> Any:
     with os_errors(path, "read"):
         try:

@@ -136,3 +136,26 @@ class StateEvidence(Evidence):
     def _check(self, block: Array) -> None:
         if not (block.min() >= 0 and block.max() <= 1):
             check_values(self._whole, self.logits)
+
+
+class LogEvidence(Evidence):
+    """Scores (frames, states) as they are given, such as a network's."""
+
+    kind = "states"
+
+    def __init__(self, values: Floats) -> None:
+        if not (values < np.inf).all():
+            raise InputError(f"frame {int((values < np.inf).all(axis=1).argmin())}: a score is NaN or infinitely large")
+        self.values, (self.n_frames, self.n_columns) = values, values.shape
+
+    def score(self, start: int, out: Array) -> None:
+        out[...] = self.values[start : start + len(out)]
+
+    def along(self, states: Ints) -> Floats:
+        return self.values[np.arange(self.n_frames), states]
+
+    def ceiling(self) -> Floats:
+        return np.asarray(self.values.max(axis=1))
+
+    def excerpt(self, frames: slice | Array, columns: Ints | None = None) -> "LogEvidence":
+        return LogEvidence(self.values[frames] if columns is None else self.values[frames][:, columns])
