@@ -1,6 +1,6 @@
 """From pictures to traces, beside the published table: python benchmarks/vision.py [--keep DIR] [PART...] [DOMAIN...].
 
-The parts are rendering, clean, occluded and labels. With --keep, datasets and models that DIR already holds are used again.
+The parts are rendering, clean, occluded and labels. With --keep, what DIR already holds is used again.
 """
 
 import argparse
@@ -128,9 +128,16 @@ def labels(root, names):
     lines, alone = (folder / "train/metadata.jsonl").read_text().splitlines(), root / "few-alone"
     if not alone.exists():
         (alone / "train").mkdir(parents=True)
-        for inner in folder / "validation", folder / "model.npz", folder / "plansight.json", *folder.glob("train/trace-*"):
+        for inner in (
+            folder / "validation",
+            folder / "model.npz",
+            folder / "plansight.json",
+            *folder.glob("train/trace-*"),
+        ):
             (alone / inner.relative_to(folder)).symlink_to(inner)
-        (alone / "train/metadata.jsonl").write_text("\n".join(json.dumps(json.loads(line) | {"trace": -1}) for line in lines))
+        (alone / "train/metadata.jsonl").write_text(
+            "\n".join(json.dumps(json.loads(line) | {"trace": -1}) for line in lines)
+        )
     for title, source in ("with the unlabelled traces", folder), ("the same labels alone", alone):
         with warnings.catch_warnings(action="ignore", category=ps.PlansightWarning):
             seconds = timed(lambda s=source: ps.train(s, s.with_suffix(".onnx"), labelled=400, steps=1200))[1]

@@ -22,7 +22,7 @@ def model_of(folder, problem):
 def episodes(folder):
     for path in sorted(folder.glob("traces/*.jsonl")):
         for line in path.read_text(encoding="utf-8").splitlines():
-            yield json.loads(line)
+            yield json.loads(line) | {"model": path.stem}
 
 
 def evidence(frame):

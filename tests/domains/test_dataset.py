@@ -103,3 +103,11 @@ def test_the_command_with_a_renderer_of_ones_own(run):
     assert run(*words.split(), "--json")["train"] == 5
     assert Image.open("d/train/states-0000/0000.png").getcolors() == [(64, (255, 0, 0))]
     assert "not empty" in run(*words.split(), status=2).stderr
+
+
+def test_states_are_sampled_where_they_are_too_many_to_list(tmp_path):
+    large = ps.compile("blocks", params={"blocks": 12})
+    assert ps.dataset(large, tmp_path, states=30, per_state=2, traces=1, length=9, start="init").train == 60
+    assert len({tuple(record["atoms"]) for record in records(tmp_path / "train")}) == 30
+    assert ps.validate(large, [frame["action"] for frame in traces(tmp_path)[0][1:]]).step is None
+    assert large.built_graph is None

@@ -82,7 +82,9 @@ def fit(tables: Iterable[tuple[Model, Table]], reading: Reading) -> Record:
         before, rates = rates, (wrong + PRIOR_READINGS * FIRST_GUESS) / (chances + PRIOR_READINGS)
         if np.abs(rates - before).max(initial=0) < CONVERGED and iteration >= 3:
             break
-    return Record({n: Record(zip(error_rates.KEYS, pair, strict=True)) for n, pair in zip(names, rates.T.tolist(), strict=True)})
+    return Record(
+        {n: Record(zip(error_rates.KEYS, pair, strict=True)) for n, pair in zip(names, rates.T.tolist(), strict=True)}
+    )
 
 
 def _predicates(readings: _Readings) -> list[str]:
@@ -113,7 +115,7 @@ def _truths(readings: _Readings, values: Floats, timing: Timing | None) -> tuple
     if not readings.listed:
         seeds = beam.first_states(model, evidence, None)
         timing = timing or beam.fit(model, evidence, seeds, given, None, False)
-        return evidence.truth(model, beam.follow(model, evidence, seeds, timing, None).states) + 0.0, timing
+        return evidence.truth(model, beam.follow(model, evidence, seeds, timing, None).states).astype(float), timing
     chain, true = random_walker(model.graph()), evidence.truth(model, model.graph().states).astype(np.float32)
     if readings.alone:
         if_true, if_false = (logs[:, : evidence.n_columns] for logs in evidence.logs(0, len(values)))

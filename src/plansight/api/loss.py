@@ -55,4 +55,10 @@ def sequence_loss(
     elif logits:
         batch = batch.log_softmax(2)
     losses = -log_likelihoods(batch, sizes, random_walker(graph), timing, find_start(graph, start))
-    return losses.mean() if reduction == "mean" else losses.sum() if reduction == "sum" else losses.reshape(scores.shape[:-2])
+    return (
+        losses.mean()
+        if reduction == "mean"
+        else losses.sum()
+        if reduction == "sum"
+        else losses.reshape(scores.shape[:-2])
+    )

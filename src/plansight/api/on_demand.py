@@ -10,6 +10,7 @@ from plansight.api.goal_methods import small_graph
 from plansight.arrays import Words
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model, require_count
+from plansight.compiler.search import WORTH_LISTING
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import InputError, PlansightWarning
 from plansight.runtime.alignment import doubts, on_demand
@@ -19,7 +20,6 @@ from plansight.runtime.evidence.atoms import AtomEvidence
 from plansight.runtime.evidence.meaning import Interpreter
 from plansight.runtime.evidence.observations import Table
 
-WORTH_LISTING = 300_000  # States. Finding out that there are more takes a fraction of a second.
 COMPLETE = 5000  # With no more states than this, the beam keeps them all by default.
 
 

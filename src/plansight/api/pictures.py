@@ -58,6 +58,7 @@ def dataset(
     out: PathLike,
     *,
     per_state: int = 20,
+    states: int | None = None,
     traces: int = 100,
     length: int = 50,
     actor: str = "random",
@@ -72,6 +73,7 @@ def dataset(
 ) -> Record:
     """Write `per_state` training pictures of every state, and `traces` test traces of `length` frames.
 
+    With `states`, or where the graph is too large to list, that many states are sampled.
     `actor` is "random" or "goal". A state lasts 1 to `repeat` frames, of which a share `drop` is lost. The first `gifs`
     traces are also written as GIFs. `style` is as for `render`. Returns `out` and the pictures in each split.
     For the built-in `office`, the traces are RGB-D videos, `pixels` wide, of an actor who carries out sampled intents.
@@ -88,7 +90,9 @@ def dataset(
 
     if overwrite not in (True, False):
         raise InputError(f"overwrite must be True or False, not {overwrite!r}")
-    recipe = Recipe(_style(style, dataset), Filming(length, actor, start, repeat, drop), per_state, traces, gifs, seed)
+    recipe = Recipe(
+        _style(style, dataset), Filming(length, actor, start, repeat, drop), per_state, traces, gifs, seed, states
+    )
     counts = write_dataset(model, out, recipe, jobs, overwrite)
     return Record(out=str(out), pictures=sum(counts.values()), **counts)
 

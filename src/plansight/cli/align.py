@@ -28,20 +28,23 @@ if TYPE_CHECKING:
 @click.option("--plan-out", metavar="FILE", help="Write the actions as a plan.")
 @options.as_json
 @follow.streaming
-def command(obs: str, as_json: bool, **given: Any) -> None:
+def command(obs: str, best: int | None, as_json: bool, **given: Any) -> None:
     """Find the states and actions behind noisy observations."""
     from plansight.api.alignment import align
 
     protect(given["model"], given["plan_out"], given["report"])
     found = align(options.compiled(given), obs, **given)
     several = isinstance(found, list)
+    traces = [(trace, [] if best is None else trace.best(best)) for trace in (found if several else [found])]
     if as_json:
-        output.say_json({"traces": [trace.to_dict() for trace in found]} if several else found.to_dict())
-    elif several:
-        for number, trace in enumerate(found):
-            output.say_lines([f"Sequence {number}", *describe(trace), ""])
-    else:
-        output.say_lines(describe(found))
+        listed = [
+            t.to_dict() | ({"best": [other.to_dict() for other in ranked]} if ranked else {}) for t, ranked in traces
+        ]
+        return output.say_json({"traces": listed} if several else listed[0])
+    for number, (trace, ranked) in enumerate(traces):
+        output.say_lines([f"Sequence {number}", *describe(trace), ""] if several else describe(trace))
+        for rank, other in enumerate(ranked, 1):
+            output.say(f"{rank:>4}. {other.log_probability:.2f}  {' '.join(map(str, other.plan))}")
 
 
 def describe(trace: "Trace") -> Iterator[str]:

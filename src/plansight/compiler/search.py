@@ -14,6 +14,7 @@ from plansight.errors import LimitError
 from plansight.progress import Progress
 
 MAX_STATES = 5_000_000
+WORTH_LISTING = 300_000  # For jobs that can do without the graph. Finding that there are more states is quick.
 MAX_BYTES = 2**30
 MAX_INDEX = 2**31 - 2**24  # States and transitions are numbered in 32 bits.
 GROWTH = 1.2  # The arrays grow in place, so small steps cost little and waste little.

@@ -13,18 +13,21 @@ import numpy as np
 
 from plansight.compiler import storage
 from plansight.compiler.model import Model, require_count
+from plansight.compiler.search import WORTH_LISTING
+from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.domains.pictures.painter import Painter, Style, find_renderer
 from plansight.domains.pictures.sprites import SPLITS
 from plansight.errors import InputError, LimitError
 from plansight.files import PathLike, draft_folder
 from plansight.progress import Progress
-from plansight.runtime.behaviour.walks import Filming, Frame, film
+from plansight.runtime.behaviour.walks import Filming, Frame, film, film_unlisted, scattered
 from plansight.runtime.vision.frames import write_gif
 
 FORMAT, VERSION = "plansight-dataset", 1
 HEADER, MODEL, METADATA = "plansight.json", "model.npz", "metadata.jsonl"
 ENTRIES = (*SPLITS, "gifs", HEADER, MODEL)
 STILLS_PER_PART = 1000  # Each part has its own seed and folder, so the bytes do not depend on who paints it.
+SAMPLED_PICTURES = 20_000  # For training, where the states are too many to list.
 MAX_PICTURES = 20_000_000
 WORTH_PROCESSES = 30_000  # Pictures. For fewer, starting the workers takes longer than they save.
 
@@ -37,10 +40,12 @@ class Recipe:
     traces: int = 100
     gifs: int = 10
     seed: int = 0
+    states: int | None = None  # How many are sampled for each split; None for all of the graph's.
 
     def __post_init__(self) -> None:
         for name in "per_state", "traces", "gifs", "seed":
             require_count(name, getattr(self, name), least=0)
+        require_count("states", 1 if self.states is None else self.states)
         if not self.per_state and not self.traces:
             raise InputError("with no pictures a state and no traces, there is nothing to write")
 
@@ -61,7 +66,9 @@ def write_dataset(model: Model, out: PathLike, recipe: Recipe, jobs: int | None,
         require_count("jobs", jobs)
     with draft_folder(out, ENTRIES, overwrite) as draft:
         painters = {split: Painter(model, recipe.style, split) for split in SPLITS}
-        n_states = model.graph().n_states
+        if recipe.states is None and not _is_listed(model):
+            recipe = replace(recipe, states=-(-SAMPLED_PICTURES // max(1, recipe.per_state)))
+        n_states = recipe.states or model.graph().n_states
         total = n_states * sum(_stills(recipe).values()) + recipe.traces * recipe.filming.length
         if total > MAX_PICTURES:
             raise LimitError(
@@ -89,6 +96,15 @@ def write_dataset(model: Model, out: PathLike, recipe: Recipe, jobs: int | None,
     return counts
 
 
+def _is_listed(model: Model) -> bool:
+    if isinstance(model, HierarchicalModel) or model.built_graph:
+        return True
+    try:
+        return bool(model.graph(max(model.max_states or 0, WORTH_LISTING)))
+    except LimitError:
+        return False
+
+
 def _stills(recipe: Recipe) -> dict[str, int]:
     few = -(-recipe.per_state // 10)
     return {"train": recipe.per_state, "validation": few, "test": 0 if recipe.traces else few}
@@ -104,30 +120,39 @@ def _parts(recipe: Recipe, n_states: int) -> Iterator[Part]:
         yield Part("test" if number < held_out else "validation" if number < 2 * held_out else "train", number)
 
 
+def _frames(
+    model: Model, recipe: Recipe, part: Part, rng: np.random.Generator
+) -> list[tuple[int, frozenset[str], tuple[str, ...]]]:
+    """Each picture's state, which is −1 where states are sampled; its atoms; and the actions that led to it."""
+    numbers = [picture // part.per_state for picture in range(part.first, part.end)]
+    if recipe.states is None:
+        atoms_of = lru_cache(64)(model.graph().atoms)
+        frames = [Frame(number, ()) for number in numbers] or film(model.graph(), recipe.filming, rng)
+        return [(state, atoms_of(state), actions) for state, actions in frames]
+    if not numbers:
+        return [(-1, model.true_atoms(state), actions) for state, actions in film_unlisted(model, recipe.filming, rng)]
+    sampled = dict(zip(sorted(set(numbers)), map(model.true_atoms, scattered(model, rng)), strict=False))
+    return [(-1, sampled[number], ()) for number in numbers]
+
+
 def _paint(model: Model, painter: Painter, recipe: Recipe, root: Path, part: Part) -> tuple[str, list[str]]:
     """Write a part's pictures, and return its split and its lines of metadata."""
-    graph, is_trace = model.graph(), not part.per_state
+    is_trace = not part.per_state
     rng = np.random.default_rng([recipe.seed, SPLITS.index(part.split), is_trace, part.number])
-    if is_trace:
-        frames, folder = film(graph, recipe.filming, rng), f"trace-{part.number:04}"
-    else:
-        frames, folder = (
-            [Frame(n // part.per_state, ()) for n in range(part.first, part.end)],
-            f"states-{part.number:04}",
-        )
+    frames, folder = _frames(model, recipe, part, rng), f"{'trace' if is_trace else 'states'}-{part.number:04}"
     (root / part.split / folder).mkdir(parents=True)
-    random, atoms_of, lines, animation = Random(int(rng.integers(2**63))), lru_cache(64)(graph.atoms), [], []
-    for step, frame in enumerate(frames):
-        scene, name = painter.paint(atoms_of(frame.state), random), f"{folder}/{step:04}.png"
+    random, lines, animation = Random(int(rng.integers(2**63))), [], []
+    for step, (state, atoms, actions) in enumerate(frames):
+        scene, name = painter.paint(atoms, random), f"{folder}/{step:04}.png"
         scene.image.save(png := io.BytesIO(), "PNG", compress_level=1)
         with open(f"{root}/{part.split}/{name}", "wb") as file:  # noqa: PTH123  # Making a Path is slow.
             file.write(png.getbuffer())
         # "" and −1 stand for "none": a column of nulls would have another type than the other splits' columns.
         record = {
             "file_name": name,
-            "state": frame.state,
+            "state": state,
             "atoms": sorted(scene.atoms),
-            "action": " ".join(frame.actions),
+            "action": " ".join(actions),
             "trace": part.number if is_trace else -1,
             "step": step if is_trace else -1,
             "objects": {"name": [name for name, _ in scene.boxes], "bbox": [box for _, box in scene.boxes]},
@@ -157,7 +182,9 @@ def _header(model: Model, recipe: Recipe, counts: dict[str, int]) -> dict[str, A
     """Only the last parts of paths and functions' names are kept, since a dataset is made to be shared."""
     style = vars(recipe.style) | {"sprites": Path(recipe.style.sprites or "drawn").name}
     style["renderer"] = getattr(style["renderer"], "__name__", "generic" if style["renderer"] == "generic" else "own")
-    settings = style | asdict(recipe.filming) | {key: vars(recipe)[key] for key in ("per_state", "traces", "seed")}
+    settings = (
+        style | asdict(recipe.filming) | {key: vars(recipe)[key] for key in ("per_state", "states", "traces", "seed")}
+    )
     return {
         "format": FORMAT,
         "version": VERSION,

@@ -36,7 +36,13 @@ class Examples(NamedTuple):
         return [rows for rows in np.split(order, np.flatnonzero(np.diff(self.places[order, 0])) + 1) if len(rows) > 1]
 
     def part(self, rows: Array) -> "Examples":
-        return Examples(self.pictures[rows], self.truth[rows], [self.objects[row] for row in rows], self.places[rows], self.labelled[rows])
+        return Examples(
+            self.pictures[rows],
+            self.truth[rows],
+            [self.objects[row] for row in rows],
+            self.places[rows],
+            self.labelled[rows],
+        )
 
 
 def stored_model(folder: Path) -> Model | None:
@@ -90,7 +96,11 @@ def _rows(path: Path, model: Model) -> Iterator[tuple[str, Array | None, Middles
                 raise InputError("atoms must be a list of the true ones")
             place = int(record.get("trace", -1)), int(record.get("step", number))
             blank = place[0] >= 0 and record.get("atoms") is None
-            name, state, middles = Path(record["file_name"]), None if blank else model.pack(record["atoms"]), _middles(record)
+            name, state, middles = (
+                Path(record["file_name"]),
+                None if blank else model.pack(record["atoms"]),
+                _middles(record),
+            )
         except InputError as error:
             raise InputError(error.message, str(path), number) from None
         except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):

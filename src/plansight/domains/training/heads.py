@@ -7,12 +7,12 @@ import numpy as np
 from plansight.arrays import Flags, Ints
 from plansight.compiler import bits
 from plansight.compiler.model import Model
+from plansight.compiler.search import WORTH_LISTING
 from plansight.domains.variables import disjoint_groups, needed_groups, values_of
 from plansight.errors import InputError, LimitError
 
 HEADS = ("atoms", "states")
 MAX_STATES = 50_000  # For a head per state.
-WORTH_LISTING = 300_000
 MAX_CELLS = 2**28  # States × atoms to unpack.
 
 

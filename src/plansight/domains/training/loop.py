@@ -39,7 +39,15 @@ def located_objects(examples: Examples) -> list[str]:
     return sorted([name for name, _ in counts.most_common() if name not in repeated][:MAX_OBJECTS])
 
 
-def fit(network: Network, examples: Examples, answers: Ints, objects: list[str], steps: int, seed: int, unlabelled: Unlabelled | None = None) -> None:
+def fit(
+    network: Network,
+    examples: Examples,
+    answers: Ints,
+    objects: list[str],
+    steps: int,
+    seed: int,
+    unlabelled: Unlabelled | None = None,
+) -> None:
     """The loss is the answers' cross-entropy, and that of each object's cell where the dataset has boxes."""
     device = network.impossible.device
     cells = _cells(examples, objects, *network.cells)

@@ -14,6 +14,7 @@ from plansight.domains.training.examples import Examples, read_split
 from plansight.domains.training.export import to_onnx
 from plansight.domains.training.heads import make_head
 from plansight.domains.training.network import MAX_CELLS, Calibrated, Network
+from plansight.domains.training.unlabelled import Unlabelled
 from plansight.errors import InputError, PlansightWarning
 
 EPOCHS, FEWEST_STEPS, MOST_STEPS = 8, 300, 2200
@@ -21,7 +22,14 @@ MAX_VALIDATION = 5000
 
 
 def train(
-    folder: Path, model: Model, head_name: str, steps: int | None, scale: float, device: str | None, seed: int, labelled: int | None
+    folder: Path,
+    model: Model,
+    head_name: str,
+    steps: int | None,
+    scale: float,
+    device: str | None,
+    seed: int,
+    labelled: int | None,
 ) -> tuple[bytes, dict[str, Any]]:
     """Also returns what was measured on the validation pictures."""
     where, head = loop.find_device(device), make_head(head_name, model)
@@ -32,7 +40,9 @@ def train(
         if traces := everything.traces():
             unlabelled = Unlabelled(head, everything.pictures, traces, seed)
         else:
-            advice = "the training split has no traces, so only the labelled pictures are used; --per-state 0 makes some"
+            advice = (
+                "the training split has no traces, so only the labelled pictures are used; --per-state 0 makes some"
+            )
             warnings.warn(advice, PlansightWarning, stacklevel=3)
     answers, checks = head.answers(training.truth), head.answers(validation.truth)
     head.require_possible(answers, str(folder / "train" / METADATA))
@@ -40,7 +50,9 @@ def train(
     height, width = training.pictures.shape[1:3]
     if min(height, width) < 4 or max(height, width) > MAX_CELLS // 2 * min(height, width):
         raise InputError(f"pictures of {width} by {height} pixels are too small or too narrow", str(folder))
-    steps = steps or int(np.clip(EPOCHS * len(everything.truth if unlabelled else answers) // loop.BATCH, FEWEST_STEPS, MOST_STEPS))
+    steps = steps or int(
+        np.clip(EPOCHS * len(everything.truth if unlabelled else answers) // loop.BATCH, FEWEST_STEPS, MOST_STEPS)
+    )
     objects = loop.located_objects(training)
     # The caller's own random numbers are left as they were.
     with torch.random.fork_rng(range(torch.cuda.device_count())), torch.enable_grad():
@@ -58,7 +70,10 @@ def _splits(folder: Path, everything: Examples, model: Model, seed: int, most: i
     """Up to `most` of the labelled pictures. Without a validation split, a tenth of those is held out."""
     rng, rows = np.random.default_rng(seed), np.flatnonzero(everything.labelled)
     if len(rows) < max(2, most or 0) or most == 1:
-        raise InputError(f"training needs {max(2, most or 0):,} labelled pictures, and has {min(len(rows), most or len(rows)):,}", str(folder))
+        raise InputError(
+            f"training needs {max(2, most or 0):,} labelled pictures, and has {min(len(rows), most or len(rows)):,}",
+            str(folder),
+        )
     rows = rows if most is None else np.sort(rng.permutation(rows)[:most])
     if (folder / "validation" / METADATA).exists():
         size = everything.pictures.shape[2], everything.pictures.shape[1]

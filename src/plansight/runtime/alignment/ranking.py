@@ -29,7 +29,9 @@ def ranked_paths(chain: Chain, task: Task, count: int) -> list[Ints]:
                 _paths.backtrack(trellis.edges, rows[:size], 0, timing, part)
                 found = _paths.detours(trellis.edges, rows[:size], timing, part)
                 found = found[np.argsort(found[:, 0], kind="stable")[:count]]
-                waiting += [(loss + lost, start + int(at), int(other), len(paths)) for lost, at, other in found.tolist()]
+                waiting += [
+                    (loss + lost, start + int(at), int(other), len(paths)) for lost, at, other in found.tolist()
+                ]
         paths.append(path)
         waiting = sorted(waiting)[: count - len(paths)]
     return paths

@@ -1,9 +1,10 @@
 """Traces drawn from a state graph: what an actor does, and which of it a camera catches."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import chain, repeat
 from numbers import Real
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -15,6 +16,9 @@ from plansight.runtime.behaviour.costs import costs_to_go
 
 ACTORS = ("random", "goal")
 MAX_LENGTH = 1_000_000
+FIRST_STRIDE, STRIDE = 1000, 40  # Actions before the first sampled state, and between two.
+
+_T = TypeVar("_T")
 
 
 class Frame(NamedTuple):
@@ -48,21 +52,60 @@ def film(graph: Graph, filming: Filming, rng: np.random.Generator) -> list[Frame
     if filming.start == "any":
         starts = None if to_go is None else np.flatnonzero(np.isfinite(to_go) & ~graph.is_goal)
         state = int(rng.integers(graph.n_states) if starts is None or not len(starts) else rng.choice(starts))
-    frames: list[Frame] = []
+
+    def steps(state: int) -> Iterator[tuple[str | None, int]]:
+        while to_go is None or not graph.is_goal[state]:
+            edges = _choices(graph, state, to_go)
+            edge = edges[rng.integers(len(edges))] if edges else None
+            state = state if edge is None else int(graph.targets[edge])
+            yield None if edge is None else graph.model.actions[int(graph.actions[edge])], state
+
+    final = graph.is_goal.__getitem__ if to_go is not None else lambda state: False
+    return [Frame(*shot) for shot in _shots(state, steps(state), final, filming, rng)]
+
+
+def film_unlisted(model: Model, filming: Filming, rng: np.random.Generator) -> list[tuple[Words, tuple[str, ...]]]:
+    """Without a graph: each frame's packed state, and the actions since the frame before."""
+    if filming.actor != "random":
+        raise InputError("goal-directed traces need the state graph, and this one is too large; use the random actor")
+    first = model.packed_initial_state if filming.start == "init" else next(scattered(model, rng))
+    steps = ((None if action is None else model.actions[action], state) for action, state in wander(model, first, rng))
+    return _shots(first, steps, lambda state: False, filming, rng)
+
+
+def scattered(model: Model, rng: np.random.Generator) -> Iterator[Words]:
+    """States far apart along a random walk, which starts afresh at a dead end. They are not drawn uniformly."""
+    state, successors = model.packed_initial_state, model.successors
+    for stride in chain([FIRST_STRIDE], repeat(STRIDE)):
+        for choice in rng.random(stride + rng.integers(2)).tolist():  # In many domains each action flips a parity.
+            operators = successors.applicable(state)
+            state = (
+                successors.after(state, operators[int(choice * len(operators))])[0]
+                if operators
+                else model.packed_initial_state
+            )
+        yield state
+
+
+def _shots(
+    state: _T,
+    steps: Iterator[tuple[str | None, _T]],
+    final: Callable[[_T], Any],
+    filming: Filming,
+    rng: np.random.Generator,
+) -> list[tuple[_T, tuple[str, ...]]]:
+    shots: list[tuple[_T, tuple[str, ...]]] = []
     pending: list[str] = []
-    while len(frames) < filming.length:
-        arrived = to_go is not None and graph.is_goal[state]
+    while len(shots) < filming.length:
         for _ in range(rng.integers(filming.repeat) + 1):
-            if not frames or arrived or rng.random() >= filming.drop:
-                frames.append(Frame(state, tuple(pending)))
+            if not shots or final(state) or rng.random() >= filming.drop:
+                shots.append((state, tuple(pending)))
                 pending = []
-        if arrived:
+        if final(state):
             break
-        if edges := _choices(graph, state, to_go):
-            edge = edges[rng.integers(len(edges))]
-            state = int(graph.targets[edge])
-            pending.append(graph.model.actions[int(graph.actions[edge])])
-    return frames[: filming.length]
+        action, state = next(steps)
+        pending += [action] if action else []
+    return shots[: filming.length]
 
 
 def _choices(graph: Graph, state: int, to_go: Floats | None) -> list[int]:
