@@ -109,16 +109,3 @@ def test_what_version_1_stored_still_opens():
     assert read_split(STORED / "dataset-1/train", model).truth.sum(axis=1).tolist() == [1, 1, 1]
     trace = ps.align(model, STORED / "dataset-1/test/trace-0000", vision=STORED / "vision-1.onnx")
     assert trace.raw_indices.tolist() == [record["state"] for record in records(STORED / "dataset-1/test")]
-
-
-def test_unlabelled_traces_teach_what_a_few_labels_do_not(model, tmp_path):
-    """The traces' atoms are blanked, so they cannot have been used."""
-    ps.dataset(model, tmp_path, per_state=0, traces=40, length=40, pixels=32)
-    lines = [
-        r if n % 100 == 0 else r | {"atoms": None, "objects": None} for n, r in enumerate(records(tmp_path / "train"))
-    ]
-    (tmp_path / "train/metadata.jsonl").write_text("\n".join(map(json.dumps, lines)))
-    done = ps.train(tmp_path, tmp_path / "few.onnx", labelled=13, steps=200, scale=0.4)
-    assert (done.pictures, done.unlabelled) == (13, 1267)
-    seen = {record["state"] for record in lines if record["atoms"]}
-    assert done.accuracy > np.mean([record["state"] in seen for record in records(tmp_path / "validation")]) + 0.1

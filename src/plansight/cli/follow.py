@@ -18,7 +18,7 @@ from plansight.files import os_errors
 
 STDIN = "standard input"
 MAX_LINE = 2**28  # Bytes.
-WHOLE_ONLY = ("report", "plan_out", "method", "jobs", "samples")
+WHOLE_ONLY = ("best", "errors", "report", "plan_out", "method", "jobs", "samples")
 
 
 def streaming(command: Callable[..., None]) -> Callable[..., None]:
