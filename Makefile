@@ -28,6 +28,9 @@ bench: $(VENV)/.bench kernels
 	$(BIN)/python benchmarks/motion.py
 	$(BIN)/python benchmarks/walkers.py
 	$(BIN)/python benchmarks/minds.py
+	$(BIN)/python benchmarks/parsing.py
+	$(BIN)/python benchmarks/scale.py
+	$(BIN)/python benchmarks/vision.py
 
 # Cython and setuptools rebuild only what depends on an edited .pyx or .pxd.
 .PHONY: kernels

@@ -6,10 +6,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import simulate
+import torch
 
 import plansight as ps
 from plansight.domains import builtin
+from plansight.domains.training.heads import make_head
 from plansight.domains.training.loop import calibration_error
+from plansight.domains.training.unlabelled import Unlabelled
 from plansight.runtime.vision.frames import read_frames
 
 STORED = Path(__file__).parent / "stored"
@@ -109,3 +113,27 @@ def test_what_version_1_stored_still_opens():
     assert read_split(STORED / "dataset-1/train", model).truth.sum(axis=1).tolist() == [1, 1, 1]
     trace = ps.align(model, STORED / "dataset-1/test/trace-0000", vision=STORED / "vision-1.onnx")
     assert trace.raw_indices.tolist() == [record["state"] for record in records(STORED / "dataset-1/test")]
+
+
+def test_posteriors_along_unlabelled_traces_are_better_targets_than_the_networks_own_answers(model):
+    """Each picture is its own number, and the stand-in network is often wrong."""
+    head, rng = make_head("atoms", model), np.random.default_rng(0)
+    states = np.concatenate([simulate.walk(model.graph(), 50, rng) for _ in range(20)])
+    answers = head.answers(simulate.truth_table(model.graph())[states])
+    logits = (
+        np.eye(head.possible.shape[1])[answers] + rng.normal(size=(1000, *head.possible.shape)) - 1e4 * ~head.possible
+    )
+    unlabelled = Unlabelled(head, np.arange(1000), np.split(np.arange(1000), 20), 0)
+    rows, targets = unlabelled.draw(1000, lambda pictures: torch.from_numpy(logits[pictures]))
+    assert sorted(rows.tolist()) == list(range(1000))
+    assert (targets.argmax(2).numpy() == answers[rows]).mean() > (logits.argmax(2) == answers).mean() + 0.1
+
+
+def test_only_some_frames_need_labels(model, tmp_path):
+    ps.dataset(model, tmp_path, per_state=0, traces=10, length=10, pixels=32)
+    lines = [r | {"atoms": None} if n % 4 else r for n, r in enumerate(records(tmp_path / "train"))]
+    (tmp_path / "train/metadata.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    done = ps.train(tmp_path, tmp_path / "few.onnx", labelled=15, steps=4, scale=0.1)
+    assert (done.pictures, done.unlabelled) == (15, 65)
+    with pytest.raises(ps.InputError, match="needs 21 labelled pictures, and has 20"):
+        ps.train(tmp_path, tmp_path / "few.onnx", labelled=21)

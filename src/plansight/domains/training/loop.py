@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import torch
@@ -18,7 +19,7 @@ from plansight.progress import Progress
 BATCH = 64
 LEARNING_RATE, WEIGHT_DECAY = 6e-3, 0.25
 GRAIN = 8  # Of 255: noise that keeps the network from learning the training sprites by heart.
-WARM_UP, FEW = 0.15, 24  # With unlabelled traces: the share of steps without them, and labelled pictures a step.
+WARM_UP, FEW = 0.25, 20  # With unlabelled traces: the share of steps without them, and labelled pictures a step.
 MAX_OBJECTS = 64
 BINS = 10
 
@@ -58,16 +59,17 @@ def fit(
     with Progress("Training", "steps", steps) as progress:
         for step, rows in zip(range(steps), _batches(len(answers), seed), strict=False):
             pictures, right, there = (tensor[rows].to(device) for tensor in tensors)
-            extra = unlabelled if step >= WARM_UP * steps else None
-            if extra:
+            targets = None
+            if unlabelled and step >= WARM_UP * steps:
                 rows, right, there = rows[:FEW], right[:FEW], there[:FEW]
-                pictures = torch.cat([pictures[:FEW], extra.draw().to(device)])
+                others, targets = unlabelled.draw(BATCH - FEW, partial(predict, network))
+                pictures = torch.cat([pictures[:FEW], others.to(device)])
             grain = torch.randn(len(pictures), 1, 1, 1) * torch.randn(*pictures.shape[1:3], 1)
             logits, places = network(pictures + GRAIN * grain.to(device))
             loss = functional.cross_entropy(logits[: len(rows)].flatten(0, 1), right.flatten(), reduction="sum")
             loss = loss - places[: len(rows)].gather(2, there[:, :, None]).sum()
-            if extra:
-                loss = loss + extra.loss(logits[len(rows) :])
+            if targets is not None:
+                loss = loss - (targets.to(device) * logits[FEW:].log_softmax(2)).sum()
             optimiser.zero_grad()
             (loss / len(pictures)).backward()
             optimiser.step()
@@ -76,13 +78,21 @@ def fit(
     network.eval()
 
 
+def predict(network: Network, pictures: Array) -> Tensor:
+    """Logits, on the CPU."""
+    was_training = network.training
+    with torch.no_grad():
+        batches = torch.split(torch.from_numpy(pictures), BATCH)
+        logits = torch.cat([network.eval()(batch.to(network.impossible.device))[0].cpu() for batch in batches])
+    network.train(was_training)
+    return logits
+
+
 def calibrate(network: Network, pictures: Array, answers: Ints) -> tuple[float, float, float]:
     """The likeliest temperature; the share of pictures with every answer right; the expected calibration error."""
     from scipy.optimize import minimize_scalar
 
-    with torch.no_grad():
-        batches = torch.split(torch.from_numpy(pictures), BATCH)
-        logits = torch.cat([network(batch.to(network.impossible.device))[0].cpu() for batch in batches])
+    logits = predict(network, pictures)
     right = torch.from_numpy(answers.astype(np.int64))
 
     def loss(log_temperature: float) -> float:
