@@ -18,10 +18,10 @@ from harness import corpus, header, median_seconds, ms, read_tsv, row
 def plansight_steps(domain, problem):
     import pyparsing  # noqa: F401
 
-    import plansight as ps
+    from plansight import compile
 
     yield
-    model = ps.compile(domain, problem)
+    model = compile(domain, problem)
     yield
     yield model.graph()
 
@@ -119,7 +119,7 @@ def enumerate_():
 def command():
     header("The whole command", "command", "ms")
     folder = corpus() / "pddl" / "depot"
-    words = [Path(sys.executable).with_name("plansight"), "compile", folder / "domain.pddl", folder / "p01.pddl"]
+    words = [sys.executable, "-m", "plansight", "compile", folder / "domain.pddl", folder / "p01.pddl"]
     row("`plansight compile` on depot/p01", ms(median_seconds(lambda: subprocess.check_output(words), 11)))
 
 

@@ -80,7 +80,7 @@ def test_impossible_evidence_names_its_frame(method, given):
         ({"start": "first"}, "start must be"),
         ({"start": 99}, "no state 99"),
         ({"k": 0}, "k must be"),
-        ({"kind": "actions"}, "states and atoms"),
+        ({"kind": "actions"}, "there is no action"),
         ({"clip": 0.7}, "clip must be"),
         ({"kind": "pixels"}, "states, atoms"),
     ],
