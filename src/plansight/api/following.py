@@ -8,6 +8,7 @@ from plansight.api.alignment import find_start
 from plansight.api.streams import Reader
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model, require_count
+from plansight.compiler.search import WORTH_LISTING
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import InputError, suggest
 from plansight.runtime.alignment.actions import aimless
@@ -92,7 +93,7 @@ class Following:
             return small_graph(model) if model.n_atoms else None
         if self.beam and kind == "atoms":
             return None
-        most = goal_methods.FOR_UNBROKEN if kind == "actions" else on_demand.WORTH_LISTING
+        most = goal_methods.FOR_UNBROKEN if kind == "actions" else WORTH_LISTING
         return model.built_graph or goal_methods.small_graph(model, max(model.max_states or 0, most))
 
     def _seeking(self, start: Any, framed: bool) -> listed.Seeking | None:
