@@ -50,11 +50,11 @@ class PlansightWarning(UserWarning):
     """A result was computed, but there is reason to doubt the input."""
 
 
-def suggest(name: str, known: Iterable[str]) -> str:
+def suggest(name: str, known: Iterable[str], likeness: float = 0.5) -> str:
     """The end of a message that offers the nearest known name, or nothing if none is near."""
     from difflib import get_close_matches
 
-    near = get_close_matches(name, list(known), n=1, cutoff=0.5)
+    near = get_close_matches(name, list(known), n=1, cutoff=likeness)
     return f"; did you mean '{near[0]}'?" if near else ""
 
 

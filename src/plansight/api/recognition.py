@@ -177,6 +177,6 @@ def _verb(model: Any, name: str, options: Mapping[str, Any]) -> Callable[..., An
         given.pop("seed", None)
     for option in given:
         if option not in known:
-            advice = suggest(option, known) or f"; it has {', '.join(known) or 'none'}"
+            advice = f"; it has {', '.join(known) or 'none'}{suggest(option, known, 0.8)}"
             raise InputError(f"for {kind}, {name} has no option '{option}'{advice}")
     return lambda *arguments: function(model, *arguments, **given)

@@ -199,3 +199,14 @@ def test_the_corpus(corpus, name):
             log = hierarchy.corrupted(compiled, actions, random.Random(number))
             right += ps.recognize(compiled, log, depth=depth, beam=20_000).intents[0].intent == truth
     assert right >= 4
+
+
+@pytest.mark.parametrize("method", [None, "rejection"])
+def test_a_whole_log_was_a_prefix_until_its_end(method):
+    model, log = (
+        ps.compile("S -> T [0.6] | C [0.4]\nT -> 'boil' 'steep' [1]\nC -> 'boil' 'grind' [1]"),
+        ["boil", "grind"],
+    )
+    found = ps.recognize(model, log, observed="whole", method=method)
+    assert [entry.probability for entry in found.history[0]] == pytest.approx([0.6, 0.4], abs=0.02)
+    assert found.intents == [{"intent": ["C"], "probability": 1}]

@@ -13,7 +13,7 @@ from plansight.runtime.recognition import NEGLIGIBLE, Recognition
 from plansight.runtime.results import FrozenList, Record
 
 KEYS = ("agent", "parameters", "log_likelihood", "retrospective", "subgoals", "states", "state_indices", "confidence")
-WRONG = "this does not follow from what came before, and is taken to be a mistake in the log"
+WRONG = "this does not fit what came before under any goal, and is taken to be a mistake in the log"
 MISMATCH = (
     "most of these actions fit no goal better than actions at random would; "
     "check the problem, the goals, and the order of the entries or columns"

@@ -59,7 +59,9 @@ class Helper:
             for action, saving in self._savings(h):
                 totals[action] += weight * saving
         ranked = sorted(totals.items(), key=lambda pair: (-round(pair[1], 9), pair[0]))
-        return FrozenList(Record(action=action, saving=saving) for action, saving in ranked if saving > LEAST_SAVING)
+        return FrozenList(
+            Record(action=action, saving=float(saving)) for action, saving in ranked if saving > LEAST_SAVING
+        )
 
     def _savings(self, h: Hypothesis) -> Iterator[tuple[str, float]]:
         actor, rounded, informed = self.actor, self.senses.rounded(self.costs), h

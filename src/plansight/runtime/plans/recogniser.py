@@ -124,10 +124,15 @@ class Recogniser:
         last, charts = self.posterior, [reading.filter.chart for reading in self.readings]
         found = [((last.labels, last.probabilities), last.log_likelihood)]
         marks, limit = [chart.mark() for chart in charts], sum(chart.work for chart in charts) + 2 * EXACT_TURNS
+        # What is whole at its end was a prefix until then.
+        begun = [
+            r if r.account.prefix else r._replace(account=r.account._replace(prefix=1.0, whole=0.0))
+            for r in self.readings
+        ]
         for frame in range(self.n_frames - 1, -1, -1):
             summing = last.summed and sum(chart.work for chart in charts) < limit
             turns = self.summing_turns * (10 if self.posterior.exact else 1)
-            last = Posterior(self.readings, frame, turns, summing, listing=frame > 0)
+            last = Posterior(begun, frame, turns, summing, listing=frame > 0)
             found.append(((last.labels, last.probabilities), last.log_likelihood))
             for chart, mark in zip(charts, marks, strict=True):
                 chart.forget(mark)

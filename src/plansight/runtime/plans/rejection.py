@@ -49,6 +49,8 @@ class Plans:
                 if total := done.sum():
                     done, scale = done / total, scale + np.log(total)
             prefix, whole = account.stops(seen)
+            if not prefix and seen < account.observer.n_frames:  # What is whole at its end was a prefix until then.
+                prefix, whole = 1.0, 0.0
             weights = done * (prefix + whole * account.observer.miss ** np.maximum(self.to_go, 0))
             found.append((scale, weights.sum(axis=1), done * prefix if seen == account.observer.n_frames else done[:0]))
         return found
@@ -59,7 +61,11 @@ def reject(
 ) -> PlanRecognition:
     n_frames = accounts[0].observer.n_frames
     plans, rankings = Plans(sampler, n, 3 * n_frames + 50), list[Ranking]()
-    for frame, found in enumerate(zip(*map(plans.follow, accounts), strict=True)):
+    followed: list[list[tuple[float, Floats, Floats]]] = []
+    for account in accounts:
+        if not (account.fallback and any(earlier[-1][1].any() for earlier in followed)):
+            followed.append(plans.follow(account))
+    for frame, found in enumerate(zip(*followed, strict=True)):
         top = max((scale for scale, weights, _ in found if weights.any()), default=None)
         if top is None:
             said = f"none of {n:,} sampled plans explains observation {frame - 1}"
