@@ -110,7 +110,7 @@ def test_a_recursive_grammar_and_its_learned_prior(tmp_path):
     fitted = ps.fit(model, [tour] * 3, scene=ROOM)
     assert fitted.prior == pytest.approx({"Tour": 3.5 / 4, "Bin": 0.5 / 4}, abs=0.01)
     assert chances(ps.recognize(model, tour[:1], scene=ROOM, **fitted)) == pytest.approx(fitted.prior)
-    with pytest.raises(ps.InputError, match="is at a place of the scene"):
+    with pytest.raises(ps.InputError, match="go_bin goes to no place of the scene"):
         ps.recognize(model, tour, scene={"places": {"hall": [0, 0]}})
 
 

@@ -31,6 +31,11 @@ class Recording:
         if camera.size not in (None, self.shape[::-1]):
             sizes = "{}×{}, but the camera's are {}×{}".format(*self.shape[::-1], *camera.size or ())
             raise InputError(f"the frames are {sizes}; give the calibration for this size")
+        if not (np.abs(camera.matrix[:2, 2] / self.shape[::-1] - 0.5) < 0.45).all():
+            centre = "({:g}, {:g}), which is not well inside frames of {}×{}".format(
+                *camera.matrix[:2, 2], *self.shape[::-1]
+            )
+            raise InputError(f"the camera's centre is at {centre}; give the calibration for this size")
         names = [frame.stem if isinstance(frame, Path) else "" for frame in self.frames]
         self.times: Floats = np.arange(len(names)) / (fps or camera.fps or FPS)
         if fps is None and all(re.fullmatch(r"\d+\.\d+", name) for name in names):

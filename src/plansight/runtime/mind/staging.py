@@ -123,6 +123,8 @@ class Staged(Wants):
             )
         named = [note["at"]] if "at" in note else [*places[::-1], *words[:0:-1], *sorted(within, key=len)[::-1]]
         site = next((site for word in named if (site := self.locate(word, supports)) >= 0), -1)
+        if site < 0 and not note and parts[0] in WALKS and parts[1:] and not words[1:]:
+            raise InputError(f"{name} goes to no place of the scene{suggest(parts[-1], self.sites)}")
         walks = site >= 0 and (
             not note["seconds"] if "seconds" in note else parts[0] in WALKS or words[0] in self.sites
         )

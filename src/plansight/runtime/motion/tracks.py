@@ -19,7 +19,9 @@ from plansight.runtime.motion.documents import read_document
 
 MAX_STRIDES = 200_000
 JITTER, LEAP, MEMORY = 0.055, 0.9, 40  # Metres of jitter that are halved, and that are no jitter; frames to judge by.
-WALKERS = ("track", "track_id", "person", "person_id", "pedestrian", "agent", "walker", *SEQUENCES, "id")
+PEOPLE = ("track", "person", "pedestrian", "ped", "agent", "walker", "subject", "object")
+WALKERS = (*(name + end for name in PEOPLE for end in ("", "_id")), *SEQUENCES, "id", "name")
+APART = 0.5  # Metres between two rows of one moment, past which they are not one walker.
 CLOCKS = sorted(COUNTERS, key=lambda name: name in (*FRAME_NUMBERS, "step"))
 UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "s": 1.0, "sec": 1.0, "ms": 0.001}
 HEADING = re.compile(rf"(?:pos(?:ition)?[._ ])?(.*?)(?:[ _]*[(\[ _]({'|'.join(UNITS)})[)\]]?)?")
@@ -190,5 +192,9 @@ def _tracks(values: Floats, walkers: list[Any] | None, rows: Rows) -> Track | li
         if times is not None and len(back := np.flatnonzero(seen[1:] & (np.diff(kept[:, 0]) < 0))):
             advice = "put the rows of t,x,y in order, and tell walkers apart by a column 'track'"
             raise rows.error(f"the time goes back here; {advice}", group[back[0] + 1])
+        same = np.diff(kept[:, 0]) == 0 if times is not None else False
+        if len(twice := np.flatnonzero(same & (np.hypot(*np.diff(kept[:, -2:], axis=0).T) > APART))):
+            advice = "tell walkers apart by a column 'track'"
+            raise rows.error(f"the walker is in two places at one time here; {advice}", group[twice[0] + 1])
         tracks.append(Track(np.ascontiguousarray(kept[:, -2:]), times))
     return tracks[0] if len(tracks) == 1 else tracks
