@@ -96,7 +96,7 @@ def validate(model: ModelLike, plan: PathLike | Iterable[str], *, plan_out: Path
     from plansight.runtime.plans import plan_file, validation
 
     compiled = compile(model)
-    protect([*(model if isinstance(model, list | tuple) else [model]), plan], plan_out)
+    protect([*parts_of(model), plan], plan_out)
     text = read_text(plan) if isinstance(plan, str | os.PathLike) else None
     if not isinstance(compiled, HierarchicalModel):
         if plan_out is not None:
@@ -139,6 +139,11 @@ def _grammar(given: Any) -> Model | None:
     if Path(_path(given)).suffix.lower() in cfg.SUFFIXES:
         return compile_grammar(cfg.read_grammar(read_text(given), str(given)), Path(given).stem)
     return None
+
+
+def parts_of(model: Any) -> list[Any]:
+    """What a MODEL was given as, such as its two files."""
+    return list(model) if isinstance(model, list | tuple) else [model]
 
 
 def _is_text(given: object) -> bool:

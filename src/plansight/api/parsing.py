@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from plansight.api.models import ModelLike, compile
+from plansight.api.models import ModelLike, compile, parts_of
 from plansight.api.observations import is_file, list_labels, observe
 from plansight.compiler.model import require_count
 from plansight.compiler.sentences.model import GrammarModel
@@ -66,7 +66,7 @@ def parse(
         raise InputError(f"parse takes scores of actions, not '{kind}'; align and recognize take states and atoms")
     if not isinstance(prior, bool | None):
         raise InputError(f"prior must be True or False, not {prior!r}; give other probabilities as weights")
-    protect([*(model if isinstance(model, list | tuple) else [model]), observations, labels, durations, vision], report)
+    protect([*parts_of(model), observations, labels, durations, vision], report)
     compiled, reading = compile(model, weights=weights), Reading(list_labels(labels), None, logits, clip)
     if not isinstance(compiled, HierarchicalModel):
         raise InputError("parse takes a grammar or totally ordered HDDL; for a PDDL model, use align or recognize")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from plansight.api import archives
 from plansight.api.actions import gather
-from plansight.api.models import ModelLike, compile
+from plansight.api.models import ModelLike, compile, parts_of
 from plansight.api.observations import list_labels
 from plansight.compiler.model import Model, require_count
 from plansight.compiler.tasks.model import HierarchicalModel
@@ -74,7 +74,7 @@ def recognize(
     require_observed(observed)
     if _is_in_scene(model, options):
         unused = {"observed": observed, "labels": labels, "logits": logits or None, "clip": clip, "vision": vision}
-        protect([*(model if isinstance(model, list | tuple) else [model]), observations, *options.values()], report)
+        protect([*parts_of(model), observations, *options.values()], report)
         return _verb(model, "recognize", {**unused, "kind": kind, "report": report, **options})(observations)
     if paths := archives.among(model):
         given = {"observed": observed, "labels": labels, "kind": kind, "logits": logits, "clip": clip, "vision": vision}
@@ -85,7 +85,7 @@ def recognize(
         raise InputError("there are no observations; give them with --obs (the second argument in Python)")
     reading = Reading(list_labels(labels), kind, logits, clip)
     protect(
-        [*(model if isinstance(model, list | tuple) else [model]), observations, labels, vision, *options.values()],
+        [*parts_of(model), observations, labels, vision, *options.values()],
         report,
     )
     assert model is not None

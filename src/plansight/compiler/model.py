@@ -13,7 +13,7 @@ from plansight.compiler._successors import Successors
 from plansight.compiler.graph import Graph
 from plansight.compiler.grounder.grounding import MAX_GROUND_SIZE, Ground, ground
 from plansight.compiler.names import NameTable
-from plansight.compiler.search import enumerate_states, too_many_states
+from plansight.compiler.search import WORTH_LISTING, enumerate_states, too_many_states
 from plansight.errors import InputError, LimitError, counted, suggest
 from plansight.files import PathLike
 from plansight.grammar.lifted import EQUALS, Problem
@@ -125,6 +125,13 @@ class Model:
         if max_states is not None and self.built_graph.n_states > max_states:
             raise too_many_states(max_states)
         return self.built_graph
+
+    def graph_if_worth_listing(self) -> Graph | None:
+        """For jobs that can do without it. One that is built already, or that `max_states` allows, always is."""
+        try:
+            return self.built_graph or self.graph(max(self.max_states or 0, WORTH_LISTING))
+        except LimitError:
+            return None
 
     def save(self, path: PathLike) -> None:
         """Write the model, with its graph if that has been built."""

@@ -13,7 +13,6 @@ import numpy as np
 
 from plansight.compiler import storage
 from plansight.compiler.model import Model, require_count
-from plansight.compiler.search import WORTH_LISTING
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.domains.pictures.painter import Painter, Style, find_renderer
 from plansight.domains.pictures.sprites import SPLITS
@@ -66,7 +65,7 @@ def write_dataset(model: Model, out: PathLike, recipe: Recipe, jobs: int | None,
         require_count("jobs", jobs)
     with draft_folder(out, ENTRIES, overwrite) as draft:
         painters = {split: Painter(model, recipe.style, split) for split in SPLITS}
-        if recipe.states is None and not _is_listed(model):
+        if recipe.states is None and not (isinstance(model, HierarchicalModel) or model.graph_if_worth_listing()):
             recipe = replace(recipe, states=-(-SAMPLED_PICTURES // max(1, recipe.per_state)))
         n_states = recipe.states or model.graph().n_states
         total = n_states * sum(_stills(recipe).values()) + recipe.traces * recipe.filming.length
@@ -94,15 +93,6 @@ def write_dataset(model: Model, out: PathLike, recipe: Recipe, jobs: int | None,
                 progress.show(sum(counts.values()))
         (draft / HEADER).write_text(json.dumps(_header(model, settled, counts), indent=1) + "\n", encoding="utf-8")
     return counts
-
-
-def _is_listed(model: Model) -> bool:
-    if isinstance(model, HierarchicalModel) or model.built_graph:
-        return True
-    try:
-        return bool(model.graph(max(model.max_states or 0, WORTH_LISTING)))
-    except LimitError:
-        return False
 
 
 def _stills(recipe: Recipe) -> dict[str, int]:

@@ -1,14 +1,12 @@
 """The report of a parse: the scores, the raw and the parsed timelines, and the tree."""
 
-import base64
 import colorsys
-import io
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from plansight.api.reports.page import write_page
+from plansight.api.reports.page import embedded, write_page
 from plansight.api.reports.trees import lay_out
 from plansight.arrays import Array
 from plansight.files import PathLike
@@ -48,6 +46,5 @@ def write_report(found: Parse, scores: Scores, path: PathLike, title: str) -> No
 
 
 def _picture(colours: Array) -> str:
-    image, buffer = Image.fromarray(colours.astype(np.uint8)), io.BytesIO()
-    image.resize((min(image.width, MAX_COLUMNS), image.height), Image.Resampling.BOX).save(buffer, "png")
-    return f"data:image/png;base64,{base64.b64encode(buffer.getvalue()).decode()}"
+    image = Image.fromarray(colours.astype(np.uint8))
+    return embedded(image.resize((min(image.width, MAX_COLUMNS), image.height), Image.Resampling.BOX), MAX_COLUMNS)

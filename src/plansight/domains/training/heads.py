@@ -7,7 +7,6 @@ import numpy as np
 from plansight.arrays import Flags, Ints
 from plansight.compiler import bits
 from plansight.compiler.model import Model
-from plansight.compiler.search import WORTH_LISTING
 from plansight.domains.variables import disjoint_groups, needed_groups, values_of
 from plansight.errors import InputError, LimitError
 
@@ -61,11 +60,8 @@ class Head(NamedTuple):
 
 
 def make_head(name: str, model: Model) -> Head:
-    try:
-        graph = model.built_graph or model.graph(max(model.max_states or 0, WORTH_LISTING))
-        states = bits.unpack(graph.states, model.n_atoms) if graph.n_states * model.n_atoms <= MAX_CELLS else None
-    except LimitError:
-        states = None
+    graph = model.graph_if_worth_listing()
+    states = bits.unpack(graph.states, model.n_atoms) if graph and graph.n_states * model.n_atoms <= MAX_CELLS else None
     if states is not None and len(states) < 2:
         raise InputError("this model has only one state, so there is nothing to learn")
     if name == "states":

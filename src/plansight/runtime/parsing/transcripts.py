@@ -1,7 +1,6 @@
 """Files of true labels, as transcripts or frame by frame, and of durations."""
 
 import csv
-import json
 import re
 from collections.abc import Iterable, Mapping
 from functools import cache
@@ -12,6 +11,7 @@ from unicodedata import normalize
 
 from plansight.errors import InputError, LimitError
 from plansight.files import PathLike, os_errors, read_text, require_utf8
+from plansight.runtime.evidence.readers import read_json
 
 MAX_FRAMES = 100_000_000
 COLUMNS = {"start": ("start", "begin"), "end": ("end", "stop"), "label": ("label", "action", "class")}
@@ -64,11 +64,7 @@ def _read(path: PathLike) -> list[Labelled]:
 
 
 def read_durations(path: PathLike) -> Mapping[str, Any]:
-    try:
-        durations = json.loads(require_utf8(read_text(path), str(path)))
-    except (json.JSONDecodeError, RecursionError) as error:
-        line = getattr(error, "lineno", None)
-        raise InputError(f"this is not JSON: {getattr(error, 'msg', 'it is too deep')}", str(path), line) from None
+    durations = read_json(path)
     if not isinstance(durations, dict):
         raise InputError('the durations must be a JSON object such as {"pour": {"mean": 90}}', str(path))
     return durations
