@@ -3,6 +3,7 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
+import pytest
 import viplan
 
 import plansight as ps
@@ -59,3 +60,10 @@ def test_real_episodes(corpus, run, recwarn):
         result = run("align", *files, "--obs", seen, "--start", "init", "--plan-out", "found.plan", "--json")
         assert len(result["indices"]) == len(episode["frames"])
         assert ps.validate(files, "found.plan").step is None
+
+
+def test_the_model_is_never_overwritten_from_python(tmp_path):
+    ps.compile("blocks").save(path := tmp_path / "model.npz")
+    with pytest.raises(ps.InputError, match="already reads or writes"):
+        ps.align(path, FRAMES, plan_out=path)
+    assert ps.load(path).n_atoms

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from plansight.api.actions import Seen, gather
-from plansight.api.models import ModelLike, compile
+from plansight.api.models import ModelLike, compile, parts_of
 from plansight.api.observations import list_labels
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model
@@ -71,7 +71,7 @@ def align(
     settings = aligner.Settings(method or "viterbi", Given(stay, skip, weight), k, jobs)
     reading = Reading(list_labels(labels), kind, logits, clip)
     compiled = compile(model)
-    protect([observations, labels, vision, errors], plan_out, report)
+    protect([*parts_of(model), observations, labels, vision, errors], plan_out, report)
     if report and isinstance(observations, Iterator):
         observations = list(observations)  # The report shows the pictures again.
     seen = gather(compiled, observations, reading, vision)

@@ -37,8 +37,9 @@ def align(
 ) -> list[BeamTrace]:
     if isinstance(model, HierarchicalModel):
         raise InputError("the beam is for PDDL models; on a hierarchy, align lists the graph and recognize needs none")
+    width = None if width is None else require_count("beam", width)
     graph = model.built_graph or small_graph(model, max(COMPLETE, min(width or 0, WORTH_LISTING)))
-    complete = graph is not None and graph.n_states <= (COMPLETE if width is None else require_count("beam", width))
+    complete = graph is not None and graph.n_states <= (COMPLETE if width is None else width)
     first, traces = first_state(model, start), []
     for part in seen:
         if not isinstance(part, Table) or not isinstance(evidence := interpret.unlisted(part), AtomEvidence):

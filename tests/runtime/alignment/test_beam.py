@@ -108,3 +108,9 @@ def test_the_command(run):
     words = "align", "blocks", "--param", "blocks=12", "--obs", "seen.npy"
     assert run(*words, "--start", "init", "--plan-out", "p", "--json")["indices"] is None
     assert "unproven" in run(*words).stdout
+
+
+@pytest.mark.parametrize("width", [-1, 0.5, "wide"])
+def test_a_bad_width_is_refused_without_a_graph_too(large, width):
+    with pytest.raises(ps.InputError, match="beam must be a whole number"):
+        ps.align(large, [{"holding(a)": 0.9}], beam=width)
