@@ -3,13 +3,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench clean
+.PHONY: demo test test-heavy lint bench clean
 
 demo: $(VENV)/.base kernels
 	$(BIN)/plansight demo
 
 test: $(VENV)/.test kernels
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
+
+test-heavy: $(VENV)/.heavy kernels
+	$(BIN)/pytest -q -m heavy
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -44,7 +47,7 @@ $(VENV)/.base: pyproject.toml
 	PLANSIGHT_KERNELS_BUILT=1 $(BIN)/pip install --quiet --no-build-isolation --editable .
 	touch $@
 
-$(VENV)/.test $(VENV)/.dev $(VENV)/.bench: $(VENV)/.%: $(VENV)/.base
+$(VENV)/.test $(VENV)/.heavy $(VENV)/.dev $(VENV)/.bench: $(VENV)/.%: $(VENV)/.base
 	PLANSIGHT_KERNELS_BUILT=1 $(BIN)/pip install --quiet --no-build-isolation --editable ".[$*]"
 	touch $@
 
