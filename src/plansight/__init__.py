@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from plansight.compiler.model import Model
     from plansight.compiler.tasks.model import HierarchicalModel
     from plansight.domains.pictures.scene import Scene
+    from plansight.limits import set_limits
     from plansight.runtime.alignment.trace import Trace
     from plansight.runtime.live.estimate import Estimate
     from plansight.runtime.mind.spatial import SpatialTree
@@ -75,6 +76,7 @@ _HOMES = {
     "score": "api.transcripts",
     "track": "api.tracking",
     "sequence_loss": "api.loss",
+    "set_limits": "limits",
     "train": "api.training",
     "validate": "api.models",
 }
@@ -119,6 +121,7 @@ __all__ = [
     "sample",
     "score",
     "sequence_loss",
+    "set_limits",
     "track",
     "train",
     "validate",

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from plansight import __version__
-from plansight.cli import output
+from plansight.cli import options, output
 from plansight.errors import InputError, LimitError, PlansightError
 
 COMMANDS = ("demo", "compile", "validate", "align", "recognize", "parse", "learn", "track", "dataset", "train")
@@ -21,7 +21,12 @@ class Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"plansight.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"plansight.cli.{cmd_name}").command
+        if options.LIMIT not in command.params:
+            command.params.append(options.LIMIT)
+        return command
 
     def invoke(self, ctx: click.Context) -> Any:
         """Exit status: 1 for an invalid plan or unexplainable observations, 2 for bad input, 3 for a limit."""

@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 
 import click
 
+from plansight.limits import set_limits
+
 _F = TypeVar("_F", bound=Callable[..., Any])
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
@@ -23,6 +25,20 @@ def _parameters(context: click.Context, option: click.Parameter, given: tuple[st
         return {key.strip().lower(): int(value) for key, value in (text.split("=") for text in given)}
     except ValueError:
         raise click.BadParameter("write it as NAME=NUMBER, such as blocks=7") from None
+
+
+def _limits(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> None:
+    try:
+        values = {key.strip().lower().replace("-", "_"): float(n) for key, n in (text.split("=") for text in given)}
+    except ValueError:
+        raise click.BadParameter("write it as NAME=NUMBER, such as text_bytes=4e9") from None
+    context.call_on_close(partial(set_limits, **set_limits(**values)))
+
+
+# Every command takes it.
+LIMIT = click.Option(
+    ["--limit"], metavar="NAME=N", multiple=True, expose_value=False, callback=_limits, help="Raise a limit."
+)
 
 
 def _all(*decorators: Callable[[Any], Any]) -> Callable[[_F], _F]:
