@@ -1,15 +1,15 @@
 """Aligning observations on a model."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from plansight.api.actions import Seen, gather
 from plansight.api.models import ModelLike, compile, parts_of
-from plansight.api.observations import list_labels
+from plansight.api.observations import list_labels, require_single
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model
 from plansight.errors import InputError
@@ -75,19 +75,18 @@ def align(
     if report and isinstance(observations, Iterator):
         observations = list(observations)  # The report shows the pictures again.
     seen = gather(compiled, observations, reading, vision)
-    if (plan_out or report) and isinstance(seen, list):
-        raise InputError(f"a plan or a report is of one sequence, but there are {len(seen):,}; give them one by one")
+    require_single(seen, plan=plan_out, report=report)
     listed = seen if isinstance(seen, list) else [seen]
+    if observed is not None and not all(isinstance(part, ActionEvidence) for part in listed):
+        raise InputError("observed is about actions; for states and atoms there are stay and skip")
     if errors is not None:
         reading = replace(reading, errors=_error_rates(errors, compiled, listed, reading))
     interpret = Interpreter(compiled, reading)
-    traces: list[Any]
+    traces: Sequence[Trace]
     with blaming(observations):
         if method == "beam" or (method is None and (beam or _needs_beam(compiled, listed, interpret, start))):
             from plansight.api import on_demand
 
-            if report or observed:
-                raise InputError("a report and observed need the state graph, which the beam does without")
             traces = on_demand.align(compiled, listed, interpret, start, settings.given, beam)
         elif beam is not None:
             raise InputError(f"beam is a width for the method 'beam', and not for '{method}'")
@@ -100,7 +99,7 @@ def align(
         from plansight.api.reports.alignment import write_report
         from plansight.runtime.vision.frames import read_frames
 
-        write_report(cast(Trace, traces[0]), graph, report, () if vision is None else read_frames(observations))
+        write_report(traces[0], report, () if vision is None else read_frames(observations))
     return traces if isinstance(seen, list) else traces[0]
 
 
@@ -132,15 +131,13 @@ def _align(
     first: int | None,
     observed: str | None,
     settings: aligner.Settings,
-) -> list[Trace]:
+) -> Sequence[Trace]:
     if logs := [part for part in seen if isinstance(part, ActionEvidence)]:
         from plansight.runtime.alignment.actions import align_actions
 
         if len(logs) < len(seen):
             raise InputError("some of these sequences are of actions, and others of states; align them apart")
         return [align_actions(graph, log, first, observed, settings) for log in logs]
-    if observed is not None:
-        raise InputError("observed is about actions; for states and atoms there are stay and skip")
     interpret = Interpreter(graph, reading)
     sequences = [interpret(table) for table in seen if isinstance(table, Table)]
     for sequence in sequences:

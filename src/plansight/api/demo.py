@@ -32,7 +32,7 @@ def demo(out: PathLike, seed: int = 0) -> Record:
     with os_errors(out, "write"):
         Path(out).mkdir(parents=True, exist_ok=True)
     write_gif(pictures, animation)
-    write_report(trace, model.graph(), report, pictures, truth)
+    write_report(trace, report, pictures, truth)
     return Record(
         states=model.graph().n_states,
         frames=len(trace),

@@ -94,7 +94,7 @@ class Following:
         if self.beam and kind == "atoms":
             return None
         most = goal_methods.FOR_UNBROKEN if kind == "actions" else WORTH_LISTING
-        return model.built_graph or goal_methods.small_graph(model, max(model.max_states or 0, most))
+        return model.graph_if_worth_listing(most)
 
     def _seeking(self, start: Any, framed: bool) -> listed.Seeking | None:
         if self.actor is None:

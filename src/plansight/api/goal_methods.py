@@ -1,7 +1,6 @@
 """Choosing how to recognise a PDDL goal, and running the methods that need no state graph."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model
 from plansight.errors import InputError, LimitError, suggest
 from plansight.grammar.names import split_name
+from plansight.runtime.alignment.trace import Trace
 from plansight.runtime.evidence.actions import ActionEvidence, Entry, from_log
 from plansight.runtime.evidence.meaning import Interpreter
 from plansight.runtime.goals import baselines, exact, relaxed
@@ -20,16 +20,13 @@ from plansight.runtime.goals.relaxation import Relaxation
 from plansight.runtime.goals.signals import Outlook
 from plansight.runtime.recognition import Recognition
 
-if TYPE_CHECKING:
-    from plansight.runtime.alignment.beam_trace import BeamTrace
-
 METHODS = (exact.METHOD, relaxed.METHOD, *baselines.METHODS)
 ALIASES = {"exact": exact.METHOD, "landmarks": "landmark-uniqueness", "landmark": "landmark-uniqueness"}
 
 # The most states worth listing. Gaps and uncertain actions spread the belief over the whole graph many times a step;
 # frames do so once; an unbroken log never does.
 FOR_GAPS, FOR_FRAMES, FOR_UNBROKEN, FOR_PLANS = 5_000, 500_000, 100_000, 300_000
-USUAL_GOALS, USUAL_SIZE = 20, 100  # With more goals, or more words and axioms to a state, fewer states are.
+USUAL_GOALS = 20  # With more, fewer states are.
 
 
 def named(method: str | None, options: list[str]) -> str | None:
@@ -45,15 +42,6 @@ def named(method: str | None, options: list[str]) -> str | None:
         if (name, option) != (baselines.COST_DIFFERENCE, "beta"):
             raise InputError(f"the method {name} has no {option}; leave out one of them, or choose {exact.METHOD}")
     return name
-
-
-def small_graph(model: Model, most: int) -> Graph | None:
-    """The graph, if it is that small. The answer does not depend on whether it was built before."""
-    most = most * USUAL_SIZE // max(USUAL_SIZE, model.successors.words + len(model.tables.axiom_heads)) + 1
-    try:
-        return model.graph(min(most, model.max_states or most))
-    except LimitError:
-        return None
 
 
 def whole_graph(model: Model) -> Graph:
@@ -98,7 +86,7 @@ class Ground:
         layers = None if graph is None else lay_out(graph, self.goals)
         return baselines.recognise(method, self.relaxation, layers, prior, seen, 1.0 if beta is None else beta)
 
-    def from_trace(self, prior: Floats, trace: "BeamTrace") -> Recognition:
+    def from_trace(self, prior: Floats, trace: Trace) -> Recognition:
         """The trace's actions are a log. Frames may have hidden some, so it is read as one with gaps."""
         first = None if trace.states[0] == self.model.initial_state else self.model.pack(trace.states[0])
         outlook = self.outlook if first is None else Outlook(Relaxation(self.goals, first))
@@ -109,7 +97,7 @@ class Ground:
 
     def _graph(self, most: int) -> Graph | None:
         most = most * USUAL_GOALS // max(USUAL_GOALS, len(self.goals))
-        return small_graph(self.model, min(most, MAX_CELLS // len(self.goals) - 1))
+        return self.model.graph_within(min(most, MAX_CELLS // len(self.goals) - 1))
 
     def _is_unbroken(self, log: ActionEvidence) -> bool:
         state = self.model.packed_initial_state

@@ -139,7 +139,7 @@ def fit(
     actor, watcher = Actor(model, **options), exact.Watcher(observed, noise, Given(stay))
     interpret, merged = Interpreter(model, reading), actor.candidates.merged
     plain = options.keys() == {"goals"} and not actor.demands(sequences, watcher)
-    if plain and goal_methods.small_graph(model, goal_methods.FOR_FRAMES) is None:
+    if plain and model.graph_within(goal_methods.FOR_FRAMES) is None:
         prior = learning.learn_prior(recognize(model, sequences, reading, observed=observed, **options))
         return learning.Fit({"prior": FrozenList(prior[merged].tolist())})
     traces = []
@@ -157,7 +157,7 @@ def fit(
 def plan(model: Model, intent: Any, belief: Any) -> planning.Plan:
     """`belief` lists a state's true atoms, or maps some atoms to whether the actor takes them to be true."""
     goal = _compiled(model, None if intent is None else [intent])
-    return planning.plan(goal, _believed(model, belief), goal_methods.small_graph(model, goal_methods.FOR_PLANS))
+    return planning.plan(goal, _believed(model, belief), model.graph_within(goal_methods.FOR_PLANS))
 
 
 def _believed(model: Model, belief: Any) -> Words:

@@ -44,5 +44,12 @@ def list_labels(labels: PathLike | Iterable[Any] | None) -> list[Any] | None:
     return read_labels(labels) if isinstance(labels, str | os.PathLike) else labels_in_order(labels)
 
 
+def require_single(seen: object, **outputs: PathLike | None) -> None:
+    """Refuse to write what is of one sequence for a list of them."""
+    for name, path in outputs.items():
+        if path and isinstance(seen, list):
+            raise InputError(f"a {name} is of one sequence, but there are {len(seen):,}; give them one by one")
+
+
 def is_file(given: Any) -> bool:
     return isinstance(given, os.PathLike) or (isinstance(given, str) and given.lower().endswith(SUFFIXES))

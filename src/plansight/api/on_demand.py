@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from plansight.api.actions import Seen
-from plansight.api.goal_methods import small_graph
 from plansight.arrays import Words
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model, require_count
@@ -16,6 +15,7 @@ from plansight.errors import InputError, PlansightWarning
 from plansight.runtime.alignment import doubts, on_demand
 from plansight.runtime.alignment.beam_trace import BeamTrace
 from plansight.runtime.alignment.fitting import Given
+from plansight.runtime.alignment.trace import Trace
 from plansight.runtime.evidence.atoms import AtomEvidence
 from plansight.runtime.evidence.meaning import Interpreter
 from plansight.runtime.evidence.observations import Table
@@ -29,18 +29,18 @@ def needs_beam(model: Model, seen: Sequence[Seen], interpret: Interpreter, start
         return False
     if not all(isinstance(part, Table) and interpret.kind_of(part) == "atoms" for part in seen):
         return False
-    return small_graph(model, max(model.max_states or 0, WORTH_LISTING)) is None
+    return model.graph_if_worth_listing() is None
 
 
 def align(
     model: Model, seen: Sequence[Seen], interpret: Interpreter, start: object, given: Given, width: int | None
-) -> list[BeamTrace]:
+) -> list[Trace]:
     if isinstance(model, HierarchicalModel):
         raise InputError("the beam is for PDDL models; on a hierarchy, align lists the graph and recognize needs none")
     width = None if width is None else require_count("beam", width)
-    graph = model.built_graph or small_graph(model, max(COMPLETE, min(width or 0, WORTH_LISTING)))
+    graph = model.built_graph or model.graph_within(max(COMPLETE, min(width or 0, WORTH_LISTING)))
     complete = graph is not None and graph.n_states <= (COMPLETE if width is None else width)
-    first, traces = first_state(model, start), []
+    first, traces = first_state(model, start), list[Trace]()
     for part in seen:
         if not isinstance(part, Table) or not isinstance(evidence := interpret.unlisted(part), AtomEvidence):
             raise InputError("the beam takes evidence per atom; for states or actions, leave out the method")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from plansight.api.models import ModelLike, compile, parts_of
-from plansight.api.observations import is_file, list_labels, observe
+from plansight.api.observations import is_file, list_labels, observe, require_single
 from plansight.compiler.model import require_count
 from plansight.compiler.sentences.model import GrammarModel
 from plansight.compiler.tasks.model import HierarchicalModel
@@ -75,8 +75,7 @@ def parse(
     settings = Settings(method, ongoing, prior, weight, budget, _durations(durations))
     explain = partial(_explain, compiled, "prefix" if ongoing else "whole", require_count("depth", depth, least=0))
     tables = _tables(compiled, observations, vision)
-    if report and not isinstance(tables, Table):
-        raise InputError(f"a report is of one sequence, but there are {len(tables):,}; give them one by one")
+    require_single(tables, report=report)
     parses = []
     for table in [tables] if isinstance(tables, Table) else tables:
         with blaming(table.file or observations):

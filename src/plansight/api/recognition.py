@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from plansight.api import archives
 from plansight.api.actions import gather
 from plansight.api.models import ModelLike, compile, parts_of
-from plansight.api.observations import list_labels
+from plansight.api.observations import list_labels, require_single
 from plansight.compiler.model import Model, require_count
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import InputError, suggest
@@ -84,16 +84,12 @@ def recognize(
     if observations is None:
         raise InputError("there are no observations; give them with --obs (the second argument in Python)")
     reading = Reading(list_labels(labels), kind, logits, clip)
-    protect(
-        [*parts_of(model), observations, labels, vision, *options.values()],
-        report,
-    )
+    protect([*parts_of(model), observations, labels, vision, *options.values()], report)
     assert model is not None
     compiled = compile(model)
     recogniser = _verb(compiled, "recognize", {"observed": observed, **options})
     seen = gather(compiled, observations, reading, vision)
-    if report is not None and isinstance(seen, list):
-        raise InputError(f"a report is of one sequence, but there are {len(seen):,}; give them one by one")
+    require_single(seen, report=report)
     with blaming(observations):
         found: list[Recognition] = recogniser(seen if isinstance(seen, list) else [seen], reading)
     if report is not None:

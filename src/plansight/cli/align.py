@@ -62,7 +62,7 @@ def describe(trace: "Trace") -> Iterator[str]:
     done = counted(sum(action is not None for action in trace.plan), "action")
     settings = f"stay {trace.stay:.3f}, skip {trace.skip:.3f}, weight {trace.weight:.2f}"
     yield f"\n{counted(len(trace), 'frame')}, {done}; {trace.method} with {settings}"
-    if getattr(trace, "reachable", True) is None:
+    if not trace.reachable:
         yield "these states respect the mutex groups, but it is unproven that the initial state leads to them"
     for anomaly in trace.anomalies:
         yield f"anomaly in frames {anomaly.start}-{anomaly.end - 1}: {anomaly.reason}"

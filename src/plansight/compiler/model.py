@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import pairwise
 from threading import Lock
 from typing import Any, NamedTuple
 
@@ -20,6 +21,8 @@ from plansight.grammar.lifted import EQUALS, Problem
 from plansight.grammar.names import split_name, split_names
 from plansight.grammar.pddl import read_pddl
 from plansight.grammar.sexpr import Source
+
+USUAL_SIZE = 100  # The words and axioms of a state, above which listing it takes longer.
 
 
 class Origin(NamedTuple):
@@ -126,10 +129,19 @@ class Model:
             raise too_many_states(max_states)
         return self.built_graph
 
-    def graph_if_worth_listing(self) -> Graph | None:
+    def graph_within(self, most: int) -> Graph | None:
+        """The graph, if it has no more states; fewer, if each is costly. Whether it was built before is no matter."""
+        most = most * USUAL_SIZE // max(USUAL_SIZE, self.successors.words + len(self.tables.axiom_heads))
+        return self.graph_or_none(min(most + 1, self.max_states or most + 1))
+
+    def graph_if_worth_listing(self, most: int = WORTH_LISTING) -> Graph | None:
         """For jobs that can do without it. One that is built already, or that `max_states` allows, always is."""
+        asked = self.max_states or 0
+        return self.built_graph or (self.graph_or_none(asked) if asked > most else self.graph_within(most))
+
+    def graph_or_none(self, max_states: int) -> Graph | None:
         try:
-            return self.built_graph or self.graph(max(self.max_states or 0, WORTH_LISTING))
+            return self.graph(max_states)
         except LimitError:
             return None
 
@@ -177,6 +189,12 @@ class Model:
 
     def true_atoms(self, state: Words) -> frozenset[str]:
         return frozenset(self._atom_names[bits.unpack(state, self.n_atoms)].tolist())
+
+    def named_states(self, states: Words) -> list[frozenset[str]]:
+        """`true_atoms` of many."""
+        rows, atoms = np.nonzero(bits.unpack(states, self.n_atoms))
+        names, ends = self._atom_names[atoms].tolist(), np.searchsorted(rows, np.arange(len(states) + 1)).tolist()
+        return [frozenset(names[start:end]) for start, end in pairwise(ends)]
 
     def as_written(self, names: NameTable) -> NameTable:
         """`atoms` or `actions` in the user's letter case, for files that other tools read."""

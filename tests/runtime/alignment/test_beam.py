@@ -103,11 +103,22 @@ def test_what_the_beam_does_not_take(large):
         ps.align(large, [{"holding(a)": 0}, {"on(a,b)": 1}], start="init", stay=0, clip=0)
 
 
-def test_the_command(run):
+def test_the_command(run, show):
     np.save("seen.npy", scale.noisy_walk(ps.compile("blocks", params={"blocks": 12}), 9, np.random.default_rng(0))[1])
     words = "align", "blocks", "--param", "blocks=12", "--obs", "seen.npy"
     assert run(*words, "--start", "init", "--plan-out", "p", "--json")["indices"] is None
-    assert "unproven" in run(*words).stdout
+    assert "unproven" in run(*words, "--report", "r.html").stdout
+    page = show("r.html")
+    assert page.locator(".frame").count() == 9 and page.locator(".corrected del").count()
+    assert "unproven" in page.inner_text("body")
+
+
+def test_a_beam_gives_a_trace_like_any_other(large):
+    trace = ps.align(large, [None, {"holding(a)": 0.9, "on(a,b)": 0.6}], start="init", stay=0)
+    assert isinstance(trace, ps.Trace) and trace.corrected.tolist() == [False, True]
+    assert trace.raw_state(1) - trace.states[1] == {"(on a b)"}
+    with pytest.raises(ps.InputError, match="no best traces; the methods viterbi"):
+        trace.best(2)
 
 
 @pytest.mark.parametrize("width", [-1, 0.5, "wide"])

@@ -21,8 +21,9 @@ CANVAS, MARGIN = (1170, 330), 16
 
 
 def write_report(
-    trace: Trace, graph: Graph, path: PathLike, pictures: Iterable["Image.Image"] = (), truth: Ints | None = None
+    trace: Trace, path: PathLike, pictures: Iterable["Image.Image"] = (), truth: Ints | None = None
 ) -> None:
+    graph = None if trace.indices is None else trace.model.built_graph
     figures = [
         (f"{len(trace):,}", "frames"),
         (f"{sum(action is not None for action in trace.plan):,}", "actions"),
@@ -31,18 +32,17 @@ def write_report(
     ]
     if truth is not None:
         figures.append((f"{(trace.raw_indices == truth).mean():.0%}", "right, frame by frame"))
-        figures.append((f"{(trace.indices == truth).mean():.0%}", "right, aligned"))
+        figures.append((f"{np.mean(trace.indices == truth):.0%}", "right, aligned"))
     shown = _frames_to_show(trace)
     wanted = set(shown.tolist())
     images = {frame: embedded(picture) for frame, picture in enumerate(pictures) if frame in wanted}
     cards = [
-        _card(trace, graph, frame)
-        | {"picture": images.get(frame), "truth": (trace.indices if truth is None else truth)[frame]}
+        _card(trace, frame) | {"picture": images.get(frame), "truth": None if truth is None else truth[frame]}
         for frame in shown.tolist()
     ]
-    values = {"trace": trace, "n_states": graph.n_states, "figures": figures, "cards": cards}
-    values |= {"bars": list(_bars(trace, shown)), **_neighbourhood(trace, graph, shown)}
-    write_page("alignment.html", path, title=f"Alignment on {graph.model.origin.problem_name}", **values)
+    values = {"trace": trace, "graph": graph, "figures": figures, "cards": cards, "bars": list(_bars(trace, shown))}
+    values |= {} if graph is None else _neighbourhood(trace, graph, shown)
+    write_page("alignment.html", path, title=f"Alignment on {trace.model.origin.problem_name}", **values)
 
 
 def _frames_to_show(trace: Trace) -> Array:
@@ -55,15 +55,12 @@ def _card_of(frame: int, shown: Array) -> int:
     return int(shown[np.searchsorted(shown, frame, "right") - 1])
 
 
-def _card(trace: Trace, graph: Graph, frame: int) -> dict[str, Any]:
-    index, corrected = int(trace.indices[frame]), bool(trace.corrected[frame])
-    raw = int(trace.raw_indices[frame]) if corrected else index
-    aligned, seen = graph.atoms(index), graph.atoms(raw)
+def _card(trace: Trace, frame: int) -> dict[str, Any]:
+    aligned, seen = trace.states[frame], trace.raw_state(frame)
     return {
         "frame": frame,
-        "index": index,
-        "raw": raw,
-        "corrected": corrected,
+        "index": None if trace.indices is None else trace.indices[frame],
+        "corrected": trace.corrected[frame],
         "confidence": trace.confidence[frame],
         "actions": trace.actions[frame - 1] if frame else [],
         "removed": sorted(seen - aligned),

@@ -14,6 +14,7 @@ from plansight.arrays import Array, Flags, Floats, Ints, frozen
 from plansight.compiler.graph import Graph
 from plansight.errors import InputError
 from plansight.runtime.alignment.align import Settings
+from plansight.runtime.alignment.graph_trace import GraphTrace
 from plansight.runtime.alignment.trace import Trace
 from plansight.runtime.alignment.trellis import Task
 from plansight.runtime.alignment.viterbi import viterbi
@@ -93,7 +94,7 @@ class Entries(Evidence):
         raise InputError("a log has no excerpts: its rates are not fitted on samples")
 
 
-class ActionTrace(Trace):
+class ActionTrace(GraphTrace):
     """`actions` has, for each entry, those that were missed before it and then its own, or what it really was."""
 
     KEYS = (*Trace.KEYS, "observed")
@@ -162,6 +163,9 @@ class ActionTrace(Trace):
     def anomalies(self) -> list[Record]:
         """Entry t leads to frame t + 1."""
         return FrozenList(Record(found, start=found.start + 1, end=found.end + 1) for found in self._anomalies)
+
+    def best(self, count: int) -> list[Trace]:
+        raise InputError("the best traces are for evidence per state or per atom")
 
     @cached_property
     def _steps(self) -> tuple[list[Any], float]:

@@ -15,8 +15,8 @@ from plansight.compiler.model import require_count
 from plansight.errors import InputError, PlansightError, PlansightWarning, suggest
 from plansight.runtime.alignment import doubts, posterior
 from plansight.runtime.alignment.fitting import Given, fit
+from plansight.runtime.alignment.graph_trace import GraphTrace
 from plansight.runtime.alignment.greedy import greedy
-from plansight.runtime.alignment.trace import Trace
 from plansight.runtime.alignment.trellis import LANES, Task
 from plansight.runtime.alignment.viterbi import viterbi
 from plansight.runtime.behaviour.chain import Chain, random_walker
@@ -50,7 +50,7 @@ class Settings:
         require_count("jobs", 1 if self.jobs is None else self.jobs)
 
 
-def align(graph: Graph, sequences: Sequence[Evidence], start: int | None, settings: Settings) -> list[Trace]:
+def align(graph: Graph, sequences: Sequence[Evidence], start: int | None, settings: Settings) -> list[GraphTrace]:
     """`start` is the first frame's state, or None for any."""
     chain = random_walker(graph)
     work = partial(_align_group, graph, chain, sequences, start, settings)
@@ -87,7 +87,7 @@ def _groups(chain: Chain, sequences: Sequence[Evidence], settings: Settings) -> 
 
 def _align_group(
     graph: Graph, chain: Chain, sequences: Sequence[Evidence], start: int | None, settings: Settings, numbers: list[int]
-) -> list[Trace]:
+) -> list[GraphTrace]:
     """An error says which sequence it is about."""
     try:
         return _align_together(graph, chain, [sequences[number] for number in numbers], start, settings)
@@ -102,7 +102,7 @@ def _align_group(
 
 def _align_together(
     graph: Graph, chain: Chain, sequences: list[Evidence], start: int | None, settings: Settings
-) -> list[Trace]:
+) -> list[GraphTrace]:
     tasks = [Task(sequence, fit(chain, sequence, start, settings.given), start) for sequence in sequences]
     smoothed = None
     if settings.method == "posterior":
@@ -112,7 +112,9 @@ def _align_together(
         paths = [greedy(chain, tasks[0], settings.k)]
     else:
         paths = list(viterbi(chain, tasks, np.float64 if chain.n_nodes < SMALL_GRAPH else np.float32))
-    traces = [Trace(graph, chain, t, settings.method, path, smoothed) for t, path in zip(tasks, paths, strict=True)]
+    traces = [
+        GraphTrace(graph, chain, t, settings.method, path, smoothed) for t, path in zip(tasks, paths, strict=True)
+    ]
     if settings.given.stay is None:
         for trace in traces:
             trace.mismatch  # noqa: B018  # On this thread, so that a batch's checks run side by side.

@@ -1,63 +1,50 @@
 """The result of an alignment without a graph."""
 
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
-from plansight.arrays import Floats, Ints, frozen
+from plansight.arrays import Flags, Floats, Ints, frozen
+from plansight.compiler import bits
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model
-from plansight.errors import InputError
-from plansight.files import PathLike
 from plansight.runtime.alignment import doubts
 from plansight.runtime.alignment._beam import JUMPED
 from plansight.runtime.alignment.on_demand import OPENING, Route, along, first_states, follow
 from plansight.runtime.alignment.trace import Trace
 from plansight.runtime.behaviour.chain import Timing
 from plansight.runtime.evidence.atoms import AtomEvidence
-from plansight.runtime.results import FrozenList, Record, Result
+from plansight.runtime.results import FrozenList
 
 JUMP = "no action explains this change, so the trace was picked up again"
 CATCHING_UP = 10  # Frames after a bad stretch in which jumps belong to it.
 SHUFFLES, NARROW, ENOUGH = 4, 8, 2.5  # Their number, their beam, and the standard deviations to beat them by.
 
 
-class BeamTrace(Result):
-    """As a `Trace`, but `indices` is None unless the graph was small enough to list.
-
-    `reachable` is true if every state is known to be, and None if the start or a jump leaves that unproven.
-    """
-
-    KEYS = (*Trace.KEYS, "reachable")
-    method = "beam"
+class BeamTrace(Trace):
+    """It has a graph only if that was small enough to list. If `proven`, its first state is known to be reachable."""
 
     def __init__(
         self, model: Model, graph: Graph | None, evidence: AtomEvidence, timing: Timing, route: Route, proven: bool
     ) -> None:
-        self._model, self._graph, self._evidence, self._route, self._proven = model, graph, evidence, route, proven
-        vars(self).update(timing._asdict(), exact=route.exact and proven, confidence=frozen(route.confidence))
-        vars(self).update(log_probability=route.log_probability, log_likelihood=route.log_likelihood)
+        super().__init__(model, graph, "beam", timing, len(route.states))
+        self._evidence, self._route, self._proven = evidence, route, proven
 
-    stay: float
-    skip: float
-    weight: float
-    exact: bool
-    confidence: Floats
-    log_probability: float
-    log_likelihood: float
+    @property
+    def exact(self) -> bool:
+        return self._route.exact and self._proven
 
-    def __len__(self) -> int:
-        return len(self._route.states)
+    @property
+    def confidence(self) -> Floats:
+        return frozen(self._route.confidence)
 
-    def __repr__(self) -> str:
-        settings = f"stay {self.stay:.3g}, skip {self.skip:.3g}, weight {self.weight:.3g}"
-        return f"<Trace of {len(self):,} frames in {len(self.segments):,} segments: beam, {settings}>"
+    @property
+    def log_probability(self) -> float:
+        return self._route.log_probability
 
-    def __getattr__(self, name: str) -> None:
-        if not name.startswith("_") and hasattr(Trace, name):
-            raise InputError(f"the beam keeps only some states, so it has no {name}; the other methods do")
-        raise AttributeError(name)
+    @property
+    def log_likelihood(self) -> float:
+        return self._route.log_likelihood
 
     @cached_property
     def reachable(self) -> bool | None:
@@ -70,24 +57,6 @@ class BeamTrace(Result):
         return None if found is None or (found < 0).any() else frozen(found)
 
     @cached_property
-    def segments(self) -> list[Record]:
-        states = self._route.states
-        starts = [0, *(np.flatnonzero((states[1:] != states[:-1]).any(axis=1)) + 1).tolist(), len(self)]
-        return FrozenList(
-            Record(
-                state=self._model.true_atoms(states[start]),
-                index=None if self.indices is None else int(self.indices[start]),
-                start=start,
-                end=end,
-            )
-            for start, end in pairwise(starts)
-        )
-
-    @cached_property
-    def states(self) -> list[frozenset[str]]:
-        return FrozenList(segment.state for segment in self.segments for _ in range(segment.start, segment.end))
-
-    @cached_property
     def actions(self) -> list[list[str] | None]:
         names, labels = self._model.actions, self._model.tables.operator_actions
         return FrozenList(
@@ -96,8 +65,18 @@ class BeamTrace(Result):
         )
 
     @cached_property
-    def plan(self) -> list[str | None]:
-        return FrozenList(action for gap in self.actions for action in ([None] if gap is None else gap))
+    def corrected(self) -> Flags:
+        return frozen(self._regret > 1e-6)
+
+    def raw_state(self, frame: int) -> frozenset[str]:
+        """Each atom by its own reading, so they may be no legal state. One without a reading is as it was aligned."""
+        true, own = (
+            bits.unpack(self._route.states[frame], self._model.n_atoms),
+            self._evidence.atoms < self._model.n_atoms,
+        )
+        atoms, values = self._evidence.atoms[own], self._evidence.values[frame, own]
+        true[atoms] = (values > 0.5) | (true[atoms] & ~(values < 0.5))
+        return frozenset(self._model.atoms[atom] for atom in np.flatnonzero(true).tolist())
 
     @cached_property
     def mismatch(self) -> bool:
@@ -106,7 +85,7 @@ class BeamTrace(Result):
             return False
         size = min(len(self), OPENING)
         first = int(np.convolve(self._regret, np.ones(size), "valid").argmin())
-        rng, timing, misfits = np.random.default_rng(0), Timing(self.stay, self.skip, self.weight), []
+        rng, timing, misfits = np.random.default_rng(0), self._timing, []
         for order in None, *(rng.permutation(self._evidence.n_columns).astype(np.int32) for _ in range(SHUFFLES)):
             part = self._evidence.excerpt(slice(first, first + size), order)
             route = follow(self._model, part, first_states(self._model, part, NARROW), timing, NARROW)
@@ -114,24 +93,18 @@ class BeamTrace(Result):
         return bool(np.mean(misfits[1:]) - misfits[0] < ENOUGH * np.std(misfits[1:], ddof=1) * min(1, size / OPENING))
 
     @cached_property
-    def anomalies(self) -> list[Record]:
-        stretches = [(0, len(self))] if self.mismatch else doubts.poor_stretches(self._regret)
-        found = [(start, end, doubts.MISMATCH if self.mismatch else doubts.POOR_FIT) for start, end in stretches]
-        jumps = np.flatnonzero(self._route.operators[:, 0] == JUMPED).tolist()
-        found += [
-            (at, at + 1, JUMP) for at in jumps if not any(start <= at <= end + CATCHING_UP for start, end in stretches)
-        ]
-        return FrozenList(
-            Record(start=start, end=end, reason=reason, misfit=float(self._regret[start:end].mean()))
-            for start, end, reason in sorted(found)
-        )
+    def _starts(self) -> list[int]:
+        states = self._route.states
+        return [0, *(np.flatnonzero((states[1:] != states[:-1]).any(axis=1)) + 1).tolist()]
 
-    def write_plan(self, path: PathLike) -> None:
-        from plansight.runtime.plans.plan_file import write_plan
+    def _states_at(self, frames: list[int]) -> list[frozenset[str]]:
+        return self._model.named_states(self._route.states[frames])
 
-        write_plan(self._model, self.plan, path)
+    @property
+    def _misfit(self) -> Floats:
+        return self._evidence.ceiling() - along(self._model, self._evidence, self._route.states)
 
-    @cached_property
-    def _regret(self) -> Floats:
-        scores = along(self._model, self._evidence, self._route.states)
-        return np.clip(self._evidence.ceiling() - scores, 0, doubts.MAX_REGRET)
+    def _doubts(self) -> list[tuple[int, int, str]]:
+        found, jumps = super()._doubts(), np.flatnonzero(self._route.operators[:, 0] == JUMPED).tolist()
+        alone = [at for at in jumps if not any(start <= at <= end + CATCHING_UP for start, end, _ in found)]
+        return sorted([*found, *((at, at + 1, JUMP) for at in alone)])

@@ -10,7 +10,7 @@ import numpy as np
 from plansight.arrays import Array, Ints, Words
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model
-from plansight.errors import InputError, LimitError, counted
+from plansight.errors import InputError, counted
 from plansight.files import blaming
 from plansight.grammar.names import split_name, split_names
 from plansight.runtime.evidence.atoms import AtomEvidence, find_softmaxes
@@ -224,10 +224,7 @@ class Interpreter:
 
 def has_n_states(model: Model, number: int) -> bool:
     """No more states than that are listed to find out."""
-    try:
-        return number > 0 and model.graph(number).n_states == number
-    except LimitError:
-        return False
+    return number > 0 and (graph := model.graph_or_none(number)) is not None and graph.n_states == number
 
 
 def _kind_by_names(names: Sequence[Any]) -> str:

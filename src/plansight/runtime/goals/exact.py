@@ -11,7 +11,7 @@ from plansight.arrays import frozen
 from plansight.errors import InputError, UnexplainedError
 from plansight.runtime.alignment import align
 from plansight.runtime.alignment.fitting import Given
-from plansight.runtime.alignment.trace import Trace
+from plansight.runtime.alignment.graph_trace import GraphTrace
 from plansight.runtime.alignment.trellis import unexplained
 from plansight.runtime.behaviour.chain import Timing
 from plansight.runtime.evidence.actions import ActionEvidence, require_observed
@@ -72,7 +72,7 @@ def read_actions(seeker: Seeker, evidence: ActionEvidence, watcher: Watcher) -> 
     return _explained(readings.read_log(seeker, evidence, watcher.observed, watcher.noise, stay))
 
 
-def _read_frames(seeker: Seeker, evidence: Evidence, watcher: Watcher) -> tuple[Trace, Pass]:
+def _read_frames(seeker: Seeker, evidence: Evidence, watcher: Watcher) -> tuple[GraphTrace, Pass]:
     """An alignment, which knows of no goal, fits the timing and finds what the domain cannot explain."""
     if watcher.noise is not None or watcher.observed == "gaps":
         raise InputError("gaps and noise are about actions; for states and atoms there are skip, clip and weight")

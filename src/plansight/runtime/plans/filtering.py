@@ -5,10 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from plansight.arrays import Floats, Ints
+from plansight.compiler.graph import Graph
 from plansight.compiler.tasks._progression import Progression
-from plansight.compiler.tasks.graph import TaskGraph
 from plansight.compiler.tasks.model import HierarchicalModel
-from plansight.errors import LimitError
 from plansight.runtime.plans._chart import Chart
 from plansight.runtime.plans.estimates import Estimates
 from plansight.runtime.plans.observers import Glimpse
@@ -71,9 +70,6 @@ class Filter:
         return self.chart.foresee(frame, anything, anything, turns)
 
 
-def small_graph(model: HierarchicalModel) -> TaskGraph | None:
+def small_graph(model: HierarchicalModel) -> Graph | None:
     """The graph, if it is quick to build."""
-    try:
-        return model.graph(SMALL_GRAPH) if len(model.hierarchy.guards) <= SMALL_RULES else None
-    except LimitError:
-        return None
+    return model.graph_or_none(SMALL_GRAPH) if len(model.hierarchy.guards) <= SMALL_RULES else None

@@ -27,7 +27,7 @@ class Frames:
 
     def __init__(self, model: HierarchicalModel, table: Table, reading: Reading) -> None:
         self.model = model
-        graph: Graph | None = small_graph(model)
+        graph = small_graph(model)
         if graph is None and (states := Interpreter(model, reading).named_states(table)) is not None:
             graph = _graph_of(model, np.vstack([states, np.full(model.successors.words, 2**64 - 1, np.uint64)]))
         self.graph = graph or model.graph()
