@@ -1,4 +1,4 @@
-"""Builds the Cython kernels. PLANSIGHT_DEBUG=1 turns bounds checks back on."""
+"""Builds the Cython kernels. PLANSIGHT_DEBUG=1 turns bounds checks back on, and =address adds AddressSanitizer."""
 
 import os
 import sys
@@ -7,7 +7,8 @@ from pathlib import Path
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
-DEBUG = os.environ.get("PLANSIGHT_DEBUG") == "1"
+DEBUG = os.environ.get("PLANSIGHT_DEBUG") in ("1", "address")
+SANITIZER = ["-fsanitize=address"] if os.environ.get("PLANSIGHT_DEBUG") == "address" else []
 # One copy of Cython's memoryview code serves all kernels, which halves the time to build and to import them.
 SHARED = "plansight._cyutility"
 
@@ -21,9 +22,17 @@ else:
     FLAGS += ["--param=max-completely-peel-times=4"]
     if DEBUG:
         FLAGS += ["-g", "-D_GLIBCXX_ASSERTIONS"]
+    if SANITIZER:
+        FLAGS += [*SANITIZER, "-O1", "-g1", "-fno-omit-frame-pointer"]
 
 kernels = [
-    Extension(".".join(path.with_suffix("").parts[1:]), [path.as_posix()], language="c++", extra_compile_args=FLAGS)
+    Extension(
+        ".".join(path.with_suffix("").parts[1:]),
+        [path.as_posix()],
+        language="c++",
+        extra_compile_args=FLAGS,
+        extra_link_args=SANITIZER,
+    )
     for path in sorted(Path("src").rglob("*.pyx"))
 ]
 kernels.append(Extension(SHARED, ["_cyutility.c"], extra_compile_args=["-g0"]))

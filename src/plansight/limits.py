@@ -3,6 +3,7 @@
 Read `value` where it is needed, never at import. Constants that only tune an algorithm stay beside it.
 """
 
+import sys
 from numbers import Real
 
 from plansight.errors import InputError, LimitError, suggest
@@ -67,4 +68,6 @@ def set_limits(**values: float) -> dict[str, int]:
     before = {name: limit.value for name, limit in ALL.items()}
     for name, value in values.items():
         ALL[name].value = int(value)
+    if NESTING.value > NESTING.default:  # Formulas are read by recursion, a few calls to a level.
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), 5 * NESTING.value))
     return before

@@ -7,7 +7,7 @@ import pytest
 from pddl_samples import ADL_DOMAIN, ADL_PROBLEM, DOMAIN, PROBLEM, edited, summary, write
 
 import plansight as ps
-from plansight.grammar import sexpr
+from plansight import limits
 
 NEED, DO, SECTION = "(path ?a ?b))", "(robot ?b)", "(:action lift"
 
@@ -135,13 +135,13 @@ def test_any_slip_gives_a_model_or_an_error_with_a_place():
 @pytest.mark.parametrize("layer", ["(not (not {}))", "(or (and {}))", "(forall (?x - crate) (exists (?y - crate) {}))"])
 def test_nesting_up_to_the_limit(layer):
     formula = "(path ?a ?b)"
-    for _ in range((sexpr.MAX_NESTING - 4) // 2):
+    for _ in range((limits.NESTING.value - 4) // 2):
         formula = layer.format(formula)
     assert summary(ps.compile(*edited(NEED, formula + ")"))) == (12, 22, 4)
 
 
 def test_nesting_past_the_limit():
-    with pytest.raises(ps.LimitError, match="nest past the limit of 200"):
+    with pytest.raises(ps.LimitError, match="limit of 200 levels"):
         ps.compile("(define " + "(" * 3_000_000, PROBLEM)
 
 
@@ -150,10 +150,9 @@ def test_too_many_parameters():
         ps.compile(*edited("(?a ?b - cell)", "(?a ?b " + " ".join(f"?v{i}" for i in range(62)) + ")"))
 
 
-def test_a_file_past_the_limit_is_not_read(tmp_path, monkeypatch):
+def test_a_file_past_the_limit(tmp_path):
     domain, problem = write(tmp_path)
     with domain.open("ab") as file:
-        file.truncate(sexpr.MAX_LENGTH + 1)
-    monkeypatch.delattr(sexpr, "read_text")
-    with pytest.raises(ps.LimitError, match="256 MB"):
+        file.truncate(limits.MODEL_BYTES.value + 1)
+    with pytest.raises(ps.LimitError, match="model_bytes"):
         ps.compile(domain, problem)

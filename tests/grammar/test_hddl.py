@@ -103,7 +103,7 @@ def test_weights_as_they_are_saved(text, tmp_path):
         ("m1 nan", "must be a number"),
         ("m1", "must be a number"),
         ("m1 1\nM1 2", "two different weights"),
-        ('{"m1": }', "not valid JSON"),
+        ('{"m1": }', "not JSON"),
         ("", "there are no weights"),
     ],
 )

@@ -11,7 +11,7 @@ from plansight.api.observations import is_file, observe
 from plansight.compiler.model import Model
 from plansight.compiler.sentences.model import GrammarModel
 from plansight.errors import InputError, counted
-from plansight.files import blaming, read_text, require_utf8
+from plansight.files import blaming, read_utf8
 from plansight.runtime.evidence import logs
 from plansight.runtime.evidence.actions import ActionEvidence, Entry, from_log, from_table, words_of
 from plansight.runtime.evidence.meaning import Reading, has_n_states
@@ -68,7 +68,7 @@ def _logs(model: Model, given: Any, reading: Reading) -> Seen | list[Seen] | Non
 def _read(model: Model, path: str | os.PathLike[str]) -> list[Entry] | None:
     if Path(path).suffix.lower() in NOT_LOGS:
         return None
-    text = require_utf8(read_text(path), str(path))
+    text = read_utf8(path)
     if isinstance(model, GrammarModel) and (sentence := model.read_sentence(text)):
         return [Entry(*step) for step in sentence]
     if _is_numeric(model, text):

@@ -105,7 +105,7 @@ def align(
 
 def _error_rates(errors: Any, model: Model, seen: list[Seen], reading: Reading) -> Mapping[str, Any]:
     from plansight.api.error_rates import fit
-    from plansight.runtime.evidence.readers import read_json
+    from plansight.files import read_json
 
     if len(tables := [(model, table) for table in seen if isinstance(table, Table)]) < len(seen):
         raise InputError("error rates are about atoms, and these observations are actions")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from plansight import limits
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model, require_count
 from plansight.compiler.sentences.model import GrammarModel, compile_grammar
@@ -137,7 +138,7 @@ def _grammar(given: Any) -> Model | None:
     if isinstance(given, str) and not os.path.lexists(given) and cfg.is_grammar(given):
         return compile_grammar(cfg.read_grammar(given, "<grammar>"), "grammar")
     if Path(_path(given)).suffix.lower() in cfg.SUFFIXES:
-        return compile_grammar(cfg.read_grammar(read_text(given), str(given)), Path(given).stem)
+        return compile_grammar(cfg.read_grammar(read_text(given, limits.MODEL_BYTES), str(given)), Path(given).stem)
     return None
 
 

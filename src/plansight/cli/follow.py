@@ -78,7 +78,7 @@ def _follow(obs: str | None, given: dict[str, Any]) -> None:
 
 def _frames(obs: str, seeing: bool) -> Iterator[tuple[int | None, Any]]:
     """Each with its line, if it has one."""
-    from plansight.runtime.evidence.readers import read_array
+    from plansight.files.numpy_files import read_array
     from plansight.runtime.vision import holds_pictures
 
     if obs == "-":

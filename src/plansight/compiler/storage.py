@@ -15,8 +15,9 @@ from plansight.compiler.tables import Tables, are_offsets, are_within
 from plansight.compiler.tasks.graph import Remainders, TaskGraph
 from plansight.compiler.tasks.hierarchy import Hierarchy
 from plansight.compiler.tasks.model import HierarchicalModel
-from plansight.errors import InputError, LimitError
+from plansight.errors import InputError
 from plansight.files import PathLike, os_errors, write_atomically
+from plansight.files.numpy_files import open_arrays
 from plansight.grammar.weights import MAX_WEIGHT
 
 FORMAT = "plansight-model"
@@ -53,16 +54,8 @@ def load(path: PathLike) -> Model:
     with os_errors(path, "read"), Path(path).open("rb") as file:
         if file.read(2) != b"PK":
             raise InputError("this is not a compiled model; a PDDL model is two files: DOMAIN PROBLEM", str(path))
-        file.seek(0)
-        try:
-            with np.load(file, allow_pickle=False) as archive:
-                return _read(archive, str(path))
-        except InputError:
-            raise
-        except MemoryError:
-            raise LimitError(f"{path} needs more memory than there is, or is damaged") from None
-        except Exception:  # For bad bytes, zipfile, NumPy and json raise a dozen kinds of error between them.
-            raise InputError("this compiled model is damaged; compile it again", str(path)) from None
+    with open_arrays(path, "this compiled model is damaged; compile it again") as archive:
+        return _read(archive, str(path))
 
 
 def _read(archive: Any, file: str) -> Model:

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from plansight.errors import InputError, LimitError, suggest
+from plansight import limits
+from plansight.errors import InputError, suggest
 from plansight.files import require_utf8
 
 if TYPE_CHECKING:
     import pyparsing
 
 SUFFIXES = (".pcfg", ".cfg", ".grammar", ".txt")
-MAX_LENGTH = 64_000_000
 EPSILON = ("ε", "ϵ")
 TOLERANCE = 0.01  # By which a nonterminal's probabilities may miss 1, besides what rounding them explains.
 
@@ -51,8 +51,7 @@ def read_grammar(text: str, file: str) -> Grammar:
     """The start symbol is the first rule's head, unless `%start` names another."""
     import pyparsing as pp
 
-    if len(text) > MAX_LENGTH:
-        raise LimitError(f"{file}: a grammar may have at most {MAX_LENGTH:,} characters")
+    limits.MODEL_BYTES.check(len(text), file)
     lines = re.split(r"\r\n?|\n", text)
     bare = [_COMMENT.sub(lambda found: found[1] or "", line).rstrip() for line in lines]
     require_utf8("\n".join(bare), file)

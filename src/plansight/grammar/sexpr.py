@@ -4,17 +4,14 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import islice, pairwise
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from plansight.errors import InputError, LimitError
-from plansight.files import PathLike, os_errors, read_text, require_utf8
+from plansight import limits
+from plansight.errors import InputError
+from plansight.files import PathLike, read_text, require_utf8
 
 if TYPE_CHECKING:
     import pyparsing
-
-MAX_NESTING = 200
-MAX_LENGTH = 256_000_000
 
 _COMMENT = re.compile(r";[^\r\n]*")
 _TOKEN = re.compile(r"[()]|\?[^\s()?]*|[^\s()?]+")
@@ -67,7 +64,7 @@ class Source:
     """The text of one file, which parses itself and makes errors that point into it."""
 
     def __init__(self, text: str, file: str) -> None:
-        _check_length(len(text), file)
+        limits.MODEL_BYTES.check(len(text), file)
         self.text = text = text.removeprefix("\ufeff")
         self.file = file
         # Blanking comments, rather than cutting them, keeps every offset.
@@ -75,9 +72,7 @@ class Source:
 
     @classmethod
     def read(cls, path: PathLike) -> "Source":
-        with os_errors(path, "read"):
-            _check_length(Path(path).stat().st_size, str(path))
-        return cls(read_text(path), str(path))
+        return cls(read_text(path, limits.MODEL_BYTES), str(path))
 
     def parse(self) -> Node:
         """The list of everything at the top level."""
@@ -97,8 +92,8 @@ class Source:
                 case "opening":
                     stack.append(_node(piece[0][1:], start))
                     top.append(stack[-1])
-                    if len(stack) > MAX_NESTING:
-                        raise LimitError(str(self.error_at(start, f"lists nest past the limit of {MAX_NESTING}")))
+                    if len(stack) > limits.NESTING.value:
+                        raise limits.NESTING.error(f"{self.file}:{self._line(start)}: this list")
                 case "closing":
                     if len(stack) == 1:
                         raise self._closed_early(top) or self.error_at(start, "this ')' closes nothing")
@@ -168,11 +163,6 @@ class Source:
         if len(top) > 1 and isinstance(top[0][-1], Node):
             return self.error(f"{_title(top[0][-1])} has a ')' too many, which ends the definition", top[0][-1])
         return None
-
-
-def _check_length(length: int, file: str) -> None:
-    if length > MAX_LENGTH:
-        raise LimitError(f"{file} is larger than the limit of {MAX_LENGTH // 10**6} MB")
 
 
 def _misplaced_keyword(node: Node, inside: bool) -> tuple[Node, int] | None:

@@ -1,6 +1,5 @@
 """The weights of methods: a JSON object, or a name and a number a line, as flat YAML and CSV have them."""
 
-import json
 import math
 import os
 import re
@@ -9,7 +8,7 @@ from numbers import Real
 from typing import Any, TypeAlias
 
 from plansight.errors import InputError, suggest
-from plansight.files import PathLike, blaming, read_text, require_utf8
+from plansight.files import PathLike, blaming, parse_json, read_utf8
 
 Weights: TypeAlias = Mapping[str, Any] | PathLike
 
@@ -26,7 +25,7 @@ def read_weights(given: Weights, methods: Collection[str]) -> dict[str, float]:
     known = set(methods)
     with blaming(given):
         if isinstance(given, str | os.PathLike):
-            entries = _read(require_utf8(read_text(given), str(given)), known)
+            entries = _read(read_utf8(given), str(given), known)
         elif isinstance(given, Mapping):
             entries = _flattened(given)
         else:
@@ -36,8 +35,9 @@ def read_weights(given: Weights, methods: Collection[str]) -> dict[str, float]:
             if name not in known:
                 advice = suggest(name, known) or f"; the domain has {', '.join(list(methods)[:20])}"
                 raise InputError(f"there is no method '{written}'{advice}", line=line)
-            if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= MAX_WEIGHT:
-                raise InputError(f"the weight of '{written}' must be a number of at least 0, not {value!r}", line=line)
+            if isinstance(value, bool) or not isinstance(value, Real) or value < 0 or not value <= MAX_WEIGHT:
+                message = f"the weight of '{written}' must be a number of at least 0, not {value!r:.60}"
+                raise InputError(message, line=line)
             if weights.setdefault(name, float(value)) != value:
                 raise InputError(f"'{written}' is given two different weights", line=line)
         if not weights and not isinstance(given, Mapping):
@@ -51,13 +51,9 @@ def _flattened(given: Mapping[str, Any]) -> Iterator[tuple[str, Any, int | None]
         yield from _flattened(value) if isinstance(value, Mapping) else [(str(name), value, None)]
 
 
-def _read(text: str, known: Collection[str]) -> Iterator[tuple[str, Any, int | None]]:
+def _read(text: str, file: str, known: Collection[str]) -> Iterator[tuple[str, Any, int | None]]:
     if text.lstrip().startswith("{"):
-        try:
-            yield from _flattened(json.loads(text))
-        except (ValueError, RecursionError) as error:
-            said = getattr(error, "msg", "it cannot be read")
-            raise InputError(f"this is not valid JSON: {said}", line=getattr(error, "lineno", None)) from None
+        yield from _flattened(parse_json(text, file))
         return
     begun = False
     for number, written in enumerate(text.split("\n"), 1):

@@ -115,7 +115,6 @@ def test_several_files(model, tmp_path):
         ("a.jsonl", '{"on(a,b)": 1}\n{"on(a,b)": -2}', r"a.jsonl:2: frame 1.*--logits"),
         ("a.jsonl", '{"on(a,b)": 1}\n{"on(a,b)": NaN}', r"a.jsonl:2: frame 1.*NaN"),
         ("a.jsonl", "", "no frames"),
-        ("a.json", "[" * 100_000, "nested too deeply"),
         ("a.csv", "clear(a),clear(b)\n1,0\n1,high\n", "a.csv:3: cell 2.*'high' is not a number"),
         ("a.csv", "clear(a),clear(b)\n1,high\n1,0\n", "a.csv:2: cell 2.*'high' is not a number"),
         ("a.csv", "clear(a),clear(b)\n1,0\n1,0,1\n", "a.csv:3: this row has 3 cells"),

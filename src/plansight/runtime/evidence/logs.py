@@ -1,7 +1,6 @@
 """Action logs as people keep them: a plan file, a JSON list, JSON Lines, or a table with a column of actions."""
 
 import csv
-import json
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -9,6 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from plansight.errors import InputError
+from plansight.files import parse_json
 from plansight.grammar.names import split_name
 from plansight.runtime.evidence.actions import Entry
 from plansight.runtime.evidence.records import VALUE_KEYS
@@ -38,13 +38,13 @@ def list_log(items: Iterable[Any], lines: Iterable[int] | None = None) -> list[E
 def parse_log(text: str, file: str) -> list[Entry] | None:
     """None if the text is plainly something else. Whether its names are actions is for the caller to tell."""
     numbered = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip(" \t\r,;")]
-    with suppress(ValueError, RecursionError):
-        document = json.loads(text)
+    with suppress(InputError):
+        document = parse_json(text, file)
         if isinstance(document, dict):
             document = next((document[key] for key in COLUMNS if isinstance(document.get(key), list)), document)
         return list_log(document if isinstance(document, list) else [document])
-    with suppress(ValueError, RecursionError):
-        return list_log((json.loads(line) for _, line in numbered), (number for number, _ in numbered))
+    with suppress(InputError):
+        return list_log((parse_json(line, file, at) for at, line in numbered), (number for number, _ in numbered))
     if file.lower().endswith((".json", ".jsonl", ".ndjson")) and numbered:
         return None
     for at, (_, line) in enumerate(numbered[:5]):

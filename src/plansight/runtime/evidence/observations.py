@@ -8,14 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from plansight import limits
 from plansight.arrays import Array, Flags
-from plansight.errors import InputError, LimitError
+from plansight.errors import InputError
 from plansight.grammar.names import split_names
 from plansight.runtime.evidence import records
 from plansight.runtime.evidence.checks import NAN
 from plansight.runtime.evidence.records import INDEX_NAMES as INDEX_NAMES
-
-MAX_CELLS = 2**30
 
 
 class Table(NamedTuple):
@@ -105,8 +104,7 @@ def from_frames(
     if any(isinstance(keys, int) for keys in alike):
         return _from_rows(place, rows, alike)
     names = [key for key in dict.fromkeys(k for keys in alike for k in _keys(keys)) if _is_data(key, index_names)]
-    if len(frames) * len(names) > MAX_CELLS:
-        raise LimitError(f"{len(frames):,} frames of {len(names):,} names are past the limit of {MAX_CELLS:,} values")
+    limits.VALUES.check(len(frames) * len(names), f"a table of {len(frames):,} frames by {len(names):,} names")
     columns = dict(zip(names, range(len(names)), strict=True))
     values = np.full((len(frames), len(names)), np.nan)
     for shape, numbers in alike.items():

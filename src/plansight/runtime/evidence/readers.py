@@ -1,18 +1,13 @@
 """Files of observations and of labels."""
 
-import json
 import re
-import zipfile
-import zlib
 from collections.abc import Iterable, Mapping, Set
 from pathlib import Path
-from tokenize import TokenError
 from typing import Any
 
-import numpy as np
-
 from plansight.errors import InputError
-from plansight.files import PathLike, blaming, os_errors, read_text, require_utf8
+from plansight.files import PathLike, blaming, parse_json, read_utf8
+from plansight.files.numpy_files import read_array
 from plansight.grammar.names import split_names
 from plansight.runtime.evidence.observations import Table, from_frames, tabulate
 from plansight.runtime.evidence.spreadsheet import read_spreadsheet, split_line, split_lines
@@ -32,7 +27,7 @@ def read_observations(path: PathLike, index_names: Set[str]) -> Table | list[Tab
     if suffix in (".npy", ".npz"):
         found = tabulate(read_array(path), index_names)
     else:
-        text = require_utf8(read_text(path), file)
+        text = read_utf8(path)
         if suffix not in (".json", ".jsonl", ".ndjson") and not text.lstrip().startswith(("{", "[", "null")):
             return read_spreadsheet(text, file, index_names)
         found = _read_json(text, file, index_names)
@@ -41,10 +36,10 @@ def read_observations(path: PathLike, index_names: Set[str]) -> Table | list[Tab
 
 def read_labels(path: PathLike) -> list[Any]:
     """JSON, a label a line, or one line of them. The lines may be numbered, and may have a heading."""
-    text = require_utf8(read_text(path), str(path))
+    text = read_utf8(path)
     with blaming(path):
-        if Path(path).suffix.lower() == ".json" or (_is_json(text) and text.lstrip().startswith(("[", "{"))):
-            return labels_in_order(_parse_json(text, str(path), 0))
+        if Path(path).suffix.lower() == ".json" or (text.lstrip().startswith(("[", "{")) and _is_json(text, str(path))):
+            return labels_in_order(parse_json(text, str(path)))
         lines = [line for line in text.split("\n") if line.strip(" \t,;") and not line.lstrip().startswith("#")]
         if not lines:
             raise InputError("there are no labels in this file; give one a line")
@@ -94,32 +89,13 @@ def _by_column(pairs: list[tuple[Any, Any]]) -> list[Any]:
     return [labels[column] for column in columns]
 
 
-def read_json(path: PathLike) -> Any:
-    return _parse_json(require_utf8(read_text(path), str(path)), str(path), 0)
-
-
-def read_array(path: PathLike) -> Any:
-    with os_errors(path, "read"):
-        try:
-            loaded = np.load(path, mmap_mode="r", allow_pickle=False)
-            if isinstance(loaded, np.ndarray):
-                return np.asarray(loaded)
-            with loaded:
-                if len(loaded.files) == 1:
-                    return loaded[loaded.files[0]]
-                held = ", ".join(loaded.files[:8]) or "nothing"
-        except (ValueError, EOFError, MemoryError, SyntaxError, TokenError, zipfile.BadZipFile, zlib.error):
-            raise InputError("this is not a whole NumPy file of numbers; write it with numpy.save", str(path)) from None
-    raise InputError(f"the archive must hold one array, but holds {held}", str(path))
-
-
 def _read_json(text: str, file: str, index_names: Set[str]) -> Table | list[Table]:
     """JSON Lines of a frame each, or one JSON list of frames."""
     numbered = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-    if len(numbered) > 1 and _is_json(numbered[0][1]):
-        frames = [_parse_json(line, file, number - 1) for number, line in numbered]
+    if len(numbered) > 1 and _is_json(numbered[0][1], file):
+        frames = [parse_json(line, file, number) for number, line in numbered]
         return from_frames(frames, index_names, file, [number for number, _ in numbered])
-    document = _parse_json(text, file, 0) if numbered else []
+    document = parse_json(text, file) if numbered else []
     if isinstance(document, dict) and isinstance(document.get("frames"), list):
         document = document["frames"]
     is_frame = not isinstance(document, list) or any(map(_is_part_of_frame, document))
@@ -130,18 +106,9 @@ def _is_part_of_frame(item: Any) -> bool:
     return isinstance(item, int | float) or (isinstance(item, str) and len(split_names(item)) == 1)
 
 
-def _is_json(line: str) -> bool:
+def _is_json(text: str, file: str) -> bool:
     try:
-        json.loads(line)
-    except (ValueError, RecursionError):
+        parse_json(text, file)
+    except InputError:
         return False
     return True
-
-
-def _parse_json(text: str, file: str, lines_before: int) -> Any:
-    try:
-        return json.loads(text)
-    except json.JSONDecodeError as error:
-        raise InputError(f"this is not JSON: {error.msg}", file, lines_before + error.lineno, error.colno) from None
-    except (RecursionError, ValueError):
-        raise InputError("this JSON is nested too deeply, or holds too long a number", file, lines_before + 1) from None

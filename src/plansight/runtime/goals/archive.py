@@ -1,20 +1,25 @@
 """The archives of the goal recognition benchmark (Ramírez and Geffner; Pereira and Meneguzzi), read in memory."""
 
+import bz2
+import gzip
+import io
 import lzma
 import re
 import tarfile
 import zlib
-from pathlib import PurePosixPath
-from typing import NamedTuple
+from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple
 
-from plansight.errors import InputError, LimitError
+from plansight import limits
+from plansight.errors import InputError
 from plansight.files import PathLike, os_errors, require_utf8
 from plansight.grammar.sexpr import Source
 from plansight.runtime.evidence.actions import Entry
 from plansight.runtime.plans.plan_file import parse_plan
 
 MEMBERS = ("domain.pddl", "template.pddl", "hyps.dat", "obs.dat")  # The answer, in real_hyp.dat, is never read.
-MAX_BYTES, MAX_MEMBERS = 2**28, 1000
+_OPENERS: dict[bytes, Any] = {b"BZh": bz2.open, b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open}
+_DAMAGE = tarfile.TarError, EOFError, zlib.error, lzma.LZMAError, RuntimeError, ValueError, IndexError, OverflowError
 
 
 class Archive(NamedTuple):
@@ -38,20 +43,34 @@ def read_archive(path: PathLike) -> Archive:
 
 def read_members(path: PathLike, names: tuple[str, ...]) -> dict[str, str]:
     """The files with these names, in whatever folder of the archive."""
-    texts, size = {}, 0
+    texts = {}
     with os_errors(path, "read"):
         try:
-            with tarfile.open(path) as archive:
-                for count, member in enumerate(archive):
-                    if (size := size + member.size) > MAX_BYTES or count >= MAX_MEMBERS:
-                        raise LimitError(f"{path} is past the limit of {MAX_BYTES >> 20} MiB in {MAX_MEMBERS} files")
+            with tarfile.open(fileobj=_unpacked(path), mode="r:") as archive:
+                for count, member in enumerate(archive, 1):
+                    limits.ARCHIVE_FILES.check(count, path)
                     name = PurePosixPath(member.name).name.lower()
                     if name in texts:
                         raise InputError(f"it holds {name} twice; give an archive for each problem", str(path))
                     if name in names and member.isfile() and (file := archive.extractfile(member)):
+                        limits.MODEL_BYTES.check(member.size, f"{path}/{name}")  # A sparse file is larger inside.
                         texts[name] = re.sub(r"\r\n?", "\n", file.read().decode("utf-8-sig", "replace"))
-        except (tarfile.TarError, EOFError, zlib.error, lzma.LZMAError):
+        except InputError:
+            raise
+        except _DAMAGE:
             raise InputError("this is not a whole tar archive", str(path)) from None
     if missing := [name for name in names if name not in texts]:
         raise InputError(f"a benchmark archive holds {', '.join(names)}, but this has no {missing[0]}", str(path))
     return texts
+
+
+def _unpacked(path: PathLike) -> io.BytesIO:
+    """tarfile would unpack a name of any length before its size could be checked."""
+    unpacked = io.BytesIO()
+    with Path(path).open("rb") as packed:
+        start = packed.peek(6)
+        file = next((opener(packed) for magic, opener in _OPENERS.items() if start.startswith(magic)), packed)
+        while part := file.read(2**20):
+            limits.MODEL_BYTES.check(unpacked.tell() + unpacked.write(part), f"{path}, once unpacked,")
+    unpacked.seek(0)
+    return unpacked

@@ -1,21 +1,19 @@
 """Candidate goals and their prior as users list them, before any name is looked up."""
 
-import json
 import os
 import re
 from collections.abc import Iterable, Mapping, Set
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from plansight import limits
 from plansight.arrays import Floats
-from plansight.errors import InputError, LimitError, counted
-from plansight.files import read_text, require_utf8
+from plansight.errors import InputError, counted
+from plansight.files import parse_json, read_utf8
 from plansight.grammar.names import format_name, split_name, split_names
 
-MAX_GOALS = 10_000
 HEADINGS = ("goal", "goals", "hypothesis", "hypotheses", "candidates", "intent")
 _COMMENT = re.compile(r"(^\s*;|;(?!\s*(\(|[^\s(]+\())(?<=\);)|(?<=\s);(?!\s*\()|(?<!\S)#).*")
 _NUMBERING = re.compile(r"^\s*(\d+\s*[.):,;\t]|[-*•]\s)")
@@ -34,7 +32,7 @@ def list_goals(given: Any, predicates: Set[str]) -> list[Written]:
     if isinstance(given, str) and "(" in given and not os.path.lexists(given):
         raise InputError(f"goals must be a file or a list of goals; for one goal, write [{given!r:.60}]")
     if isinstance(given, str | os.PathLike):
-        return parse_goals(require_utf8(read_text(given), str(given)), str(given), predicates)
+        return parse_goals(read_utf8(given), str(given), predicates)
     if isinstance(given, Mapping | Set) or not isinstance(given, Iterable):
         raise InputError(f"goals must be a file or a list of goals, not a {type(given).__name__}")
     return _checked([goal if isinstance(goal, Written) else Written(_text(goal)) for goal in given], None)
@@ -42,10 +40,8 @@ def list_goals(given: Any, predicates: Set[str]) -> list[Written]:
 
 def parse_goals(text: str, file: str, predicates: Set[str]) -> list[Written]:
     """A JSON list, or a goal a line. A formula may run on until its parentheses close."""
-    with suppress(json.JSONDecodeError, RecursionError):
-        document = json.loads(text)
-        if isinstance(listed := document.get("goals") if isinstance(document, dict) else document, list):
-            return _checked([Written(_text(goal), file) for goal in listed], file)
+    if isinstance(listed := _json(text, file, "goals"), list):
+        return _checked([Written(_text(goal), file) for goal in listed], file)
     goals: list[Written] = []
     parts: list[str] = []
     depth = 0
@@ -73,12 +69,12 @@ def list_prior(given: Any, n_goals: int) -> Floats:
         return np.ones(n_goals)
     file = str(given) if isinstance(given, os.PathLike) or (isinstance(given, str) and os.path.lexists(given)) else None
     if file or isinstance(given, str):
-        given = _numbers(require_utf8(read_text(Path(file)), file) if file else given, file)
+        given = _numbers(read_utf8(file) if file else given, file)
     try:
         if isinstance(given, Mapping | Set):
             raise TypeError
         prior = np.array(list(given), float)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         raise InputError("the prior must be a list of numbers, one for each goal, in their order", file) from None
     if prior.shape != (n_goals,):
         raise InputError(f"the prior has {counted(prior.size, 'number')} for {counted(n_goals, 'goal')}", file)
@@ -88,10 +84,17 @@ def list_prior(given: Any, n_goals: int) -> Floats:
     return scaled
 
 
+def _json(text: str, file: str | None, key: str) -> Any:
+    """The document, or in an object what stands under `key`. None if the text is not JSON."""
+    with suppress(InputError):
+        document = parse_json(text, file)
+        return document.get(key, document) if isinstance(document, dict) else document
+    return None
+
+
 def _numbers(text: str, file: str | None) -> Any:
-    with suppress(json.JSONDecodeError, RecursionError):
-        if isinstance(document := json.loads(text), dict | list):
-            return document.get("prior") if isinstance(document, dict) else document
+    if isinstance(document := _json(text, file, "prior"), dict | list):
+        return document
     lines = [line.strip(" \t\r,;") for line in text.split("\n") if re.search(r"\d", line.partition("#")[0])]
     if len(lines) > 1 or ";" in text:  # Commas are not what parts the numbers, so they are decimal points.
         lines = [re.sub(r"(?<![\d.,])(\d+),(?=\d+(?![\d.,]))", r"\1.", line) for line in lines]
@@ -121,6 +124,5 @@ def _is_title(text: str, predicates: Set[str]) -> bool:
 def _checked(goals: list[Written], file: str | None) -> list[Written]:
     if not goals:
         raise InputError("there are no goals here; list the candidates, a formula or a list of atoms each", file)
-    if len(goals) > MAX_GOALS:
-        raise LimitError(f"{len(goals):,} goals are past the limit of {MAX_GOALS:,}")
+    limits.GOALS.check(len(goals), file or "the list of goals")
     return goals

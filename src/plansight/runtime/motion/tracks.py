@@ -145,7 +145,7 @@ def _is_several(source: Any) -> bool:
 
 
 def _read(path: PathLike) -> Track | list[Track]:
-    from plansight.runtime.evidence.readers import read_array
+    from plansight.files.numpy_files import read_array
 
     suffix, file = Path(path).suffix.lower(), str(path)
     if suffix in (".npy", ".npz", ".json"):

@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
-from plansight.errors import InputError, LimitError
-from plansight.files import PathLike, os_errors, read_text, require_utf8
-from plansight.runtime.evidence.readers import read_json
+from plansight import limits
+from plansight.errors import InputError
+from plansight.files import PathLike, os_errors, read_json, read_utf8
 
-MAX_FRAMES = 100_000_000
 COLUMNS = {"start": ("start", "begin"), "end": ("end", "stop"), "label": ("label", "action", "class")}
 FRAME = ("frame", "frame_id", "t")
 HEADINGS = {"label", "action", "class", "video"}  # A transcript may well hold "start" and "end", but hardly these too.
@@ -47,7 +46,7 @@ def _read(path: PathLike) -> list[Labelled]:
         with os_errors(path, "read"):
             files = sorted(file for file in Path(path).iterdir() if file.is_file() and not file.name.startswith("."))
         return [sequence for file in files for sequence in _read(file)]
-    numbered = [(n, line.strip()) for n, line in enumerate(require_utf8(read_text(path), str(path)).split("\n"), 1)]
+    numbered = [(n, line.strip()) for n, line in enumerate(read_utf8(path).split("\n"), 1)]
     numbered = [(number, line) for number, line in numbered if line.strip(",;\t ") and not line.startswith("#")]
     for at, (_, line) in enumerate(numbered[:5]):
         words = set(_words(line.lower()))
@@ -111,8 +110,7 @@ def _segments(numbered: list[tuple[int, str]], file: str) -> list[Labelled]:
             if start != len(labels) or end <= start:
                 rule = "frames count from 0, and an end is excluded"
                 raise InputError(f"this segment must start at {len(labels)} and end later: {rule}", file, line)
-            if (total := total + end - start) > MAX_FRAMES:
-                raise LimitError(f"{file}: there are more frames than the limit of {MAX_FRAMES:,}")
+            limits.FRAMES.check(total := total + end - start, file)
             labels += [label] * (end - start)
         sequences.append(Labelled(labels, intent or None, True))
     return sequences

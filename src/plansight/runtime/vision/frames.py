@@ -45,7 +45,7 @@ def read_frames(source: Any) -> Iterator[Image.Image]:
             raise InputError(f"this folder holds no pictures{advice}", str(path))
         return (open_image(file, "RGB") for file in files)
     if path.suffix.lower() == ".npy":
-        from plansight.runtime.evidence.readers import read_array
+        from plansight.files.numpy_files import read_array
 
         return read_frames(read_array(path))
     return _animation(path) if path.suffix.lower() in IMAGE_SUFFIXES else _video(path)

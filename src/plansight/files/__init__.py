@@ -1,0 +1,20 @@
+"""Users' files: naming them, reading text within limits, and writing so that none is ever left half written."""
+
+from plansight.files.paths import PathLike, as_path, blaming, os_errors, protect
+from plansight.files.reading import parse_json, read_json, read_text, read_utf8, require_utf8
+from plansight.files.writing import draft_folder, write_atomically
+
+__all__ = [
+    "PathLike",
+    "as_path",
+    "blaming",
+    "draft_folder",
+    "os_errors",
+    "parse_json",
+    "protect",
+    "read_json",
+    "read_text",
+    "read_utf8",
+    "require_utf8",
+    "write_atomically",
+]

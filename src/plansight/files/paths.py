@@ -1,0 +1,56 @@
+"""Paths: which can be used, and the errors that name them."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeAlias
+
+from plansight.errors import InputError
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+
+def as_path(path: object) -> Path:
+    """Refuse what no system takes as a file's name."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"a file is given by its path, not by {path!r:.60}")
+    try:
+        if b"\0" not in os.fsencode(path):
+            return Path(os.fsdecode(path))
+    except UnicodeError:
+        pass
+    raise InputError(f"{os.fspath(path)!r:.200} cannot be a file's name: it holds a character that none may have")
+
+
+@contextmanager
+def os_errors(path: PathLike, verb: str) -> Iterator[None]:
+    """Turn the system's refusal to read or write into an error that names the file."""
+    as_path(path)
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot {verb} this file: {error.strerror or error}", str(path)) from None
+
+
+@contextmanager
+def blaming(source: object) -> Iterator[None]:
+    """If `source` is a path, errors about input that name no file name it."""
+    try:
+        yield
+    except InputError as error:
+        if error.file is None and isinstance(source, str | os.PathLike):
+            error.file = str(source)
+        raise
+
+
+def protect(inputs: Iterable[object], *outputs: PathLike | None) -> None:
+    """Refuse, before any work, outputs that would replace an input or each other, or that have no folder."""
+    taken = {Path(path).resolve() for path in inputs if isinstance(path, str | os.PathLike) and os.path.lexists(path)}
+    for output in filter(None, outputs):
+        path = Path(output).resolve()
+        if path in taken:
+            raise InputError("the command already reads or writes this file; give the output another name", str(output))
+        if not path.parent.is_dir() or path.is_dir():
+            raise InputError("this is a folder" if path.is_dir() else "its folder does not exist", str(output))
+        taken.add(path)

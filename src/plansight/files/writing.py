@@ -1,0 +1,64 @@
+"""Writing files and folders so that none is ever left half written."""
+
+import os
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from plansight.errors import InputError
+from plansight.files.paths import PathLike, as_path, os_errors
+
+
+@contextmanager
+def write_atomically(path: PathLike, mode: str = "w") -> Iterator[IO[Any]]:
+    """Write beside `path` and rename when done: readers see the old file or the whole new one."""
+    text: dict[str, Any] = {} if "b" in mode else {"encoding": "utf-8", "newline": "\n"}
+    with os_errors(path, "write"):
+        if Path(path).exists() and not Path(path).is_file():  # A pipe or a device must not be replaced.
+            with Path(path).open(mode, **text) as file:
+                yield file
+            return
+        target = Path(path).resolve()
+        draft = target.with_name(f".plansight-{os.urandom(6).hex()}.part")
+        try:
+            with draft.open(mode, **text) as file:
+                if target.exists():
+                    draft.chmod(target.stat().st_mode)
+                yield file
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def draft_folder(path: PathLike, entries: Collection[str], overwrite: bool) -> Iterator[Path]:
+    """A scratch folder, whose contents move into `path` when all has gone well.
+
+    `path` must be new or empty. With `overwrite`, those of `entries` that it holds are replaced, and all else is kept.
+    """
+    import shutil
+
+    target = as_path(path).resolve()
+    draft = target / f".plansight-{os.urandom(6).hex()}.part"
+    with os_errors(path, "write"):
+        if target.exists() and not target.is_dir():
+            raise InputError("this is a file, but the output is a folder", str(path))
+        if not overwrite and target.exists() and any(not p.name.startswith(".plansight-") for p in target.iterdir()):
+            raise InputError(
+                "this folder is not empty; choose another, or pass --overwrite (overwrite=True)", str(path)
+            )
+        created = [folder for folder in (target, *target.parents) if not folder.exists()]
+        (draft / "new").mkdir(parents=True)
+        try:
+            yield draft / "new"
+            for name in entries:
+                if os.path.lexists(target / name):
+                    (target / name).rename(draft / name)
+            for made in list((draft / "new").iterdir()):
+                made.rename(target / made.name)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+            for folder in created:
+                if not any(folder.iterdir()):
+                    folder.rmdir()
