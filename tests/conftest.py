@@ -34,6 +34,8 @@ def run(tmp_path, monkeypatch):
 def browser():
     from playwright.sync_api import sync_playwright
 
+    if "asan" in os.environ.get("LD_PRELOAD", ""):
+        pytest.skip("Chromium does not start under AddressSanitizer")
     names = ("chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
         path = next(filter(None, map(shutil.which, names)), playwright.chromium.executable_path)

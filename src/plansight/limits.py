@@ -35,7 +35,7 @@ TEXT_BYTES = Limit("text_bytes", 2**30, "bytes")
 NESTING = Limit("nesting", 200, "levels of nesting", 900)
 ARCHIVE_BYTES = Limit("archive_bytes", 2**30, "unpacked bytes")
 ARCHIVE_FILES = Limit("archive_files", 10_000, "files")
-PIXELS = Limit("pixels", 2**26, "pixels")
+PIXELS = Limit("pixels", 80_000_000, "pixels", 2**31)
 FRAMES = Limit("frames", 100_000_000, "frames")
 VALUES = Limit("values", 2**30, "values")
 
@@ -43,10 +43,11 @@ VALUES = Limit("values", 2**30, "values")
 GROUND = Limit("ground", 10_000_000, "ground atoms, actions and methods")
 STATES = Limit("states", 5_000_000, "states")
 EDGES = Limit("edges", 20_000_000, "edges", 2**30)
+EXPORT_EDGES = Limit("export_edges", 3_000_000, "edges")
 
 # Jobs.
 GOALS = Limit("goals", 10_000, "goals")
-SEARCH = Limit("search", 30_000_000, "moves of search")
+SEARCH = Limit("search", 6_000_000, "moves of search")
 PICTURES = Limit("pictures", 20_000_000, "pictures")
 
 # Scenes.

@@ -6,6 +6,7 @@ from pddl_oracle import Oracle, assert_agrees
 from pddl_samples import ADL_DOMAIN, ADL_PROBLEM, DOMAIN, PROBLEM, edited, summary
 
 import plansight as ps
+from plansight import limits
 from plansight.compiler import search
 
 
@@ -136,9 +137,11 @@ def test_max_states():
         model.graph(11)
 
 
-@pytest.mark.parametrize(("limit", "words"), [("MAX_STATES", "more than 5,000 states"), ("MAX_BYTES", "memory")])
-def test_default_limits_give_way_to_max_states(monkeypatch, limit, words):
-    monkeypatch.setattr(search, limit, 5000)
+@pytest.mark.parametrize("words", ["more than 5,000 states", "memory"])
+def test_default_limits_give_way_to_max_states(monkeypatch, words):
+    states = [(limits.STATES, "default"), (limits.STATES, "value")]
+    for place in [(search, "MAX_BYTES")] if words == "memory" else states:
+        monkeypatch.setattr(*place, 5000)
     model = ps.compile("blocks", params={"blocks": 6})
     with pytest.raises(ps.LimitError, match=words):
         model.graph()

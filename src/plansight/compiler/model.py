@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from plansight import limits
 from plansight.arrays import Array, Ints, Words
 from plansight.compiler import bits
 from plansight.compiler._successors import Successors
 from plansight.compiler.graph import Graph
-from plansight.compiler.grounder.grounding import MAX_GROUND_SIZE, Ground, ground
+from plansight.compiler.grounder.grounding import Ground, ground
 from plansight.compiler.names import NameTable
 from plansight.compiler.search import WORTH_LISTING, enumerate_states, too_many_states
 from plansight.errors import InputError, LimitError, counted, suggest
@@ -65,7 +66,7 @@ class Model:
         origin = Origin(lifted.domain_name, lifted.name, predicates, lifted.spellings, (domain.text, problem.text))
         if lifted.htn:
             origin = origin._replace(methods=[(method.name, 1.0) for method in lifted.htn.methods])
-        return cls.of(origin, ground(lifted, max_ground or MAX_GROUND_SIZE))
+        return cls.of(origin, ground(lifted, max_ground))
 
     def __repr__(self) -> str:
         return f"<Model {self.origin.problem_name}: {self.n_atoms:,} atoms, {self.n_actions:,} actions>"
@@ -73,6 +74,15 @@ class Model:
     def __reduce__(self) -> tuple[Any, ...]:
         """For `copy` and worker processes: the lock and the kernels are made again."""
         return type(self), (self.origin, self.grounded, self.max_states), {"built_graph": self.built_graph}
+
+    @property
+    def max_states(self) -> int | None:
+        """The limit on the graph, if the user set one for this model or for all."""
+        return self._max_states or (None if limits.STATES.value == limits.STATES.default else limits.STATES.value)
+
+    @max_states.setter
+    def max_states(self, limit: int | None) -> None:
+        self._max_states = limit
 
     @property
     def n_atoms(self) -> int:

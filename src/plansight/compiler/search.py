@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from plansight import limits
 from plansight.arrays import Floats, Ints, Words
 from plansight.compiler._search import Search, index_states, move_slots
 from plansight.compiler._successors import Successors
@@ -13,13 +14,12 @@ from plansight.compiler.tables import Tables
 from plansight.errors import LimitError
 from plansight.progress import Progress
 
-MAX_STATES = 5_000_000
 WORTH_LISTING = 300_000  # For jobs that can do without the graph. Finding that there are more states is quick.
 MAX_BYTES = 2**30
 MAX_INDEX = 2**31 - 2**24  # States and transitions are numbered in 32 bits.
 GROWTH = 1.2  # The arrays grow in place, so small steps cost little and waste little.
 SLICE = 0.02  # Seconds in the kernel between chances to show progress and to stop at Ctrl-C.
-ADVICE = "raise the limit with --max-states (max_states= in Python)"
+ADVICE = "raise the limit with --max-states N, or max_states=N in Python"
 
 
 class Transitions(NamedTuple):
@@ -42,8 +42,8 @@ def too_many_states(limit: int) -> LimitError:
 
 
 def enumerate_states(tables: Tables, successors: Successors, initial: Words, max_states: int | None) -> Transitions:
-    """Without `max_states`, the limits are MAX_STATES and MAX_BYTES; with it, that and half the machine's memory."""
-    limit = min(max_states or MAX_STATES, MAX_INDEX)
+    """Without `max_states`, the limits are the default and MAX_BYTES; with it, that and half the machine's memory."""
+    limit = min(max_states or limits.STATES.default, MAX_INDEX)
     budget = MAX_BYTES if max_states is None else memory() // 2
     states, offsets = initial[None].copy(), np.zeros(2, np.int32)
     targets, operators = np.zeros(1, np.int32), np.zeros(1, np.int32)

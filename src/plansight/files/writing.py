@@ -52,13 +52,23 @@ def draft_folder(path: PathLike, entries: Collection[str], overwrite: bool) -> I
         (draft / "new").mkdir(parents=True)
         try:
             yield draft / "new"
-            for name in entries:
-                if os.path.lexists(target / name):
-                    (target / name).rename(draft / name)
-            for made in list((draft / "new").iterdir()):
-                made.rename(target / made.name)
+            _exchange(target, draft, entries)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
             for folder in created:
                 if not any(folder.iterdir()):
                     folder.rmdir()
+
+
+def _exchange(target: Path, draft: Path, entries: Collection[str]) -> None:
+    """All that is old leaves before anything new comes, and if that is cut short, the old is put back."""
+    moves = [(target / name, draft / f"old-{name}") for name in entries if os.path.lexists(target / name)]
+    moves += [(made, target / made.name) for made in (draft / "new").iterdir()]
+    try:
+        for source, destination in moves:
+            source.rename(destination)
+    except BaseException:
+        for source, destination in reversed(moves):
+            if os.path.lexists(destination) and not os.path.lexists(source):
+                destination.rename(source)
+        raise

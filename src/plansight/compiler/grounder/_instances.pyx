@@ -152,12 +152,13 @@ cdef class Instances:
         }
 
     cdef int _step(self) except -1 nogil:
-        cdef size_t size = self.condition_items.size() + self.changes.size() + self.items.size()
+        cdef size_t size = self.condition_items.size() + self.changes.size() + self.items.size() + self.certain.size()
+        size += 2 * self.effect_conditions.size()
         if size > self.next_watch:
             self.next_watch = size + (1 << 20)
             with gil:
                 self.watch(size)
-        return self.database.step()
+        return self.database.step(1)
 
     cdef int _select(self, const Selection* selection) except -1 nogil:
         """Push the selected bindings, and return their number. No variables means the one empty binding."""
@@ -192,6 +193,7 @@ cdef class Instances:
         cdef size_t i
         cdef int row
         cdef const Pattern* literal
+        self.database.steps += node.literals.size() + node.children.size()
         for i in range(node.literals.size()):
             literal = &node.literals[i]
             row = self.database.find(literal)
@@ -265,6 +267,9 @@ cdef class Instances:
             effect = &schema.effects[number]
             for binding in range(self._select(&effect.selection)):
                 self._bind(&effect.selection, 0, binding)
+                self.database.steps += effect.changes.size() + 1
+                if binding:
+                    self._step()
                 condition = self._condition(effect.condition)
                 if condition == NEVER:
                     continue

@@ -30,13 +30,13 @@ cdef class Database:
     cdef vector[int] binding  # The objects, each bound to itself, and then the variables.
     cdef int n_objects
     cdef int fresh  # In a round of `saturate`, the pattern that must match a new row.
-    cdef int64_t rows, steps
+    cdef int64_t rows, steps, next_watch
     cdef object watch
 
     cdef Pattern pattern(self, tuple literal)
     cdef int find(self, const Pattern* pattern) noexcept nogil
     cdef int run(self, int query) except -1 nogil
-    cdef int step(self) except -1 nogil
+    cdef int step(self, size_t work) except -1 nogil
     cdef int _start(self, Query* query) except -1 nogil
     cdef int _search(self, Query* query, int depth) except -1 nogil
     cdef int _try(self, Query* query, int depth, int chosen, int row) except -1 nogil

@@ -18,7 +18,8 @@ cdef enum:
     UNBOUND = -1
     SATISFIED = -1  # In `Cursor.matches`.
     ALL_ROWS = -1  # In `Database.fresh`.
-    STEPS_BETWEEN_WATCHES = 1 << 17
+    STEPS_BETWEEN_WATCHES = 1 << 18
+    NARROW = 12  # Columns that count as one row.
 
 cdef uint64_t NOT_LOOKED = ~0ULL
 
@@ -27,7 +28,8 @@ cdef uint64_t NOT_LOOKED = ~0ULL
 cdef class Database:
     """A literal is `(relation, positive, terms)`, and a term an object's number or that of `add_variable`.
 
-    `watch(rows)` is called now and then, and may raise to stop the work.
+    `watch(rows, steps)` is called now and then, and may raise to stop the work. A wide row counts as several, and a
+    step is about one look into a hash table.
     """
 
     def __init__(self, int n_objects, watch):
@@ -151,14 +153,16 @@ cdef class Database:
         for i in range(started.body.size()):
             started.cursors[i].bound = NOT_LOOKED
             started.cursors[i].matches = 0
+        self.step(1 + started.body.size() // 8)
         return self._search(started, 1)
 
-    cdef int step(self) except -1 nogil:
-        self.steps += 1
-        if self.steps % STEPS_BETWEEN_WATCHES == 0:
+    cdef int step(self, size_t work) except -1 nogil:
+        self.steps += work
+        if self.steps > self.next_watch:
+            self.next_watch = self.steps + STEPS_BETWEEN_WATCHES
             with gil:
                 PyErr_CheckSignals()
-                self.watch(self.rows)
+                self.watch(self.rows, self.steps)
         return 0
 
     cdef int _start(self, Query* query) except -1 nogil:
@@ -190,7 +194,9 @@ cdef class Database:
                 pattern = &query.heads[head]
                 for column in range(pattern.terms.size()):
                     key[column] = self.binding[pattern.terms[column]]
-                self.rows += insert(&self.relations[pattern.relation], key)
+                if insert(&self.relations[pattern.relation], key):
+                    self.rows += 1 + pattern.terms.size() // (NARROW + 1)
+            self.step(query.heads.size())
             return 1
 
         # Once the heads are settled, one witness for the other variables is enough.
@@ -211,7 +217,7 @@ cdef class Database:
         cdef int matches = cursor.matches, found = 0
         cdef size_t column
         cdef int* value
-        self.step()
+        self.step(1 + query.body.size() // 8)
         for column in range(pattern.terms.size()):
             value = &self.binding[pattern.terms[column]]
             if value[0] == UNBOUND:
@@ -242,6 +248,7 @@ cdef class Database:
         if bound == cursor.bound:
             return 1
         cursor.bound = bound
+        self.steps += 1
         if width == relation.arity:
             row = slot_of(relation, &relation.rows, key)[0]
             cursor.matches = SATISFIED

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from plansight import limits
 from plansight.arrays import Array, Ints
 from plansight.compiler.grounder._instances import Instances
 from plansight.compiler.grounder.choices import Choices
@@ -17,8 +18,9 @@ from plansight.errors import LimitError
 from plansight.grammar.lifted import Literal, Problem, Stratum, literals
 from plansight.progress import Progress
 
-MAX_GROUND_SIZE = 10_000_000  # Atoms, actions and axioms together.
-LITERALS_PER_INSTANCE = 15  # How much of that limit the literals in conditions and effects may take.
+# What else each of the atoms, actions and methods that `limits.GROUND` allows may take.
+LITERALS_PER_INSTANCE = 15
+STEPS_PER_INSTANCE = 40  # Joins may search for ever and find nothing.
 
 
 class Ground(NamedTuple):
@@ -30,16 +32,18 @@ class Ground(NamedTuple):
     hierarchy: Hierarchy | None = None
 
 
-def ground(problem: Problem, max_size: int = MAX_GROUND_SIZE) -> Ground:
+def ground(problem: Problem, max_size: int | None = None) -> Ground:
     """Keep each atom and action that is reachable when deletes are ignored, whether or not the goal needs it.
 
     With a hierarchy, an action must also be part of some way to do the initial tasks.
     """
+    max_size = max_size or limits.GROUND.value
     with Progress("Grounding", "atoms and actions") as progress:
 
-        def watch(size: int) -> None:
+        def watch(size: int, steps: int) -> None:
             progress.show(size)
             _check_size(size, max_size)
+            _check_size(steps // STEPS_PER_INSTANCE, max(max_size, limits.GROUND.default))
 
         def watch_literals(count: int) -> None:
             _check_size(count // LITERALS_PER_INSTANCE, min(max_size, 2**30 // LITERALS_PER_INSTANCE))
@@ -59,7 +63,7 @@ def ground(problem: Problem, max_size: int = MAX_GROUND_SIZE) -> Ground:
         )
         tasks = hierarchy = None
         if reach:
-            live, rules = reach.prune(instances, relations)
+            live, rules = reach.prune(instances, relations, watch_literals)
             actions, choices = [live[schema.name][0] for schema in problem.schemas], Choices(reach, instances, live)
             tasks, hierarchy = choices.tasks, choices.hierarchy(rules)
             del live, choices
@@ -84,8 +88,9 @@ def ground(problem: Problem, max_size: int = MAX_GROUND_SIZE) -> Ground:
 def _check_size(size: int, limit: int) -> None:
     if size > limit:
         raise LimitError(
-            f"the ground model is past the limit of {limit:,} atoms and actions "
-            f"(or {LITERALS_PER_INSTANCE} times as many literals); raise it with --max-ground (max_ground= in Python)"
+            f"the ground model is past the limit of {limit:,} atoms and actions (or {LITERALS_PER_INSTANCE} times as "
+            f"many literals, or {STEPS_PER_INSTANCE} times as many steps of search); "
+            "raise it with --max-ground N, or max_ground=N in Python"
         )
 
 

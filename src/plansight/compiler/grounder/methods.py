@@ -1,6 +1,6 @@
 """Which tasks, methods and actions of a hierarchy can be reached, from the root down and from the actions up."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -68,8 +68,13 @@ class Reach:
                 rules += self._down(method, subtask, list(parts))
         return rules
 
-    def prune(self, instances: Instances, actions: Sequence[int]) -> tuple[dict[str, tuple[Ints, Ints]], list[Bound]]:
-        """From the relation of each schema's actions: each name's live rows and symbols, and each method's rules."""
+    def prune(
+        self, instances: Instances, actions: Sequence[int], watch: Callable[[int], None]
+    ) -> tuple[dict[str, tuple[Ints, Ints]], list[Bound]]:
+        """From the relation of each schema's actions: each name's live rows and symbols, and each method's rules.
+
+        `watch` is told how many subtasks the rules have, and may raise.
+        """
         program, database = self.program, self.program.database
         done = {name: program.new_relation(arity) for name, arity in self.arities.items()}
         done |= zip(self.schemas, actions, strict=True)
@@ -85,11 +90,12 @@ class Reach:
         for name, schema in self.schemas.items():
             possible = self._possible(instances, schema.parameters, schema.precondition, tables[name])
             live[first[name] : first[name] + len(possible)] = possible
-        bound = []
+        bound, size = [], 0
         for method, relation in zip(self.methods, relations, strict=True):
             arguments = database.take(relation)
             if not (possible := self._possible(instances, method.parameters, method.precondition, arguments)).all():
                 arguments = arguments[possible]
+            watch(size := size + 3 * len(arguments) * len(method.subtasks))  # Each is copied twice.
             symbols = np.empty((len(arguments), 1 + len(method.subtasks)), np.int32)
             for column, call in enumerate((method.task, *method.subtasks)):
                 rows = database.rows_of(done[call.predicate], self.objects_of(call.terms, method.parameters, arguments))

@@ -11,20 +11,32 @@ from plansight.compiler.grounder._instances import Instances
 from plansight.compiler.grounder._joins import Database
 from plansight.compiler.grounder.relaxation import relax
 from plansight.errors import LimitError
-from plansight.grammar.lifted import EQUALS, Effect, Formula, Junction, Literal, Problem, Term, Variable, negate
+from plansight.grammar.lifted import (
+    EQUALS,
+    Effect,
+    Formula,
+    Junction,
+    Literal,
+    Problem,
+    Term,
+    Variable,
+    free_variables,
+    negate,
+)
 from plansight.grammar.vocabulary import MAX_ARITY
 
 if TYPE_CHECKING:
     from plansight.compiler.grounder._instances import Selection
     from plansight.compiler.grounder._joins import Pattern
 
+MAX_VARIABLES = 128  # A join recurses on each. Leaving out the literals of the others only relaxes it further.
 _ONCE: "Selection" = ((), (), 0)
 
 
 class Program:
     """Objects are numbered in the order of their names, so sorting rows of numbers sorts ground names."""
 
-    def __init__(self, problem: Problem, watch: Callable[[int], None]) -> None:
+    def __init__(self, problem: Problem, watch: Callable[[int, int], None]) -> None:
         self.problem = problem
         self.objects = sorted(problem.objects)
         self.fluent = {
@@ -73,6 +85,10 @@ class Program:
         numbers = []
         for alternative in relax(formula, self.changing):
             used = [term for literal in alternative for term in literal.terms if isinstance(term, Variable)]
+            if len(used) > MAX_VARIABLES:
+                kept = {*variables, *bound, *list(dict.fromkeys(used))[:MAX_VARIABLES]}
+                alternative = [literal for literal in alternative if free_variables(literal) <= kept]
+                used = [variable for variable in used if variable in kept]
             typed = [self.typed(variable) for variable in dict.fromkeys([*variables, *used]) if variable not in bound]
             numbers.append(self.database.add_query([*given, *map(self.pattern, alternative), *typed], heads))
         return numbers

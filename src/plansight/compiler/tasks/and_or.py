@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
+from plansight import limits
 from plansight.compiler.export import UNWRITABLE, quote_dot, writer_for
 from plansight.compiler.tasks.hierarchy import HIDDEN
-from plansight.errors import LimitError
 from plansight.files import PathLike, as_path, write_atomically
 from plansight.grammar.names import format_name
 
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 
     from plansight.compiler.tasks.model import HierarchicalModel
 
-MAX_EDGES = 3_000_000
 SHAPES = {"root": "plaintext", "task": "ellipse", "method": "box", "action": "box, style=rounded", "binding": "diamond"}
 
 
@@ -23,8 +22,7 @@ def to_networkx(model: "HierarchicalModel", spell: Callable[[str], str] | None =
     import networkx
 
     tables, spellings = model.hierarchy, model.origin.spellings
-    if len(tables.subtasks) + len(tables.guards) > MAX_EDGES:
-        raise LimitError(f"the And-Or graph has more edges than the limit of {MAX_EDGES:,}")
+    limits.EXPORT_EDGES.check(len(tables.subtasks) + len(tables.guards), "the And-Or graph")
 
     def written(head: str, arguments: tuple[str, ...] | None = None) -> str:
         if spell:

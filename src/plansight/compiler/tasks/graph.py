@@ -109,7 +109,7 @@ def enumerate_nodes(model: "HierarchicalModel", max_states: int | None) -> TaskG
             progress.show(expansion.n_nodes)
             if expansion.unbounded:
                 raise LimitError(
-                    "the graph of states and task networks is infinite or vast, as left recursion makes it; "
+                    "the graph of states and task networks is past any limit, as left recursion makes it; "
                     "validate, recognize and sample do not need it"
                 )
             if expansion.n_nodes > limit:

@@ -1,6 +1,5 @@
 """A dataset's labelled pictures, in memory."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +11,7 @@ from plansight.compiler import bits, storage
 from plansight.compiler.model import Model
 from plansight.domains.dataset import FORMAT, HEADER, METADATA, MODEL, VERSION
 from plansight.errors import InputError, LimitError
-from plansight.files import read_text, require_utf8
+from plansight.files import parse_json, read_json, read_utf8
 from plansight.progress import Progress
 from plansight.runtime.vision.frames import open_image, resized
 
@@ -52,9 +51,9 @@ def stored_model(folder: Path) -> Model | None:
     if not (folder / HEADER).exists():
         return None
     try:
-        header = json.loads(read_text(folder / HEADER))
+        header = read_json(folder / HEADER)
         ours, newer = header["format"] == FORMAT, header["version"] > VERSION
-    except (json.JSONDecodeError, LookupError, TypeError, RecursionError):
+    except (InputError, LookupError, TypeError):
         ours = newer = False
     if newer or not ours:
         problem = "a later release of Plansight wrote this dataset; upgrade to use it" if newer else "this is damaged"
@@ -87,11 +86,11 @@ def read_split(folder: Path, model: Model, size: tuple[int, int] | None = None) 
 
 def _rows(path: Path, model: Model) -> Iterator[tuple[str, Array | None, Middles, tuple[int, int]]]:
     """Each picture's file, packed state, objects' middles, and trace and step. A trace's frames need have no state."""
-    for number, line in enumerate(require_utf8(read_text(path), str(path)).split("\n"), 1):
+    for number, line in enumerate(read_utf8(path).split("\n"), 1):
         if not line.strip():
             continue
+        record = parse_json(line, str(path), number)
         try:
-            record: dict[str, Any] = json.loads(line)
             if isinstance(record.get("atoms"), dict):
                 raise InputError("atoms must be a list of the true ones")
             place = int(record.get("trace", -1)), int(record.get("step", number))
@@ -103,7 +102,7 @@ def _rows(path: Path, model: Model) -> Iterator[tuple[str, Array | None, Middles
             )
         except InputError as error:
             raise InputError(error.message, str(path), number) from None
-        except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
+        except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
             form = '{"file_name": "1.png", "atoms": ["(on a b)"]}'
             raise InputError(f"each line must be a JSON object such as {form}", str(path), number) from None
         if state is None and not blank:

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from plansight import limits
 from plansight.arrays import Flags, Floats, Ints, Words
 from plansight.compiler._successors import Successors
-from plansight.compiler.grounder.grounding import MAX_GROUND_SIZE, ground
+from plansight.compiler.grounder.grounding import ground
 from plansight.compiler.model import Model
 from plansight.compiler.tables import NEVER, Tables
 from plansight.errors import InputError
@@ -165,7 +166,7 @@ def _ground(model: Model, formulas: list[Formula]) -> tuple[Tables, list[int]]:
     problem = problem._replace(
         predicates={**problem.predicates, **dict.fromkeys(names, 0)}, strata=(*problem.strata, Stratum(axioms, False))
     )
-    grounded = ground(problem, MAX_GROUND_SIZE + len(model.tables.condition_items))
+    grounded = ground(problem, limits.GROUND.value + len(model.tables.condition_items))
     tables = grounded.tables
     derived, bodies = tables.axiom_heads - model.n_atoms, tables.axiom_bodies
     ours = derived >= len(model.derived_atoms)

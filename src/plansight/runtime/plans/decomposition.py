@@ -4,18 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from plansight import limits
 from plansight.arrays import Floats, Ints
 from plansight.compiler.tasks._progression import Progression
 from plansight.compiler.tasks.hierarchy import SEQUENCE
 from plansight.compiler.tasks.model import HierarchicalModel
-from plansight.errors import LimitError
 from plansight.progress import Progress
 from plansight.runtime.plans._chart import Chart
 from plansight.runtime.plans._parses import events
 from plansight.runtime.plans.estimates import estimates_of
 
-TURNS = (20_000, 300_000, 5_000_000)  # For each action, in one try after another.
-MAX_WORK = 30_000_000  # In one try, after which the rest of it is narrow.
+TURNS = (20_000, 300_000)  # For each action, in one try after another. The last try may take all of `limits.SEARCH`.
 
 
 class Stop(NamedTuple):
@@ -38,19 +37,22 @@ class Parser:
 
     def parse(self) -> Ints | Stop:
         """The events of a derivation, or where there is none, the stop."""
-        traits = self._bounded()
-        for turns in TURNS:
-            for early in (False, True)[: 1 + self.racing]:
-                chart = self._run(traits, turns, early, bounded=True)
-                complete, ends = chart.finish(chart.n_frames - 1, self.outline.nothing, 0.0, False, turns)
+        traits, modes = self._bounded(), (False, True)[: 1 + self.racing]
+        spare = dict.fromkeys(modes, limits.SEARCH.value // len(modes))
+        for turns in (*TURNS, limits.SEARCH.value):
+            for early in modes:
+                chart = self._run(traits, turns, early, spare[early], bounded=True)
+                spare[early] -= chart.work * (turns > TURNS[0])
+                last = _within(turns, spare[early])
+                complete, ends = chart.finish(chart.n_frames - 1, self.outline.nothing, 0.0, False, last)
                 if len(ends) and chart.n_frames > len(self.actions):
                     return events(chart, [int(ends[ends[:, 4].argmax(), 2])])
             if complete and not chart.pruned:
                 return self._stop()
-        raise LimitError(
-            "the search for a decomposition has passed its limit, since the tasks interleave in too many ways; "
-            "give the plan with its decomposition, in the IPC 2020 format"
-        )
+            if max(spare.values()) <= 0:
+                break
+        subject = "the tasks interleave in so many ways that the search for a decomposition"
+        raise limits.SEARCH.error(subject, "give the plan with its decomposition, in the IPC 2020 format")
 
     def _bounded(self) -> Floats:
         """With each task's fewest actions, and the last step at which all the actions of some way to do it remain."""
@@ -64,7 +66,7 @@ class Parser:
             traits[:, 3], traits[:, 4] = np.floor(1e-6 - np.log2(np.maximum(halves, 1e-300))), deadlines - 1
         return traits
 
-    def _run(self, traits: Floats, turns: int, early: bool, bounded: bool) -> Chart:
+    def _run(self, traits: Floats, turns: int, early: bool, spare: int, bounded: bool) -> Chart:
         model, chart = self.model, Chart(self.progression, -1, traits, True, proving=True)
         with Progress("Decomposing", "actions", len(self.actions)) as progress:
             for step, action in enumerate(self.actions.tolist()):
@@ -75,17 +77,22 @@ class Parser:
                 if early := early and action >= 0:
                     lead[model.n_actions :] = 1
                 left, state = len(self.actions) - step if bounded else np.inf, self.states[step + 1] if early else -1
-                chart.advance(lead, lead, 0, 0, 0, turns if chart.work < MAX_WORK else TURNS[0], left, state)
+                chart.advance(lead, lead, 0, 0, 0, _within(turns, spare - chart.work), left, state)
                 if not chart.n_items:
                     break
         return chart
 
     def _stop(self) -> Stop:
         """The bounds give up on a plan sooner than a reader would, so this goes through it again without them."""
-        chart = self._run(self.outline.traits, TURNS[0], False, bounded=False)
+        chart = self._run(self.outline.traits, TURNS[0], False, 0, bounded=False)
         if self.racing and not chart.n_items:
-            chart = self._run(self.outline.traits, TURNS[1], True, bounded=False)
+            chart = self._run(self.outline.traits, TURNS[1], True, limits.SEARCH.value // 2, bounded=False)
         reached, anything = chart.n_frames - 1 - (not chart.n_items), self.outline.anything
         weights = chart.foresee(reached, anything, anything, TURNS[0])[1]
         expected = list(map(self.model.name, np.flatnonzero(weights > -np.inf)[:4].tolist()))
         return Stop(reached, expected, not chart.pruned)
+
+
+def _within(turns: int, spare: int) -> int:
+    """With no moves to spare the search goes on, as narrow as the first try."""
+    return max(TURNS[0], min(turns, spare))

@@ -84,9 +84,10 @@ def _fault(stop: Stop, steps: Sequence[Step]) -> Fault:
         going = f"; it could go on with {expected}" if expected else ""
         return Fault(f"there is no decomposition: the plan ends before the initial tasks are done{going}")
     step = steps[stop.n_actions]
+    if not stop.sure:  # That there is none is proved, but not where the fault lies.
+        return Fault(f"there is no decomposition; the ways that were tried stop at step {stop.n_actions + 1}")
     going = f"they go on with {expected}" if expected else "they allow no further action"
-    said = "the initial tasks cannot come to this action here" if stop.sure else "no way that was tried gets past it"
-    said = f"there is no decomposition: {said}; {going}"
+    said = f"there is no decomposition: the initial tasks cannot come to this action here; {going}"
     return Fault(
         f"{validation.place_of(stop.n_actions + 1, step)}, {format_name(step.words)}: {said}", stop.n_actions + 1
     )

@@ -2,6 +2,7 @@
 
 import os
 import re
+import struct
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,12 +11,16 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageOps, ImageSequence
 
-from plansight.errors import InputError, LimitError
+from plansight import limits
+from plansight.errors import InputError
 from plansight.files import PathLike, os_errors, write_atomically
 from plansight.runtime.vision import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 
 GIF_MILLISECONDS = 400
 GIF_MARK = b"Plansight trace"
+# Pillow goes by the content, not the name, and would hand PostScript to an interpreter.
+FORMATS = ("PNG", "JPEG", "GIF", "BMP", "PPM", "TIFF", "WEBP", "AVIF")
+SMALLER = "scale it down"
 
 
 def sequences(source: Any) -> list[Any]:
@@ -61,7 +66,7 @@ def image_files(folder: Path) -> list[Path]:
 
 
 def open_image(path: PathLike, mode: str) -> Image.Image:
-    with picture_errors(path), Image.open(path) as image:
+    with opened(path) as image:
         ImageOps.exif_transpose(image, in_place=True)
         return _converted(image, mode)
 
@@ -88,7 +93,7 @@ def _is_sequence(item: Any) -> bool:
     suffix = Path(item).suffix.lower()
     if suffix not in IMAGE_SUFFIXES:
         return suffix in {".npy", *VIDEO_SUFFIXES} or Path(item).is_dir()
-    with picture_errors(item), Image.open(item) as image:  # A camera's JPEG may hold a preview as a second frame.
+    with opened(item) as image:  # A camera's JPEG may hold a preview as a second frame.
         return image.format != "MPO" and getattr(image, "is_animated", False)
 
 
@@ -121,9 +126,10 @@ def as_image(picture: Any) -> Image.Image:
 
 
 def _animation(path: Path) -> Iterator[Image.Image]:
-    with picture_errors(path), Image.open(path) as image:
+    with opened(path) as image:
         ours = image.info.get("comment") == GIF_MARK
         for frame in ImageSequence.Iterator(image):
+            limits.PIXELS.check(frame.width * frame.height, path, SMALLER)  # A later frame may be larger.
             repeats = max(1, frame.info.get("duration", 0) // GIF_MILLISECONDS) if ours else 1
             yield from [_converted(ImageOps.exif_transpose(frame), "RGB")] * repeats
 
@@ -137,8 +143,12 @@ def _video(path: Path) -> Iterator[Image.Image]:
             with av.open(file, "r", options={"protocol_whitelist": "none"}) as container:
                 if not container.streams.video:
                     raise InputError("this file holds no video", str(path))
-                container.streams.video[0].codec_context.thread_type = "AUTO"
+                if (decoder := container.streams.video[0].codec_context) is None:
+                    raise InputError("this video's codec is not known", str(path))
+                limits.PIXELS.check(decoder.width * decoder.height, f"{path}: a frame", SMALLER)
+                decoder.thread_type = "AUTO"
                 for frame in container.decode(video=0):
+                    limits.PIXELS.check(frame.width * frame.height, f"{path}: a frame", SMALLER)
                     image = Image.fromarray(frame.to_ndarray(format="rgb24"))
                     yield image.rotate(frame.rotation, expand=True) if frame.rotation else image
         except av.FFmpegError as error:
@@ -146,11 +156,21 @@ def _video(path: Path) -> Iterator[Image.Image]:
 
 
 @contextmanager
+def opened(path: PathLike) -> Iterator[Image.Image]:
+    """A picture within the limit on pixels, not yet decoded. Damage that shows within the block is an InputError."""
+    if limits.PIXELS.value > max(limits.PIXELS.default, Image.MAX_IMAGE_PIXELS or np.inf):
+        Image.MAX_IMAGE_PIXELS = limits.PIXELS.value  # Pillow's own limit is a little above our default.
+    with picture_errors(path), Image.open(path, formats=FORMATS) as image:
+        limits.PIXELS.check(image.width * image.height, path, SMALLER)
+        yield image
+
+
+@contextmanager
 def picture_errors(path: PathLike) -> Iterator[None]:
     try:
         yield
-    except Image.DecompressionBombError as error:
-        raise LimitError(f"{path}: {error}") from None
-    except (OSError, SyntaxError, ValueError, EOFError, IndexError) as error:
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+        raise limits.PIXELS.error(path, SMALLER) from None
+    except (OSError, SyntaxError, ValueError, EOFError, LookupError, TypeError, struct.error) as error:
         reason = getattr(error, "strerror", None) or "it is damaged, or not a picture"
         raise InputError(f"cannot read this picture: {reason}", str(path)) from None

@@ -1,15 +1,15 @@
 """Running a vision model: an ONNX file, ours or the user's own. docs/vision.md describes the metadata."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from plansight import limits
 from plansight.arrays import Array
 from plansight.compiler.model import Model
 from plansight.errors import InputError
-from plansight.files import PathLike, os_errors
+from plansight.files import PathLike, os_errors, parse_json
 from plansight.runtime.evidence.observations import Table
 from plansight.runtime.vision.frames import read_frames, resized
 
@@ -39,6 +39,7 @@ class Recogniser:
         self._channels_first = rest[0] in (1, 3) or rest[2] not in (1, 3)
         channels, height, width = rest if self._channels_first else (rest[2], *rest[:2])
         self._batch, self._grey, self._size = batch, channels == 1, (width, height) if width and height else None
+        limits.PIXELS.check((batch or 1) * (width or 1) * (height or 1), f"{self.file}: the model's input")
 
     def __repr__(self) -> str:
         return f"<Recogniser {self.file}" + (f": {len(self.labels):,} {self.head}>" if self.labels else ">")
@@ -73,13 +74,15 @@ class Recogniser:
 
         A group's last prior is that of none of its atoms being true.
         """
+        if self.labels is not None and len(self.labels) != outputs.shape[1]:
+            raise InputError(f"it has {outputs.shape[1]:,} outputs for {len(self.labels):,} labels", self.file)
         if self.head != "atoms":
             return Table(outputs, self.labels)
         values = outputs.astype(np.float64)
         for group, priors in zip(self._about["groups"], self._about["priors"], strict=True):
             posteriors = np.column_stack([values[:, group], np.maximum(0, 1 - values[:, group].sum(axis=1))])
             ratios = np.divide(posteriors, priors, out=np.zeros_like(posteriors), where=np.array(priors) > 0)
-            values[:, group] = (ratios / ratios.sum(axis=1, keepdims=True))[:, :-1]
+            values[:, group] = ratios[:, :-1] / np.maximum(ratios.sum(axis=1, keepdims=True), 1e-300)
         return Table(values, self.labels, groups=[group for group in self._about["groups"] if len(group) > 1])
 
     def _run(self, batch: Array, size: int) -> Array:
@@ -95,12 +98,11 @@ class Recogniser:
 
     def _read_metadata(self) -> dict[str, Any]:
         try:
-            about: dict[str, Any] = json.loads(
-                self._session.get_modelmeta().custom_metadata_map.get(METADATA_KEY, "{}")
-            )
-            newer = bool(about) and about["version"] > VERSION
-            sound = not about or newer or _is_sound(about)
-        except (ValueError, LookupError, TypeError, RecursionError):
+            text = self._session.get_modelmeta().custom_metadata_map.get(METADATA_KEY)
+            about: dict[str, Any] = {} if text is None else parse_json(text, self.file)
+            newer = text is not None and about["version"] > VERSION
+            sound = text is None or newer or _is_sound(about)
+        except (ValueError, LookupError, TypeError, OverflowError):
             newer = sound = False
         if newer:
             raise InputError("a later release of Plansight wrote this vision model; upgrade to use it", self.file)
@@ -131,9 +133,20 @@ def _open(path: PathLike) -> Any:
 def _is_sound(about: dict[str, Any]) -> bool:
     if about["format"] != FORMAT or not all(isinstance(atom, str) for atom in about["atoms"]):
         return False
-    if about["head"] == "states":
-        return isinstance(about["labels"], list)
-    pairs = zip(about["groups"], about["priors"], strict=True)
+    if not isinstance(about["atoms"], list) or not isinstance(about["labels"], list):
+        return False
+    if about["head"] != "atoms":
+        return bool(about["head"] == "states")
     columns = sorted(column for group in about["groups"] for column in group)
-    whole = columns == list(range(len(about["labels"]))) and set(about["labels"]) <= set(about["atoms"])
-    return whole and all(len(priors) == len(group) + 1 and min(priors) >= 0 < sum(priors) for group, priors in pairs)
+    return (
+        columns == list(range(len(about["labels"])))
+        and all(type(column) is int for column in columns)
+        and set(about["labels"]) <= set(about["atoms"])
+        and all(map(_are_priors, about["priors"], about["groups"]))
+        and len(about["priors"]) == len(about["groups"])
+    )
+
+
+def _are_priors(priors: list[float], group: list[int]) -> bool:
+    fits = isinstance(group, list) and len(priors) == len(group) + 1 > 1
+    return fits and all(prior == 0 or 1e-100 < prior < 1e100 for prior in priors) and any(priors)
