@@ -47,8 +47,11 @@ EXPORT_EDGES = Limit("export_edges", 3_000_000, "edges")
 
 # Jobs.
 GOALS = Limit("goals", 10_000, "goals")
+GOAL_CELLS = Limit("goal_cells", 2**27, "values")
 SEARCH = Limit("search", 6_000_000, "moves of search")
+PARSE_BYTES = Limit("parse_bytes", 2**31, "bytes")
 PICTURES = Limit("pictures", 20_000_000, "pictures")
+TRAINING_BYTES = Limit("training_bytes", 2**33, "bytes")
 
 # Scenes.
 MAP_CELLS = Limit("map_cells", 2**26, "cells", 2**30)

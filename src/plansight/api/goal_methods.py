@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from plansight import limits
 from plansight.api.actions import Seen
 from plansight.arrays import Floats
 from plansight.compiler.graph import Graph
@@ -15,7 +16,7 @@ from plansight.runtime.evidence.actions import ActionEvidence, Entry, from_log
 from plansight.runtime.evidence.meaning import Interpreter
 from plansight.runtime.goals import baselines, exact, relaxed
 from plansight.runtime.goals.candidates import Goals
-from plansight.runtime.goals.layers import MAX_CELLS, lay_out
+from plansight.runtime.goals.layers import lay_out
 from plansight.runtime.goals.relaxation import Relaxation
 from plansight.runtime.goals.signals import Outlook
 from plansight.runtime.recognition import Recognition
@@ -97,7 +98,7 @@ class Ground:
 
     def _graph(self, most: int) -> Graph | None:
         most = most * USUAL_GOALS // max(USUAL_GOALS, len(self.goals))
-        return self.model.graph_within(min(most, MAX_CELLS // len(self.goals) - 1))
+        return self.model.graph_within(min(most, limits.GOAL_CELLS.value // len(self.goals) - 1))
 
     def _is_unbroken(self, log: ActionEvidence) -> bool:
         state = self.model.packed_initial_state

@@ -53,6 +53,8 @@ def draft_folder(path: PathLike, entries: Collection[str], overwrite: bool) -> I
         try:
             yield draft / "new"
             _exchange(target, draft, entries)
+            for stale in target.glob(".plansight-*.part"):  # Left by runs that were killed.
+                shutil.rmtree(stale, ignore_errors=True)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
             for folder in created:

@@ -6,17 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from plansight import limits
 from plansight.arrays import Array, Flags
 from plansight.compiler import bits, storage
 from plansight.compiler.model import Model
 from plansight.domains.dataset import FORMAT, HEADER, METADATA, MODEL, VERSION
-from plansight.errors import InputError, LimitError
+from plansight.errors import InputError
 from plansight.files import parse_json, read_json, read_utf8
 from plansight.progress import Progress
 from plansight.runtime.vision.frames import open_image, resized
 
 MAX_SIDE = 512  # Larger pictures are scaled down.
-MAX_BYTES = 2**33
 
 Middles = dict[str, list[tuple[float, float]]]
 
@@ -70,8 +70,7 @@ def read_split(folder: Path, model: Model, size: tuple[int, int] | None = None) 
         first = open_image(folder / rows[0][0], "RGB")
         first.thumbnail((MAX_SIDE, MAX_SIDE))
         size = first.size
-    if 3 * size[0] * size[1] * len(rows) > MAX_BYTES:
-        raise LimitError(f"{folder}: the pictures take more than {MAX_BYTES >> 30} GiB; use fewer or smaller ones")
+    limits.TRAINING_BYTES.check(3 * size[0] * size[1] * len(rows), folder, "use fewer or smaller pictures")
     pictures, objects = np.empty((len(rows), size[1], size[0], 3), np.uint8), []
     with Progress("Reading", "pictures", len(rows)) as progress:
         for number, (name, _, boxes, _) in enumerate(rows):

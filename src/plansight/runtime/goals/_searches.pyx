@@ -94,7 +94,8 @@ def search(
     cdef Workspace space
     cdef double estimate
     successors.prepare(&space)
-    relaxed.prices.assign(&prices[0], &prices[0] + prices.shape[0])
+    if prices.shape[0]:
+        relaxed.prices.assign(&prices[0], &prices[0] + prices.shape[0])
     queues[0].push(pair[double, int](0, 0))
     while not queues[0].empty() and <int>expanded.size() < budget:
         PyErr_CheckSignals()

@@ -4,14 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from plansight import limits
 from plansight.arrays import Flags, Floats
 from plansight.compiler.graph import Graph
-from plansight.errors import LimitError
 from plansight.runtime.behaviour.costs import costs_to_go, mean_cost
 from plansight.runtime.goals.candidates import Goals, atom_goals
 from plansight.runtime.goals.relaxation import Relaxation
-
-MAX_CELLS = 2**27  # States × layers.
 
 
 class Layers(NamedTuple):
@@ -31,9 +29,9 @@ class Layers(NamedTuple):
 
 def lay_out(graph: Graph, goals: Goals, subgoals: Goals | None = None, foresight: str = "optimal") -> Layers:
     parts = [goals] if subgoals is None else [goals, subgoals]
-    if graph.n_states * sum(map(len, parts)) > MAX_CELLS:
+    if graph.n_states * sum(map(len, parts)) > limits.GOAL_CELLS.value:
         advice = "list fewer goals" if subgoals is None else "list the candidates with --subgoals (subgoals=)"
-        raise LimitError(f"states times goals and subgoals are past the limit of {MAX_CELLS:,}; {advice}")
+        raise limits.GOAL_CELLS.error("the table of states by goals and subgoals", advice)
     key = foresight, [part.keys for part in parts]
     known, arrays = graph.cache.get("layers", (None, None))  # The next sequence often has the same goals.
     if known != key:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from plansight import limits
 from plansight.compiler.model import require_count
 from plansight.compiler.sentences import automaton
 from plansight.compiler.sentences.automaton import Automaton
@@ -28,7 +29,7 @@ MARGIN = 9.0  # Nats. Sentences this near the best are its alternatives.
 BUDGET, BUDGET_PER_FRAME = 15_000_000, 2_000  # In `Search.work`.
 OVERTIME = 8  # Budgets that the first pass may take to reach the last frame.
 SLICE = 500_000  # Between looks at Ctrl-C. Once the best is proved, alternatives get one more.
-MAX_BOUNDS = 2**28  # Numbers in the tables of bounds.
+
 REACH = 16.0  # Nats below a prefix's priority that the first pass follows. Each pass doubles it.
 TIE = 1e-9
 
@@ -136,9 +137,9 @@ class Parser:
             chart = Chart(self.rules, self.rules.biases(normalising), settings.prior, self.derivations)
             tables = self._cached("outline", lambda: automaton.outline(self.rules))
             offset = float(self.rules.log_masses[-1]) if normalising else 0.0
-        if (2 * len(tables.labels) + len(tables.finals)) * frames.n_frames > MAX_BOUNDS:
+        if 8 * (2 * len(tables.labels) + len(tables.finals)) * frames.n_frames > limits.PARSE_BYTES.value:
             advice = "use --method viterbi, or fewer frames" if chart is None else "use fewer frames"
-            raise LimitError(f"the search would need more than {MAX_BOUNDS >> 27} GiB for so many frames; {advice}")
+            raise limits.PARSE_BYTES.error("the search over so many frames", advice)
         finals = tables.onwards if settings.ongoing else tables.finals
         guesses, reached, lost = [guess or ()], -np.inf, chart is not None
         # The best single path ahead is no bound, but in heavy noise it is a far better guide than the bound is.
