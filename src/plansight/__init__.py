@@ -7,9 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from plansight.errors import InputError, LimitError, PlansightError, PlansightWarning, UnexplainedError
+from plansight.release import __version__ as __version__
 
 if TYPE_CHECKING:
     from plansight.api.alignment import align
+    from plansight.api.batch import Batch, batch
     from plansight.api.error_rates import fit_errors
     from plansight.api.loss import sequence_loss
     from plansight.api.models import compile, load, validate
@@ -38,9 +40,8 @@ if TYPE_CHECKING:
     from plansight.runtime.recognition import Recognition
     from plansight.runtime.vision.recogniser import Recogniser
 
-__version__ = "0.1.0"
-
 _HOMES = {
+    "Batch": "api.batch",
     "Estimate": "runtime.live.estimate",
     "Follower": "api.motion",
     "Graph": "compiler.graph",
@@ -58,6 +59,7 @@ _HOMES = {
     "Tracker": "api.tracker",
     "Verdict": "runtime.plans.validation",
     "align": "api.alignment",
+    "batch": "api.batch",
     "compile": "api.models",
     "dataset": "api.pictures",
     "dtw": "runtime.motion.dtw",
@@ -82,6 +84,7 @@ _HOMES = {
 }
 
 __all__ = [
+    "Batch",
     "Estimate",
     "Follower",
     "Graph",
@@ -104,6 +107,7 @@ __all__ = [
     "UnexplainedError",
     "Verdict",
     "align",
+    "batch",
     "compile",
     "dataset",
     "dtw",

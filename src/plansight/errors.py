@@ -1,6 +1,11 @@
 """The errors and the warning that Plansight raises."""
 
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_collected: ContextVar[list[str] | None] = ContextVar("warnings", default=None)
 
 
 class PlansightError(Exception):
@@ -48,6 +53,28 @@ class UnexplainedError(PlansightError):
 
 class PlansightWarning(UserWarning):
     """A result was computed, but there is reason to doubt the input."""
+
+
+def exit_status(error: PlansightError) -> int:
+    return 2 if isinstance(error, InputError) else 3 if isinstance(error, LimitError) else 1
+
+
+def warn(message: str, stacklevel: int = 2) -> None:
+    """Issue a PlansightWarning, unless this thread is collecting them."""
+    if (collected := _collected.get()) is None:
+        warnings.warn(message, PlansightWarning, stacklevel=stacklevel + 1)
+    else:
+        collected.append(message)
+
+
+@contextmanager
+def collected_warnings() -> Iterator[list[str]]:
+    """For one thread alone, which `warnings.catch_warnings` is not."""
+    token = _collected.set(collected := list[str]())
+    try:
+        yield collected
+    finally:
+        _collected.reset(token)
 
 
 def suggest(name: str, known: Iterable[str], likeness: float = 0.5) -> str:

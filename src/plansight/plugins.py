@@ -5,9 +5,13 @@ import sys
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
+from types import FunctionType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from plansight.errors import InputError
+
+REFERENCES: WeakKeyDictionary[FunctionType, str] = WeakKeyDictionary()  # By which a worker can import each again.
 
 
 def import_function(reference: str) -> Callable[..., Any]:
@@ -21,5 +25,7 @@ def import_function(reference: str) -> Callable[..., Any]:
         raise InputError(f"cannot import '{module}': {type(error).__name__}: {error}") from error
     if not callable(function := found.get(name)):
         raise InputError(f"'{module}' has no function '{name}'")
+    if isinstance(function, FunctionType):
+        REFERENCES[function] = reference
     loaded: Callable[..., Any] = function
     return loaded

@@ -50,16 +50,16 @@ def test_each_split_has_its_own_images(files):
 
 def test_the_download_is_checked_and_kept(files, served, monkeypatch):
     with pytest.raises(ps.InputError, match="right checksum"):
-        fashion.load(None)
+        fashion.load(fashion.find())
     assert not served.exists()
     monkeypatch.setattr(fashion, "CHECKSUMS", files[1])
-    assert len(fashion.load(None)["test"][0]) == 3
+    assert len(fashion.load(fashion.find())["test"][0]) == 3
     for path in files[0].iterdir():
         path.unlink()
-    assert len(fashion.load(None)["test"][0]) == 3
+    assert len(fashion.load(fashion.find())["test"][0]) == 3
     next(served.iterdir()).unlink()
     with pytest.raises(ps.InputError, match=r"cannot download.*dataset-fashion-mnist"):
-        fashion.load(None)
+        fashion.load(fashion.find())
 
 
 def test_a_damaged_file_is_named(files):

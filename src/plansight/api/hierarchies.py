@@ -1,6 +1,5 @@
 """The verbs of recognition for an HDDL model: which accounts of the observations, and which method."""
 
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -10,7 +9,7 @@ import numpy as np
 from plansight.api.actions import Seen
 from plansight.compiler.model import require_count
 from plansight.compiler.tasks.model import HierarchicalModel
-from plansight.errors import InputError, LimitError, PlansightWarning, suggest
+from plansight.errors import InputError, LimitError, suggest, warn
 from plansight.grammar.names import split_name, split_names
 from plansight.grammar.weights import Weights
 from plansight.runtime.alignment.fitting import Given
@@ -72,7 +71,7 @@ def recognize(
             raise LimitError("exact inference is past its limit on work here; leave out the method, to use a beam")
         anomalies = view.anomalies(recogniser)
         if anomalies and anomalies[0].reason in doubts.MISMATCHES:
-            warnings.warn(anomalies[0].reason, PlansightWarning, stacklevel=4)
+            warn(anomalies[0].reason, stacklevel=4)
         told = recogniser.observed if isinstance(seen, ActionEvidence) else observed
         found.append(recogniser.result(method, steps, observed=told, anomalies=anomalies, **parts))
     return found

@@ -1,6 +1,5 @@
 """Choosing the beam for an alignment, and setting it up."""
 
-import warnings
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -11,7 +10,7 @@ from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model, require_count
 from plansight.compiler.search import WORTH_LISTING
 from plansight.compiler.tasks.model import HierarchicalModel
-from plansight.errors import InputError, PlansightWarning
+from plansight.errors import InputError, warn
 from plansight.runtime.alignment import doubts, on_demand
 from plansight.runtime.alignment.beam_trace import BeamTrace
 from plansight.runtime.alignment.fitting import Given
@@ -50,7 +49,7 @@ def align(
         proven = complete or (first is not None and (first == model.packed_initial_state).all())
         traces.append(BeamTrace(model, graph, evidence, timing, route, bool(proven)))
         if given.stay is None and traces[-1].mismatch:
-            warnings.warn(doubts.MISMATCH, PlansightWarning, stacklevel=3)
+            warn(doubts.MISMATCH, stacklevel=3)
     return traces
 
 

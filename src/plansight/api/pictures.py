@@ -68,6 +68,7 @@ def dataset(
     gifs: int = 10,
     seed: int = 0,
     jobs: int | None = None,
+    scheduler: Any = None,
     overwrite: bool = False,
     **style: Any,
 ) -> Record:
@@ -77,23 +78,27 @@ def dataset(
     `actor` is "random" or "goal". A state lasts 1 to `repeat` frames, of which a share `drop` is lost. The first `gifs`
     traces are also written as GIFs. `style` is as for `render`. Returns `out` and the pictures in each split.
     For the built-in `office`, the traces are RGB-D videos, `pixels` wide, of an actor who carries out sampled intents.
+    `jobs` and `scheduler` are as for `batch`. A run that was interrupted goes on where it stopped.
     """
+    from plansight.workers.spreading import Workers
+
+    if overwrite not in (True, False):
+        raise InputError(f"overwrite must be True or False, not {overwrite!r}")
+    workers = Workers(jobs, scheduler)
     if (model := compile(model)).origin.texts[0] == builtin.sources("office", {})[0].text:
         from plansight.domains.office.episodes import write_videos
 
         if stray := [name for name, value in style.items() if value and name != "pixels"]:
             raise InputError(f"the office's videos take traces, pixels and seed, and have no option '{stray[0]}'")
-        frames = write_videos(model, out, traces, style.get("pixels"), seed, overwrite)
+        frames = write_videos(model, out, traces, style.get("pixels"), seed, workers, overwrite)
         return Record(out=str(out), pictures=frames, train=0, validation=0, test=frames)
     from plansight.domains.dataset import Recipe, write_dataset
     from plansight.runtime.behaviour.walks import Filming
 
-    if overwrite not in (True, False):
-        raise InputError(f"overwrite must be True or False, not {overwrite!r}")
     recipe = Recipe(
         _style(style, dataset), Filming(length, actor, start, repeat, drop), per_state, traces, gifs, seed, states
     )
-    counts = write_dataset(model, out, recipe, jobs, overwrite)
+    counts = write_dataset(model, out, recipe, workers, overwrite)
     return Record(out=str(out), pictures=sum(counts.values()), **counts)
 
 

@@ -1,8 +1,11 @@
 """The command line. Each command is a module of its own, and imports the rest of Plansight only when it runs."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
+import time
 import warnings
 from importlib import import_module
 from typing import Any
@@ -11,7 +14,7 @@ import click
 
 from plansight import __version__
 from plansight.cli import options, output
-from plansight.errors import InputError, LimitError, PlansightError
+from plansight.errors import PlansightError, exit_status
 
 COMMANDS = ("demo", "compile", "validate", "align", "recognize", "parse", "learn", "track", "dataset", "train")
 
@@ -36,12 +39,12 @@ class Commands(click.Group):
                 return super().invoke(ctx)
         except PlansightError as error:
             output.note(f"error: {error}")
-            ctx.exit(2 if isinstance(error, InputError) else 3 if isinstance(error, LimitError) else 1)
+            ctx.exit(exit_status(error))
         except MemoryError:
             output.note("error: there is not enough memory for this job")
             ctx.exit(3)
-        except KeyboardInterrupt:
-            output.note("\ninterrupted")
+        except KeyboardInterrupt as stop:
+            output.note("; ".join(["\ninterrupted", *stop.args]))
             ctx.exit(130)
 
 
@@ -55,9 +58,21 @@ def plansight() -> None:
     """
 
 
+def _interrupt(*_: object) -> None:
+    """Another Ctrl-C would cut the clearing away short. It is ignored for a second, and then ends the process."""
+    patience = time.monotonic() + 1
+    signal.signal(signal.SIGINT, lambda *_: time.monotonic() > patience and os._exit(130))
+    raise KeyboardInterrupt
+
+
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # No command needs its threads, and they are slow to start.
     for name in "SIGTERM", "SIGHUP":  # Leaving through Python clears away half-written files.
         if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, lambda received, _: sys.exit(128 + received))
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _interrupt)
+    # Looking for cycles among the imports' objects, as they are made and at exit, takes a fifth of a short command.
+    gc.set_threshold(20_000, 2, 2)
+    atexit.register(gc.freeze)
     plansight(sys.argv[1:], prog_name="plansight")

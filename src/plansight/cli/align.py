@@ -1,11 +1,12 @@
 """plansight align"""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from plansight.cli import follow, options, output
+from plansight.cli import follow, many, options, output
 from plansight.errors import counted
 from plansight.files import protect
 
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from plansight.runtime.alignment.trace import Trace
 
 
-@click.command("align")
+@click.command("align", cls=many.Command)
 @options.model
 @options.observations
 @click.option("--method", metavar="NAME", help="viterbi, posterior, greedy or beam.  [default: by the graph's size]")
@@ -24,30 +25,29 @@ if TYPE_CHECKING:
 @click.option("-k", "--k", default=5, help="How many states a frame the greedy method looks at.  [default: 5]")
 @click.option("--best", type=int, metavar="K", help="Also give the K most probable traces.")
 @click.option("--errors", metavar="fit|FILE", help="Allow for each predicate's error rates, fitted or from JSON.")
-@click.option("--jobs", type=int, help="Threads, for several sequences.  [default: one a core]")
 @click.option("--plan-out", metavar="FILE", help="Write the actions as a plan.")
 @options.as_json
+@many.batched
 @follow.streaming
-def command(obs: str, best: int | None, as_json: bool, **given: Any) -> None:
+def command(obs: str | many.Inputs, best: int | None, as_json: bool, **given: Any) -> None:
     """Find the states and actions behind noisy observations."""
     from plansight.api.alignment import align
 
+    if isinstance(obs, many.Inputs):
+        return obs.show(
+            obs.run("align", given | {"best": best}), lambda each: describe(each, each.get("best", ())), as_json
+        )
     protect(given["model"], given["plan_out"], given["report"])
     found = align(options.compiled(given), obs, **given)
-    several = isinstance(found, list)
-    traces = [(trace, [] if best is None else trace.best(best)) for trace in (found if several else [found])]
+    traces = found if isinstance(found, list) else [found]
     if as_json:
-        listed = [
-            t.to_dict() | ({"best": [other.to_dict() for other in ranked]} if ranked else {}) for t, ranked in traces
-        ]
-        return output.say_json({"traces": listed} if several else listed[0])
-    for number, (trace, ranked) in enumerate(traces):
-        output.say_lines([f"Sequence {number}", *describe(trace), ""] if several else describe(trace))
-        for rank, other in enumerate(ranked, 1):
-            output.say(f"{rank:>4}. {other.log_probability:.2f}  {' '.join(map(str, other.plan))}")
+        ranked = [{} if best is None else {"best": [other.to_dict() for other in t.best(best)]} for t in traces]
+        listed = [trace.to_dict() | more for trace, more in zip(traces, ranked, strict=True)]
+        return output.say_json({"traces": listed} if traces is found else listed[0])
+    output.say_each(found, lambda trace: describe(trace, [] if best is None else trace.best(best)))
 
 
-def describe(trace: "Trace") -> Iterator[str]:
+def describe(trace: "Trace", ranked: Iterable["Trace"]) -> Iterator[str]:
     """The first state in full, and then each segment with the actions that led to it."""
     yield f"{'frames':>13}  {'state':>7}  confidence  reached by"
     for segment in trace.segments:
@@ -58,11 +58,14 @@ def describe(trace: "Trace") -> Iterator[str]:
             how = " ".join(actions)
         frames = f"{start}-{end - 1}" if end - start > 1 else start
         index = "" if segment.index is None else segment.index
-        yield f"{frames:>13}  {index:>7}  {trace.confidence[start:end].mean():>10.2f}  {how}"
-    done = counted(sum(action is not None for action in trace.plan), "action")
+        yield f"{frames:>13}  {index:>7}  {math.fsum(trace.confidence[start:end]) / (end - start):>10.2f}  {how}"
+    done = counted(sum(len(gap or ()) for gap in trace.actions), "action")
     settings = f"stay {trace.stay:.3f}, skip {trace.skip:.3f}, weight {trace.weight:.2f}"
-    yield f"\n{counted(len(trace), 'frame')}, {done}; {trace.method} with {settings}"
+    yield f"\n{counted(len(trace.confidence), 'frame')}, {done}; {trace.method} with {settings}"
     if not trace.reachable:
         yield "these states respect the mutex groups, but it is unproven that the initial state leads to them"
     for anomaly in trace.anomalies:
         yield f"anomaly in frames {anomaly.start}-{anomaly.end - 1}: {anomaly.reason}"
+    for rank, other in enumerate(ranked, 1):
+        plan = (action for gap in other.actions for action in gap or ())
+        yield f"{rank:>4}. {other.log_probability:.2f}  {' '.join(plan)}"

@@ -28,14 +28,15 @@ from plansight.cli import options, output
 @click.option("--blur", default=0.0, help="The largest radius of blur, in pixels.")
 @click.option("--lighting", default=0.0, help="How much the light varies, from 0 to 1.")
 @click.option("--noise", default=0.0, help="Pixel noise, from 0 to 1.")
-@click.option("--jobs", type=int, help="Processes.  [default: one a core, for a large dataset]")
+@options.workers
 @options.seed
 @options.as_json
 def command(as_json: bool, **given: Any) -> None:
     """Render pictures of a model's states, and traces through them."""
     from plansight.api.pictures import dataset
 
-    done = dataset(options.compiled(given), **given)
+    with output.resumable():
+        done = dataset(options.compiled(given), **given)
     if as_json:
         return output.say_json(done.to_dict())
     splits = f"{done.train:,} train, {done.validation:,} validation, {done.test:,} test"

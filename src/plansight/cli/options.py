@@ -10,6 +10,9 @@ from plansight.limits import set_limits
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
+# As `domains.builtin` has them, which is too slow to import for --help and completion.
+BUILT_IN = ("blocks", "elevator", "grid", "grid-3x4", "hanoi", "household", "office")
+
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 seed = click.option("--seed", default=0, help="The same seed gives the same result.  [default: 0]")
 start = click.option(
@@ -64,8 +67,15 @@ timing = _all(
     click.option("--weight", type=float, help="How much the evidence counts.  [default: fitted]"),
 )
 
-_obs = partial(click.option, "--obs", metavar="PATH", help="A log, a track, a .npy, .jsonl or .csv file, or pictures.")
-_reading = _all(
+workers = _all(
+    click.option("--jobs", type=int, help="Workers.  [default: one a core, for a long job]"),
+    click.option("--scheduler", metavar="ADDRESS", help="Work on a Dask cluster, such as tcp://HOST:8786."),
+)
+
+observations = _all(
+    click.option(
+        "--obs", metavar="PATH...", multiple=True, help="Logs, tracks, .npy, .jsonl or .csv files, or pictures."
+    ),
     click.option("--vision", metavar="FILE", help="For a folder, GIF or video: an ONNX model, or module:function."),
     click.option("--labels", metavar="FILE", help="What each column is: a state or an atom a line, or a JSON list."),
     click.option("--kind", metavar="states|atoms|actions", help="What the names are, where they do not tell."),
@@ -73,7 +83,6 @@ _reading = _all(
     click.option("--clip", type=float, help="The least that a probability may be; 0 takes them as they are."),
     click.option("--report", metavar="FILE.html", help="Write a page that shows the result."),
 )
-observations, optional_observations = _all(_obs(required=True), _reading), _all(_obs(), _reading)
 
 
 def compiled(options: dict[str, Any]) -> Any:

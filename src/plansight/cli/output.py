@@ -1,7 +1,8 @@
 """What the commands print. Results go to standard output, and all else to standard error."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
@@ -21,12 +22,29 @@ def say_lines(lines: Iterable[str]) -> None:
         say("\n".join(batch))
 
 
+def say_each(found: Any, describe: Callable[[Any], Iterable[str]]) -> None:
+    """A result, or a list of them for several sequences."""
+    if not isinstance(found, list):
+        return say_lines(describe(found))
+    for number, each in enumerate(found):
+        say_lines([f"Sequence {number}", *describe(each), ""])
+
+
 def note(text: str) -> None:
     click.echo(text.translate(_PRINTABLE), err=True)
 
 
 def say_json(value: dict[str, Any]) -> None:
     click.echo(json.dumps(value, allow_nan=False))
+
+
+@contextmanager
+def resumable(advice: str | None = None) -> Iterator[None]:
+    """On Ctrl-C, say how to go on."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt(advice or "run the same command to go on") from None
 
 
 def tree_lines(tree: Any, limit: int = 60) -> list[str]:

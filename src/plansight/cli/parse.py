@@ -1,19 +1,20 @@
 """plansight parse"""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from plansight.cli import options, output
-from plansight.errors import counted
+from plansight.cli import many, options, output
+from plansight.errors import InputError, counted
 from plansight.files import protect
 
 if TYPE_CHECKING:
     from plansight.runtime.parsing.result import Parse
 
 
-@click.command("parse")
+@click.command("parse", cls=many.Command)
 @options.model
 @options.observations
 @click.option("--method", default="best-sentence", metavar="NAME", help="best-sentence (the default) or viterbi.")
@@ -27,23 +28,51 @@ if TYPE_CHECKING:
 @click.option("--budget", default=1, help="How many times the usual effort the search may take.")
 @click.option("--truth", metavar="FILE", help="Score the result against each frame's true label.")
 @options.as_json
-def command(obs: str, truth: str | None, as_json: bool, **given: Any) -> None:
+@many.batched
+def command(obs: str | many.Inputs, truth: str | None, as_json: bool, **given: Any) -> None:
     """Find the sentence of a grammar behind frame-wise scores."""
     from plansight.api.parsing import parse
-    from plansight.api.transcripts import labelled, score
 
     protect([*given["model"], truth], given["report"])
     if truth is not None:
+        from plansight.api.transcripts import labelled
+
         labelled(truth)  # So that a bad file does not waste the search.
-    found = parse(options.compiled(given), obs, **given)
-    scores = {} if truth is None else score(found, truth, background=given["background"])
-    if as_json:
-        whole = {"parses": [each.to_dict() for each in found]} if isinstance(found, list) else found.to_dict()
-        return output.say_json(whole | ({"scores": scores} if scores else {}))
-    for number, each in enumerate(found if isinstance(found, list) else [found]):
-        output.say_lines([f"Sequence {number}", *describe(each), ""] if isinstance(found, list) else describe(each))
-    if scores:
-        output.say(", ".join(f"{name.replace('f1_', 'F1@')} {value:.1f}" for name, value in scores.items()))
+    if isinstance(obs, many.Inputs):
+        truths = {} if truth is None else _truths(truth, obs.listed)
+        done = obs.run("parse", given, keys=["frame_labels"] if truth else [], read=[truth])
+        paired = [truths[name] for name in dict.fromkeys(each.input for each in done.results)] if truths else []
+        scores = _scores(
+            [each.frame_labels for each in done.results] if truths else [], paired or None, given["background"]
+        )
+        obs.show(done, describe, as_json, **scores)
+    else:
+        found = parse(options.compiled(given), obs, **given)
+        scores = _scores(found, truth, given["background"])
+        if as_json:
+            whole = {"parses": [each.to_dict() for each in found]} if isinstance(found, list) else found.to_dict()
+            output.say_json(whole | scores)
+        else:
+            output.say_each(found, describe)
+    if scores and not as_json:
+        output.say(", ".join(f"{name.replace('f1_', 'F1@')} {value:.1f}" for name, value in scores["scores"].items()))
+
+
+def _truths(folder: str, inputs: list[str]) -> dict[str, Path]:
+    """By name, since the order of a shell's matches is not that of a folder."""
+    files = {path.stem: path for path in Path(folder).glob("*")}
+    for name in inputs:
+        if Path(name).stem not in files:
+            raise InputError(f"for many inputs, --truth is a folder with a file named as each; {name} has none", folder)
+    return {name: files[Path(name).stem] for name in inputs}
+
+
+def _scores(found: Any, truth: Any, background: str | None) -> dict[str, Any]:
+    if truth is None:
+        return {}
+    from plansight.api.transcripts import score
+
+    return {"scores": score(found, truth, background=background)}
 
 
 def describe(found: "Parse") -> Iterator[str]:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from plansight.cli import follow, options, output
+from plansight.cli import follow, many, options, output
 from plansight.files import protect
 
 if TYPE_CHECKING:
@@ -14,9 +14,9 @@ if TYPE_CHECKING:
 SHOWN = 10  # Intents and next actions. --json has them all.
 
 
-@click.command("recognize")
+@click.command("recognize", cls=many.Command)
 @options.optional_model
-@options.optional_observations
+@options.observations
 @options.observed
 @click.option("--method", metavar="NAME", help="How to infer.  [default: chosen by the model's size]")
 @click.option("--goals", metavar="FILE", help="PDDL: the candidate goals, a formula or a list of atoms a line.")
@@ -44,8 +44,9 @@ SHOWN = 10  # Intents and next actions. --json has them all.
 @click.option("--belief", metavar="ATOMS", help="Scene: what the actor is known to believe, such as '(on mug desk)'.")
 @click.option("--seed", type=int, help="For the methods that draw random numbers.")
 @options.as_json
+@many.batched
 @follow.streaming
-def command(obs: str | None, as_json: bool, **given: Any) -> None:
+def command(obs: str | many.Inputs | None, as_json: bool, **given: Any) -> None:
     """Find what the actor wants, and what comes next.
 
     MODEL may also be one or many archives of the goal recognition benchmark, which need no --obs and no --goals.
@@ -54,6 +55,8 @@ def command(obs: str | None, as_json: bool, **given: Any) -> None:
     from plansight.api.archives import among
     from plansight.api.recognition import recognize
 
+    if isinstance(obs, many.Inputs):
+        return obs.show(obs.run("recognize", given), describe, as_json)
     inputs = [given[name] for name in ("labels", "vision", "goals", "subgoals", "prior", "weights", "scene", "earlier")]
     protect([*given["model"], obs, *inputs], given["report"])
     if files := among(given["model"]):
@@ -62,16 +65,11 @@ def command(obs: str | None, as_json: bool, **given: Any) -> None:
         found = recognize(files if len(files) > 1 else files[0], obs, **given)
     else:
         found = recognize(options.compiled(given), obs, **given)
-    if isinstance(found, list) and as_json:
-        named = [{"file": file} for file in files] if len(files) > 1 else [{}] * len(found)
-        output.say_json({"recognitions": [name | each.to_dict() for name, each in zip(named, found, strict=True)]})
-    elif isinstance(found, list):
-        for number, each in enumerate(found):
-            output.say_lines([str(files[number]) if len(files) > 1 else f"Sequence {number}", *describe(each), ""])
-    elif as_json:
-        output.say_json(found.to_dict())
-    else:
-        output.say_lines(describe(found))
+    if as_json:
+        return output.say_json(
+            {"recognitions": [each.to_dict() for each in found]} if isinstance(found, list) else found.to_dict()
+        )
+    output.say_each(found, describe)
 
 
 def describe(found: "Recognition") -> Iterator[str]:
@@ -95,7 +93,7 @@ def describe(found: "Recognition") -> Iterator[str]:
     if found.tree:
         yield from ["", *output.tree_lines(found.tree)]
     observed = f", observed: {found.observed}" if found.observed else ""
-    observed += ", but there were no observations" * (found.steps == [])
+    observed += ", but there were no observations" * (getattr(found, "steps", None) == [])
     yield f"\nmethod: {found.method} ({'exact' if found.exact else 'approximate'}){observed}"
     for intent in getattr(found, "unreachable", None) or ():
         yield f"cannot be reached: {' '.join(intent)}"

@@ -46,6 +46,7 @@ class Model:
         self.tables, self.atoms, self.derived_atoms, self.actions = grounded[:4]
         self.max_states = max_states
         self.built_graph: Graph | None = None
+        self._aside: Graph | None = None
         self._refusals: dict[int | None, str] = {}
         self._lock = Lock()
 
@@ -127,6 +128,8 @@ class Model:
         """The state graph, built on first use. Raises LimitError past `max_states`, or past the default limits."""
         limit = self.max_states if max_states is None else require_count("max_states", max_states)
         with self._lock:
+            if self._aside and self._aside.n_states <= (limit or self._aside.n_states):
+                self.built_graph = self._aside
             if self.built_graph is None:
                 if limit in self._refusals:  # Finding that out again would take as long.
                     raise LimitError(self._refusals[limit])
@@ -138,6 +141,10 @@ class Model:
         if max_states is not None and self.built_graph.n_states > max_states:
             raise too_many_states(max_states)
         return self.built_graph
+
+    def set_graph_aside(self) -> None:
+        """Choose methods as if the graph had not been built. One that asks for it gets it at no cost."""
+        self._aside, self.built_graph = self.built_graph or self._aside, None
 
     def graph_within(self, most: int) -> Graph | None:
         """The graph, if it has no more states; fewer, if each is costly. Whether it was built before is no matter."""

@@ -1,34 +1,35 @@
 """Writing datasets in Hugging Face's imagefolder layout. docs/datasets.md describes the files."""
 
-import io
 import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from plansight.compiler import storage
+from plansight import limits
 from plansight.compiler.model import Model, require_count
 from plansight.compiler.tasks.model import HierarchicalModel
+from plansight.domains.parts import make_parts
+from plansight.domains.pictures import png
 from plansight.domains.pictures.painter import Painter, Style, find_renderer
-from plansight.domains.pictures.sprites import SPLITS
-from plansight.errors import InputError, LimitError
+from plansight.domains.pictures.sprites import SPLITS, find_sprites
+from plansight.errors import InputError
 from plansight.files import PathLike, draft_folder
-from plansight.progress import Progress
 from plansight.runtime.behaviour.walks import Filming, Frame, film, film_unlisted, scattered
 from plansight.runtime.vision.frames import write_gif
+from plansight.workers.fingerprints import of_job
+from plansight.workers.parcels import Carried
+from plansight.workers.spreading import Workers
 
 FORMAT, VERSION = "plansight-dataset", 1
 HEADER, MODEL, METADATA = "plansight.json", "model.npz", "metadata.jsonl"
 ENTRIES = (*SPLITS, "gifs", HEADER, MODEL)
 STILLS_PER_PART = 1000  # Each part has its own seed and folder, so the bytes do not depend on who paints it.
 SAMPLED_PICTURES = 20_000  # For training, where the states are too many to list.
-MAX_PICTURES = 20_000_000
-WORTH_PROCESSES = 30_000  # Pictures. For fewer, starting the workers takes longer than they save.
 
 
 @dataclass(frozen=True)
@@ -58,41 +59,55 @@ class Part(NamedTuple):
     end: int = 0
     per_state: int = 0
 
+    def __str__(self) -> str:
+        return f"{self.split}/{'states' if self.per_state else 'trace'}-{self.number:04}"
 
-def write_dataset(model: Model, out: PathLike, recipe: Recipe, jobs: int | None, overwrite: bool) -> dict[str, int]:
+
+def write_dataset(model: Model, out: PathLike, recipe: Recipe, workers: Workers, overwrite: bool) -> dict[str, int]:
     """Returns the number of pictures in each split. Nothing appears in `out` until all is there."""
-    if jobs is not None:
-        require_count("jobs", jobs)
     with draft_folder(out, ENTRIES, overwrite) as draft:
-        painters = {split: Painter(model, recipe.style, split) for split in SPLITS}
+        pixels = Painter(model, recipe.style, "train").stage.pixels
+        renderer = find_renderer(model, recipe.style.renderer) or "generic"  # Workers have none registered.
+        recipe = replace(recipe, style=replace(recipe.style, pixels=pixels, renderer=renderer))
         if recipe.states is None and not (isinstance(model, HierarchicalModel) or model.graph_if_worth_listing()):
             recipe = replace(recipe, states=-(-SAMPLED_PICTURES // max(1, recipe.per_state)))
         n_states = recipe.states or model.graph().n_states
         total = n_states * sum(_stills(recipe).values()) + recipe.traces * recipe.filming.length
-        if total > MAX_PICTURES:
-            raise LimitError(
-                f"{total:,} pictures are past the limit of {MAX_PICTURES:,}; lower --per-state or --traces"
-            )
-        # Workers know nothing of what was registered here.
-        renderer = find_renderer(model, recipe.style.renderer) or "generic"
-        settled = replace(recipe, style=replace(recipe.style, pixels=painters["train"].stage.pixels, renderer=renderer))
-        model.save(draft / MODEL)
-        if (jobs or (2 if total > WORTH_PROCESSES else 1)) == 1:
-            painted = (_paint(model, painters[part.split], recipe, draft, part) for part in _parts(recipe, n_states))
-        else:
-            from joblib import Parallel, delayed
+        limits.PICTURES.check(total, f"a dataset of {total:,} pictures", "lower --per-state or --traces")
+        studio, parts = _Studio(model, recipe, workers.far), list(_parts(recipe, n_states))
+        key = of_job(model, studio.sprites, _settings(recipe), recipe.gifs, renderer)
+        finish = partial(_finish, model, recipe, parts)
+        return make_parts(studio, parts, finish, key=key, out=out, draft=draft, workers=workers, pictures=total)
 
-            work = (delayed(_paint_in_worker)(settled, draft, part) for part in _parts(recipe, n_states))
-            painted = Parallel(jobs or -1, return_as="generator")(work)
-        counts = dict.fromkeys(SPLITS, 0)
-        with Progress("Painting", "pictures", total) as progress:
-            for split, lines in painted:
-                with (draft / split / METADATA).open("a", encoding="utf-8", newline="\n") as file:
-                    file.writelines(lines)
-                counts[split] += len(lines)
-                progress.show(sum(counts.values()))
-        (draft / HEADER).write_text(json.dumps(_header(model, settled, counts), indent=1) + "\n", encoding="utf-8")
+
+def _finish(model: Model, recipe: Recipe, parts: list[Part], root: Path, texts: Iterator[str]) -> dict[str, int]:
+    counts = dict.fromkeys(SPLITS, 0)
+    for (split, *_), lines in zip(parts, texts, strict=True):
+        with (root / split / METADATA).open("a" if counts[split] else "w", encoding="utf-8", newline="\n") as file:
+            file.write(lines)
+        counts[split] += lines.count("\n")
+    model.save(root / MODEL)
+    header = {"format": FORMAT, "version": VERSION, "domain": model.origin.domain_name, "pictures": counts}
+    (root / HEADER).write_text(json.dumps(header | {"settings": _settings(recipe)}, indent=1) + "\n", encoding="utf-8")
     return counts
+
+
+class _Studio:
+    """Paints parts, in this process or in a worker."""
+
+    def __init__(self, model: Model, recipe: Recipe, far: bool) -> None:
+        folder = find_sprites(recipe.style.sprites)
+        self.model, self.recipe, self.sprites = model, recipe, folder and Carried(folder, far)
+        self._painters: dict[str, Painter] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_painters": {}}
+
+    def __call__(self, root: Path, part: Part) -> str:
+        if part.split not in self._painters:
+            style = replace(self.recipe.style, sprites=self.sprites)
+            self._painters[part.split] = Painter(self.model, style, part.split)
+        return _paint(self.model, self._painters[part.split], self.recipe, root, part)
 
 
 def _stills(recipe: Recipe) -> dict[str, int]:
@@ -125,21 +140,19 @@ def _frames(
     return [(-1, sampled[number], ()) for number in numbers]
 
 
-def _paint(model: Model, painter: Painter, recipe: Recipe, root: Path, part: Part) -> tuple[str, list[str]]:
-    """Write a part's pictures, and return its split and its lines of metadata."""
-    is_trace = not part.per_state
+def _paint(model: Model, painter: Painter, recipe: Recipe, root: Path, part: Part) -> str:
+    """Write a part's pictures, and return its lines of metadata."""
+    is_trace, folder = not part.per_state, root / str(part)
     rng = np.random.default_rng([recipe.seed, SPLITS.index(part.split), is_trace, part.number])
-    frames, folder = _frames(model, recipe, part, rng), f"{'trace' if is_trace else 'states'}-{part.number:04}"
-    (root / part.split / folder).mkdir(parents=True)
-    random, lines, animation = Random(int(rng.integers(2**63))), [], []
+    frames = _frames(model, recipe, part, rng)
+    folder.mkdir(parents=True, exist_ok=True)
+    random, lines, animation, prefix = Random(int(rng.integers(2**63))), [], [], folder.name
     for step, (state, atoms, actions) in enumerate(frames):
-        scene, name = painter.paint(atoms, random), f"{folder}/{step:04}.png"
-        scene.image.save(png := io.BytesIO(), "PNG", compress_level=1)
-        with open(f"{root}/{part.split}/{name}", "wb") as file:  # noqa: PTH123  # Making a Path is slow.
-            file.write(png.getbuffer())
+        scene, name = painter.paint(atoms, random), f"{step:04}.png"
+        png.write(scene.image, f"{folder}/{name}")
         # "" and −1 stand for "none": a column of nulls would have another type than the other splits' columns.
         record = {
-            "file_name": name,
+            "file_name": f"{prefix}/{name}",
             "state": state,
             "atoms": sorted(scene.atoms),
             "action": " ".join(actions),
@@ -152,33 +165,15 @@ def _paint(model: Model, painter: Painter, recipe: Recipe, root: Path, part: Par
             animation.append(scene.image)
     if animation:
         (root / "gifs").mkdir(exist_ok=True)
-        write_gif(animation, root / "gifs" / f"{folder}.gif")
-    return part.split, lines
+        write_gif(animation, root / "gifs" / f"{prefix}.gif")
+    return "".join(lines)
 
 
-_worker: dict[Any, Any] = {}
-
-
-def _paint_in_worker(recipe: Recipe, root: Path, part: Part) -> tuple[str, list[str]]:
-    if _worker.get("root") != root:
-        _worker.clear()
-        _worker.update(root=root, model=storage.load(root / MODEL))
-    if part.split not in _worker:
-        _worker[part.split] = Painter(_worker["model"], recipe.style, part.split)
-    return _paint(_worker["model"], _worker[part.split], recipe, root, part)
-
-
-def _header(model: Model, recipe: Recipe, counts: dict[str, int]) -> dict[str, Any]:
+def _settings(recipe: Recipe) -> dict[str, Any]:
     """Only the last parts of paths and functions' names are kept, since a dataset is made to be shared."""
     style = vars(recipe.style) | {"sprites": Path(recipe.style.sprites or "drawn").name}
     style["renderer"] = getattr(style["renderer"], "__name__", "generic" if style["renderer"] == "generic" else "own")
     settings = (
         style | asdict(recipe.filming) | {key: vars(recipe)[key] for key in ("per_state", "states", "traces", "seed")}
     )
-    return {
-        "format": FORMAT,
-        "version": VERSION,
-        "domain": model.origin.domain_name,
-        "pictures": counts,
-        "settings": {key: value.item() if isinstance(value, np.generic) else value for key, value in settings.items()},
-    }
+    return {key: value.item() if isinstance(value, np.generic) else value for key, value in settings.items()}

@@ -1,6 +1,6 @@
 """Users' files: naming them, reading text within limits, and writing so that none is ever left half written."""
 
-from plansight.files.paths import PathLike, as_path, blaming, os_errors, protect
+from plansight.files.paths import PathLike, as_path, blaming, natural, os_errors, protect
 from plansight.files.reading import parse_json, read_json, read_text, read_utf8, require_utf8
 from plansight.files.writing import draft_folder, write_atomically
 
@@ -9,6 +9,7 @@ __all__ = [
     "as_path",
     "blaming",
     "draft_folder",
+    "natural",
     "os_errors",
     "parse_json",
     "protect",

@@ -1,6 +1,7 @@
 """Paths: which can be used, and the errors that name them."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -54,3 +55,9 @@ def protect(inputs: Iterable[object], *outputs: PathLike | None) -> None:
         if not path.parent.is_dir() or path.is_dir():
             raise InputError("this is a folder" if path.is_dir() else "its folder does not exist", str(output))
         taken.add(path)
+
+
+def natural(path: Path) -> tuple[list[int | str], str]:
+    """A key that sorts 2 before 10."""
+    parts = re.split(r"(\d+)", path.stem.lower())
+    return [int(part) if number % 2 else part for number, part in enumerate(parts)], path.name

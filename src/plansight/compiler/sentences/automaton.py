@@ -9,6 +9,7 @@ from plansight.arrays import Array, Floats, Ints
 from plansight.compiler.sentences._agenda import closures
 from plansight.compiler.sentences.rules import Rules
 from plansight.compiler.tasks.hierarchy import offsets_of
+from plansight.grammar.components import components
 
 MAX_POINTS, MAX_ARCS = 50_000, 2_000_000  # Past these, an Earley chart serves better.
 MAX_OUTLINED = 100_000  # Symbols in all rules, and labels squared.
@@ -144,10 +145,8 @@ def _left_recursive(bodies: Bodies) -> dict[int, list[int]] | None:
 
 
 def _cycles(bodies: Bodies) -> Iterator[list[int]]:
-    import networkx
-
     uses = {task: [s for _, body in rules for s in body if s in bodies] for task, rules in bodies.items()}
-    return map(sorted, networkx.strongly_connected_components(networkx.DiGraph(uses)))
+    return map(sorted, components(uses))
 
 
 def _follows(rules: Rules) -> list[int]:

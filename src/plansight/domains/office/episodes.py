@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,10 +15,10 @@ from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.domains.office import room
 from plansight.domains.office.renderer import Picture, body
 from plansight.domains.office.walker import Floor, Walker
+from plansight.domains.parts import make_parts
 from plansight.errors import InputError
 from plansight.files import PathLike, draft_folder
 from plansight.grammar.names import split_name
-from plansight.progress import Progress
 from plansight.runtime.depth.camera import read_camera
 from plansight.runtime.mind.facts import read_facts
 from plansight.runtime.mind.inference import Mind
@@ -25,6 +26,8 @@ from plansight.runtime.mind.intents import Grammar
 from plansight.runtime.mind.staging import SECONDS, initial_atoms
 from plansight.runtime.motion.layout import Layout
 from plansight.runtime.plans.sampling import Sampler
+from plansight.workers.fingerprints import of_job
+from plansight.workers.spreading import Workers
 
 WIDTH = 320
 STALE, FULL = 0.5, 0.3  # That the actor takes the mug to be where it was, and that it is full.
@@ -44,9 +47,12 @@ class Episode(NamedTuple):
 class Office:
     def __init__(self, model: HierarchicalModel, width: int = WIDTH) -> None:
         self.model, self.scene, self.camera = model, room.scene(), room.camera(width)
-        self.floor = Floor(self.scene["map"])
+        self.width, self.floor = width, Floor(self.scene["map"])
         fixed = [room.FLOOR, *room.WALLS, *(block for block, _ in room.FURNITURE.values())]
         self.empty = Picture(read_camera(self.camera)).with_shapes(fixed)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.model, self.width)
 
     def plan(self, intent: list[str], stale: bool, full: bool) -> tuple[list[str], list[str]]:
         """The actor's belief, and all that it does."""
@@ -99,32 +105,38 @@ class Office:
         return {name: {"bbox": np.round(self.empty.box(b) or [], 1).tolist(), "frame": 0} for name, b in blocks.items()}
 
 
-def write_videos(model: Any, out: PathLike, traces: int, pixels: int | None, seed: int, overwrite: bool) -> int:
+def write_videos(
+    model: Any, out: PathLike, traces: int, pixels: int | None, seed: int, workers: Workers, overwrite: bool
+) -> int:
     """Returns the number of frames. docs/motion.md describes the files."""
     if require_count("pixels", pixels or WIDTH, 64) > 4096:
         raise InputError("pixels must be at most 4,096")
-    office, total = Office(model, pixels or WIDTH), 0
-    with draft_folder(out, ENTRIES, overwrite) as draft, Progress("Filming", "videos", traces) as progress:
-        office.scene["map"].save(draft / "map.yaml")
-        _write(draft / "scene.json", office.scene | {"map": "map.yaml"})
-        _write(draft / "camera.json", office.camera)
-        _write(draft / "boxes.json", office.boxes())
-        for number in range(require_count("traces", traces)):
-            rng, folder = (
-                np.random.default_rng([require_count("seed", seed, 0), number]),
-                draft / "test" / f"trace-{number:04}",
-            )
-            episode = office.draw(rng)
-            for kind in "depth", "color":
-                (folder / kind).mkdir(parents=True)
-            for frame, (depth, colour) in enumerate(office.film(episode, rng)):
-                Image.fromarray(depth).save(folder / "depth" / f"{frame:04}.png", compress_level=1)
-                Image.fromarray(colour).save(folder / "color" / f"{frame:04}.jpg", quality=90)
-            np.savetxt(folder / "truth.csv", episode.track, "%.4f", ",", header="t,x,y", comments="")
-            _write(folder / "truth.json", {key: value for key, value in episode._asdict().items() if key != "track"})
-            total += len(episode.actions)
-            progress.show(number + 1)
-    return total
+    office, numbers = Office(model, pixels or WIDTH), range(require_count("traces", traces))
+    make, key = partial(_write_video, office, require_count("seed", seed, 0)), of_job(model, pixels, seed, traces)
+    with draft_folder(out, ENTRIES, overwrite) as draft:
+        return make_parts(make, numbers, partial(_write_room, office), key=key, out=out, draft=draft, workers=workers)
+
+
+def _write_room(office: Office, root: Path, lengths: Iterator[str]) -> int:
+    office.scene["map"].save(root / "map.yaml")
+    _write(root / "scene.json", office.scene | {"map": "map.yaml"})
+    _write(root / "camera.json", office.camera)
+    _write(root / "boxes.json", office.boxes())
+    return sum(map(int, lengths))
+
+
+def _write_video(office: Office, seed: int, root: Path, number: int) -> str:
+    """Returns the number of frames."""
+    rng, folder = np.random.default_rng([seed, number]), root / "test" / f"trace-{number:04}"
+    episode = office.draw(rng)
+    for kind in "depth", "color":
+        (folder / kind).mkdir(parents=True, exist_ok=True)
+    for frame, (depth, colour) in enumerate(office.film(episode, rng)):
+        Image.fromarray(depth).save(folder / "depth" / f"{frame:04}.png", compress_level=1)
+        Image.fromarray(colour).save(folder / "color" / f"{frame:04}.jpg", quality=90)
+    np.savetxt(folder / "truth.csv", episode.track, "%.4f", ",", header="t,x,y", comments="")
+    _write(folder / "truth.json", {key: value for key, value in episode._asdict().items() if key != "track"})
+    return str(len(episode.actions))
 
 
 def _write(path: Path, document: dict[str, Any]) -> None:

@@ -31,9 +31,12 @@ def is_in(folder: Path) -> bool:
     return _find(folder, next(iter(CHECKSUMS))) is not None
 
 
-def load(folder: Path | None) -> dict[str, list[Array]]:
+def find() -> Path:
+    return DEBIAN if is_in(DEBIAN) else download()
+
+
+def load(folder: Path) -> dict[str, list[Array]]:
     """For each split, each class's images (n, 28, 28). Validation takes the last tenth of the training set."""
-    folder = folder or (DEBIAN if is_in(DEBIAN) else download())
     train, test = (_classes(folder, part) for part in ("train", "t10k"))
     cuts = [len(images) - max(1, len(images) // 10) for images in train]
     return {

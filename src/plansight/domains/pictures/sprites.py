@@ -12,8 +12,8 @@ from PIL import Image, ImageDraw
 
 from plansight.domains.pictures import fashion
 from plansight.errors import InputError
-from plansight.files import PathLike
-from plansight.runtime.vision.frames import image_files, natural, open_image
+from plansight.files import PathLike, natural
+from plansight.runtime.vision.frames import image_files, open_image
 
 SPLITS = ("train", "validation", "test")
 ROBOT = -1  # The class that is drawn whatever the sprites are.
@@ -89,7 +89,7 @@ def _draw_robot(pen: ImageDraw.ImageDraw, side: int, rng: random.Random) -> None
 class Fashion(Sprites):
     """Grey, as they come. Only past the tenth object, where the classes start again, are they tinted."""
 
-    def __init__(self, folder: Path | None) -> None:
+    def __init__(self, folder: Path) -> None:
         self.classes = fashion.load(folder)
         self._strip = lru_cache(32)(self._shrink)
 
@@ -139,15 +139,21 @@ class Folder(Sprites):
         return _tinted(_tile(image, size), look // len(self.classes))
 
 
-def open_sprites(name: PathLike | None) -> Sprites:
-    """None or `drawn`, `fashion-mnist`, or a folder."""
+def find_sprites(name: PathLike | None) -> Path | None:
+    """The folder behind None or `drawn`, which have none; `fashion-mnist`; or a folder."""
     if name is None or str(name).lower() == "drawn":
-        return DRAWN
+        return None
     if Path(name).is_dir():
-        return _fashion(Path(name).resolve()) if fashion.is_in(Path(name)) else Folder(Path(name))
+        return Path(name)
     if str(name).lower().replace("_", "-") in ("fashion-mnist", "fashionmnist"):
-        return _fashion(None)
+        return fashion.find()
     raise InputError("there is no such folder; the sprites are 'drawn', 'fashion-mnist' or a folder", str(name))
+
+
+def open_sprites(name: PathLike | None) -> Sprites:
+    if (folder := find_sprites(name)) is None:
+        return DRAWN
+    return _fashion(folder.resolve()) if fashion.is_in(folder) else Folder(folder)
 
 
 DRAWN = Drawn()

@@ -1,7 +1,6 @@
 """Aligning sequences of evidence on a state graph."""
 
 import os
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -12,7 +11,7 @@ import numpy as np
 
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import require_count
-from plansight.errors import InputError, PlansightError, PlansightWarning, suggest
+from plansight.errors import InputError, PlansightError, suggest, warn
 from plansight.runtime.alignment import doubts, posterior
 from plansight.runtime.alignment.fitting import Given, fit
 from plansight.runtime.alignment.graph_trace import GraphTrace
@@ -67,7 +66,7 @@ def align(graph: Graph, sequences: Sequence[Evidence], start: int | None, settin
     traces = dict(pair for group, found in zip(groups, done, strict=True) for pair in zip(group, found, strict=True))
     if settings.given.stay is None and (bad := sorted(number for number, trace in traces.items() if trace.mismatch)):
         which = f"sequence {', '.join(map(str, bad))}: " if len(sequences) > 1 else ""
-        warnings.warn(which + doubts.MISMATCH, PlansightWarning, stacklevel=3)
+        warn(which + doubts.MISMATCH, stacklevel=3)
     return [traces[number] for number in range(len(sequences))]
 
 

@@ -1,6 +1,5 @@
 """Finding the sentence: by Viterbi on a grammar's tables, or by a search over prefixes."""
 
-import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,7 +14,7 @@ from plansight.compiler.sentences import automaton
 from plansight.compiler.sentences.automaton import Automaton
 from plansight.compiler.sentences.rules import ENDLESS, Rules
 from plansight.compiler.tasks.model import HierarchicalModel
-from plansight.errors import InputError, LimitError, PlansightWarning, UnexplainedError, counted, suggest
+from plansight.errors import InputError, LimitError, UnexplainedError, counted, suggest, warn
 from plansight.progress import Progress
 from plansight.runtime.parsing._earley import Chart
 from plansight.runtime.parsing._frames import Frames
@@ -201,7 +200,7 @@ class Parser:
             follow(top)
         if lost and not scouting:
             advice = "so the sentence's end only completes it; raise --budget (budget= in Python)"
-            warnings.warn(f"the search did not get to the last frame, {advice}", PlansightWarning, stacklevel=4)
+            warn(f"the search did not get to the last frame, {advice}", stacklevel=4)
         ranked = sorted(sentences.items(), key=lambda pair: (-round(pair[1], 9), len(pair[0]), pair[0]))
         kept = {sentence: score + offset for sentence, score in ranked if score >= search.best - MARGIN}
         return Found(kept, proved, lost=lost)

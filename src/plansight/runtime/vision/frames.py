@@ -13,7 +13,7 @@ from PIL import Image, ImageOps, ImageSequence
 
 from plansight import limits
 from plansight.errors import InputError
-from plansight.files import PathLike, os_errors, write_atomically
+from plansight.files import PathLike, natural, os_errors, write_atomically
 from plansight.runtime.vision import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 
 GIF_MILLISECONDS = 400
@@ -80,7 +80,8 @@ def resized(picture: Image.Image, size: tuple[int, int]) -> Image.Image:
 def write_gif(pictures: Sequence[Image.Image], path: PathLike) -> None:
     """Pillow joins equal frames into a longer one. The mark tells `read_frames` that it may part them again."""
     options = {"duration": GIF_MILLISECONDS, "loop": 0, "comment": GIF_MARK}
-    frames = [picture.quantize(method=Image.Quantize.MAXCOVERAGE) for picture in pictures]
+    few, many = Image.Quantize.MEDIANCUT, Image.Quantize.MAXCOVERAGE  # Up to 256 colours, the first is exact and quick.
+    frames = [picture.quantize(method=few if picture.getcolors() else many) for picture in pictures]
     with write_atomically(path, "wb") as file:
         frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], **options)
 
@@ -95,11 +96,6 @@ def _is_sequence(item: Any) -> bool:
         return suffix in {".npy", *VIDEO_SUFFIXES} or Path(item).is_dir()
     with opened(item) as image:  # A camera's JPEG may hold a preview as a second frame.
         return image.format != "MPO" and getattr(image, "is_animated", False)
-
-
-def natural(path: Path) -> tuple[list[Any], str]:
-    parts = re.split(r"(\d+)", path.stem.lower())
-    return [int(part) if number % 2 else part for number, part in enumerate(parts)], path.name
 
 
 def _converted(image: Image.Image, mode: str) -> Image.Image:
