@@ -20,9 +20,9 @@ from plansight.runtime.behaviour.walks import wander
 SUMS = "S -> R [1]\nR -> R '+' N [0.9] | N [0.1]\nN -> '0' [0.5] | '1' [0.5]"
 
 
-def scene(steps, seed=0, dwell=3, model=None):
-    """By default 2,016 states; 10 goals that are states at random, and a walk."""
-    model, rng = model or ps.compile("grid-3x4"), np.random.default_rng(seed)
+def scene(steps, seed=0, dwell=3):
+    """2,016 states; 10 goals that are states at random, and a walk."""
+    model, rng = ps.compile("grid-3x4"), np.random.default_rng(seed)
     graph = model.graph()
     goals = [sorted(graph.atoms(state)) for state in rng.choice(graph.n_states, 10, replace=False)]
     return model, goals, simulate.film(simulate.walk(graph, steps, rng), rng, dwell)[0], rng
@@ -122,9 +122,9 @@ def charts():
 def memory():
     marks = 10_000, 100_000, 250_000, 500_000, 750_000, 1_000_000
     header("Resident MiB", "", *(f"{mark:,}" for mark in marks), "ms a frame")
-    model, goals, states, rng = scene(500, model=ps.compile("blocks", params={"blocks": 4}))
+    model, goals, states, rng = scene(500)
     rows = simulate.classifier(model.graph(), states, rng, 4.0)
-    watch("125 states, 10 goals", ps.Tracker(model, goals), rows, marks)
+    watch("2,016 states, 10 goals", ps.Tracker(model, goals), rows, marks)
 
 
 if __name__ == "__main__":

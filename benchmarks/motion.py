@@ -111,9 +111,9 @@ def rates():
             "\n".join(["S -> " + " | ".join(f"I{at}" for at in range(20)), *rules])
         )
         for name, model in ("20 places", None), ("20 intents of three stops", ps.compile(grammar)):
-            follower = ps.Follower(model, scene)
-            follower.update(track[0])
-            seconds = cpu_seconds(lambda follower=follower: [follower.update(point).intents for point in track])
+            tracker = ps.Tracker(model, scene=scene)
+            tracker.update(track[0])
+            seconds = cpu_seconds(lambda tracker=tracker: [tracker.update(point).intents for point in track])
             row(f"{name} on thor1's map, a frame at a time", f"{len(track) / seconds:,.0f}")
             seconds = cpu_seconds(lambda model=model: ps.recognize(model, track, scene=scene).history)
             row(f"{name}, a whole track with its history", f"{len(track) / seconds:,.0f}")

@@ -7,7 +7,7 @@ from harness import corpus, header, row
 
 import plansight as ps
 from plansight.runtime.motion.destinations import WEIGHTS, Destinations, normalised
-from plansight.runtime.motion.tracks import Steadier
+from plansight.runtime.motion.tracks import Track
 
 SCENES, SHARES, FOLDS = ("thor1", "eth", "edinburgh"), (0.25, 0.5, 0.75), 5
 
@@ -45,11 +45,10 @@ def learned_hits(scene, tracks):
 
 def examples(scene, tracks):
     features, truth = [], []
-    for seen, goal in tracks:
-        track = Steadier()(seen)
+    for track, goal in tracks:
         watcher = Destinations(scene, track, np.ones(len(scene.places)))
         frames = [len(part) - 1 for part in prefixes(track)]
-        features.append(watcher.features(watcher.extend(track)[frames], track[frames])[0])
+        features.append(watcher.features(watcher.extend(Track(track)).at(frames))[0])
         truth += [goal] * len(frames)
     return np.vstack(features), np.array(truth)
 

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from plansight.api.error_rates import fit_errors
     from plansight.api.loss import sequence_loss
     from plansight.api.models import compile, load, validate
-    from plansight.api.motion import Follower
     from plansight.api.parsing import parse
     from plansight.api.pictures import dataset, register_renderer, render
     from plansight.api.recognition import fit, plan, recognize, sample
@@ -43,7 +42,6 @@ if TYPE_CHECKING:
 _HOMES = {
     "Batch": "api.batch",
     "Estimate": "runtime.live.estimate",
-    "Follower": "api.motion",
     "Graph": "compiler.graph",
     "HierarchicalModel": "compiler.tasks.model",
     "Layout": "runtime.motion.layout",
@@ -86,7 +84,6 @@ _HOMES = {
 __all__ = [
     "Batch",
     "Estimate",
-    "Follower",
     "Graph",
     "HierarchicalModel",
     "InputError",

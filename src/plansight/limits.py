@@ -54,7 +54,12 @@ PICTURES = Limit("pictures", 20_000_000, "pictures")
 TRAINING_BYTES = Limit("training_bytes", 2**33, "bytes")
 
 # Scenes.
-MAP_CELLS = Limit("map_cells", 2**26, "cells", 2**30)
+MAP_CELLS = Limit("map_cells", 2**26, "cells", 2**28)
+SCENE_BYTES = Limit("scene_bytes", 4_000_000, "bytes")
+PLACES = Limit("places", 2000, "places, objects and facts")
+STRIDES = Limit("strides", 200_000, "strides")
+HYPOTHESES = Limit("hypotheses", 300_000, "hypotheses", 2**31 - 1)
+BOXES = Limit("boxes", 1000, "boxes")
 
 
 def set_limits(**values: float) -> dict[str, int]:

@@ -55,7 +55,7 @@ def test_a_refused_frame_changes_nothing(model, bad):
         ({"stay": 2}, "stay"),
         ({"beta": 1}, "goals"),
         ({"sty": 1}, "stay"),
-        ({"scene": "x"}, "Follower"),
+        ({"kind": "track"}, "scene"),
     ],
 )
 def test_bad_options(model, options, message):

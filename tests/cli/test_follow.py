@@ -42,7 +42,7 @@ def test_standard_input_is_read_whole_without_follow():
 @pytest.mark.parametrize(
     ("text", "arguments", "message"),
     [
-        (LINES + '{"on(d,e)": ', ["align", "--follow"], "standard input:5:12: this is not a frame in JSON"),
+        (LINES + '{"on(d,e)": ', ["align", "--follow"], "standard input:5:12: this is not JSON"),
         (LINES + '{"on(d,e)": 2.0}', ["align", "--follow"], "standard input:5: frame 4, 'on(d,e)': 2 is not a"),
         (LINES + '{"no(d,e)": 1}', ["align"], "standard input:5: unknown atom"),
         (LINES + '"(pick-up a)"', ["align", "--follow"], "began with atoms"),

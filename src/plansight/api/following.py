@@ -156,7 +156,9 @@ class Following:
             if actor is None:
                 return step if plans is None else plans.see_frame(seen, step)
             if scoring is None or states.begun:  # Plans are drawn from the state now.
-                scoring = Scoring(actor.candidates, actor.chances, step.places[-1].state, False)
+                now = step.places[-1].state
+                assert not callable(now)
+                scoring = Scoring(actor.candidates, actor.chances, now, False)
             return scoring.see(step, states.done)
 
         return follow

@@ -1,6 +1,6 @@
 """The verbs of recognition for a PDDL model: which goals, which agent, and which method."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
@@ -10,7 +10,6 @@ import numpy as np
 from plansight.api import goal_methods, on_demand
 from plansight.api.actions import Seen
 from plansight.api.alignment import find_start
-from plansight.arrays import Words
 from plansight.compiler.model import Model, require_count
 from plansight.errors import InputError
 from plansight.runtime.alignment.fitting import Given
@@ -156,23 +155,12 @@ def fit(
 
 def plan(model: Model, intent: Any, belief: Any) -> planning.Plan:
     """`belief` lists a state's true atoms, or maps some atoms to whether the actor takes them to be true."""
+    if belief is not None:
+        from plansight.runtime.mind.staging import believed
+
+        model = believed(model, belief)
     goal = _compiled(model, None if intent is None else [intent])
-    return planning.plan(goal, _believed(model, belief), model.graph_within(goal_methods.FOR_PLANS))
-
-
-def _believed(model: Model, belief: Any) -> Words:
-    if belief is None:
-        return model.packed_initial_state
-    if isinstance(belief, Mapping):
-        atoms = set(model.initial_state)
-        for name, held in belief.items():
-            if (number := model.find_atom(str(name))) is None or number >= model.n_atoms or held not in (True, False):
-                raise InputError(f"a belief maps atoms that actions change to True or False, not {name!r} to {held!r}")
-            (atoms.add if held else atoms.discard)(model.atoms[number])
-        belief = atoms
-    if (state := model.pack(belief)) is None:
-        raise InputError("this belief has an atom that can never be true")
-    return state
+    return planning.plan(goal, model.packed_initial_state, model.graph_within(goal_methods.FOR_PLANS))
 
 
 def _compiled(model: Model, goals: Any) -> Goals:

@@ -36,12 +36,13 @@ def make_mind(model: Model | None, layout: Layout, intent: Any = None, belief: A
             repr((intent, belief, {name: dict(v) if isinstance(v, Mapping) else v for name, v in given.items()})),
         )
     # A file may have changed since it was last read.
-    if key not in layout.cache or any(isinstance(value, str | os.PathLike) for value in given.values()):
+    mind: Mind | None = layout.cache.get(key)
+    if mind is None or any(isinstance(value, str | os.PathLike) for value in given.values()):
         variables = read_facts(layout, belief, initial_atoms(model) if model else ())
         if len(layout.cache) >= KEPT:
             layout.cache.clear()
-        layout.cache[key] = Mind(layout, lambda gauge: _wants(model, layout, variables, gauge, dict(given)), intent)
-    mind: Mind = layout.cache[key]
+        mind = Mind(layout, lambda gauge: _wants(model, layout, variables, gauge, dict(given)), intent)
+        layout.cache[key] = mind
     return mind
 
 

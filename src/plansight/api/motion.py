@@ -2,64 +2,53 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from plansight.api.minds import make_mind, place_prior
 from plansight.api.models import ModelLike, compile
+from plansight.api.observations import list_labels
 from plansight.arrays import Floats
 from plansight.compiler.model import Model, require_count
+from plansight.compiler.sentences.model import GrammarModel
 from plansight.errors import InputError
-from plansight.files import PathLike, blaming, read_text, require_utf8
+from plansight.files import PathLike, blaming, read_utf8
 from plansight.runtime.evidence import logs
+from plansight.runtime.evidence.actions import Entry, require_observed
 from plansight.runtime.motion.destinations import METHOD, Destinations
-from plansight.runtime.motion.documents import number, position
+from plansight.runtime.motion.documents import number
 from plansight.runtime.motion.habits import Habits
 from plansight.runtime.motion.layout import as_layout
 from plansight.runtime.motion.likelihood import NOISE
-from plansight.runtime.motion.tracks import Steadier, Track, read_tracks
+from plansight.runtime.motion.tracks import Track, read_tracks
 from plansight.runtime.recognition import Recognition
 from plansight.runtime.results import Record
 
 if TYPE_CHECKING:
     from plansight.runtime.goals.learning import Fit
-    from plansight.runtime.mind.inference import Walk
-    from plansight.runtime.mind.watching import Watcher
+    from plansight.runtime.mind.inference import Mind, Walk
+    from plansight.runtime.mind.reading import Reading
+    from plansight.runtime.mind.walking import Walking
 
-OPTIONS = [
-    "intent",
-    "belief",
-    "goals",
-    "prior",
-    "depth",
-    "weights",
-    "beta",
-    "noise",
-    "earlier",
-    "method",
-    "samples",
-    "seed",
-]
+OPTIONS = (
+    *("intent", "belief", "goals", "prior", "depth", "weights", "beta"),
+    *("noise", "earlier", "method", "samples", "seed"),
+)
 METHODS = (METHOD, "enumeration", "rejection", "particles")
 MAX_SAMPLES = 20_000_000
 
 
-class Follower:
-    """Follows a walker live. The options are those of `recognize` in a scene.
-
-    >>> follower = Follower(None, {"places": {"door": [0, 4], "desk": [3, 3]}})
-    >>> [follower.update([0, y]).intents[0].intent for y in (0, 0.5, 1)][-1]
-    ['door']
-    """
+class Setting:
+    """The options of `recognize` in a scene, checked once. It makes a filter for each track or log."""
 
     def __init__(
         self,
         model: ModelLike | None,
         scene: Any,
         *,
+        observed: str | None = None,
         prior: Any = None,
         noise: float | None = None,
         earlier: Any = None,
@@ -69,6 +58,8 @@ class Follower:
         **options: Any,
     ) -> None:
         self.model, self.layout = None if model is None else compile(model), as_layout(scene)
+        require_observed(observed)
+        self.observed = observed
         if earlier is not None:
             if prior is not None:
                 raise InputError("the prior is learned from the earlier tracks, so give only one of the two")
@@ -89,59 +80,67 @@ class Follower:
         self.method = method or (METHOD if plain else None)
         self._drawing = samples, require_count("seed", seed or 0, 0)
         self._prior, self._options = prior, options
-        self.reset()
 
-    def reset(self) -> None:
-        """Forget the walker. What was worked out about the scene is kept."""
-        self._filter: Destinations | Watcher | None = None
-        self._steady = Steadier()
-        self._rows, self._count = np.empty((0, 4)), 0  # Time, x, y and strides walked.
-
-    def update(self, point: Any, time: float | None = None) -> Recognition:
-        """Take the next position, [x, y]."""
-        return self.extend(
-            Track(position(point, "a position")[None], None if time is None else np.array([number(time, "time")]))
-        )
-
-    def extend(self, track: Track) -> Recognition:
-        track = track._replace(points=self._steady(track.points))
-        if self._filter is None:
-            self._filter = self._begin(track.points)
-        walked, end = self._filter.extend(track.points), self._count + len(track.points)
-        if end > len(self._rows):
-            self._rows = np.vstack([self._rows, np.empty((end, 4))])
-        times = np.full(len(walked), np.nan) if track.times is None else track.times
-        self._rows[self._count : end], self._count = np.column_stack([times, track.points, walked]), end
-        rows = self._rows[:end]
-        whole = Track(rows[:, 1:3], None if np.isnan(rows[:, 0]).any() else rows[:, 0])
-        if isinstance(self._filter, Destinations):
-            return self._filter.recognition(whole, rows[:, 3])
-        from plansight.runtime.mind.answer import Answer
-
-        return Answer(self._filter, whole, rows[:, 3]).recognition(self._chosen)
-
-    def read(self, entries: list[tuple[str, ...]]) -> Recognition:
-        """Take a whole log of actions."""
-        from plansight.runtime.mind.answer import Answer
-
-        start = self.layout.start
-        watcher = self.watcher(None if start is None else start[None])
-        watcher.read(entries, watcher.senses.costs_at(start))
-        return Answer(watcher, None, None, entries).recognition(self._chosen)
-
-    def watcher(self, points: Floats | None) -> "Watcher":
-        mind = make_mind(self.model, self.layout, prior=self._prior, **self._options)
-        method = None if self.method == METHOD else self.method
-        watcher, self._chosen = mind.watcher(points, self.noise, method, *self._drawing)
-        return watcher
-
-    def _begin(self, points: Floats) -> "Destinations | Watcher":
+    def walking(self, points: Floats) -> "Destinations | Walking":
+        """For a walker who is seen at these points."""
+        if self.observed not in (None, "prefix"):
+            raise InputError(f"observed={self.observed} is about a log of actions; a track may have gaps as it is")
         if self.method != METHOD:
             return self.watcher(points)
         if self.layout.given.keys() & {"objects", "facts", "beliefs"}:
             self.layout.tree.root()  # Their faults are found now, and not when the result is read.
         prior = place_prior(self.layout, None if self.habits else self._prior)
         return Destinations(self.layout, points, prior, self.noise, self.habits)
+
+    def watcher(self, points: Floats) -> "Walking":
+        from plansight.runtime.mind.walking import Walking
+
+        return Walking(*self._strategy(points), self.noise)
+
+    def reading(self) -> "Reading":
+        from plansight.runtime.mind.reading import Reading
+
+        start = self.layout.start
+        return Reading(*self._strategy(None if start is None else start[None]), self.observed)
+
+    def respelt(self, names: Any) -> Any:
+        return self.model.respell(names) if isinstance(self.model, GrammarModel) else names
+
+    def require_known(self, action: tuple[str, ...]) -> None:
+        self._wants.require_known(action)
+
+    def of_track(self, track: Track) -> Recognition:
+        follower = self.walking(track.points)
+        if isinstance(follower, Destinations):
+            return follower.recognition(follower.extend(track))
+        from plansight.runtime.mind.answer import Answer
+
+        return Answer(follower, follower.extend(track)).whole()
+
+    def of_log(self, entries: Sequence[Entry]) -> Recognition:
+        from plansight.runtime.mind.answer import Answer
+
+        reading = self.reading()
+        for at, (words, line) in enumerate(entries):
+            try:
+                if words:
+                    reading.actor.wants.require_known(words)
+            except InputError as error:
+                raise InputError(error.message if line else f"entry {at}: {error.message}", line=line) from None
+        for entry in entries:
+            reading.read(entry.words)
+        return Answer(reading, None, [entry.words for entry in entries]).whole()
+
+    @cached_property
+    def _mind(self) -> "Mind":
+        return make_mind(self.model, self.layout, prior=self._prior, **self._options)
+
+    @cached_property
+    def _wants(self) -> Any:
+        return self.reading().actor.wants
+
+    def _strategy(self, points: Floats | None) -> tuple[Any, Any]:
+        return self._mind.strategy(points, None if self.method == METHOD else self.method, *self._drawing)
 
 
 def recognize(
@@ -150,6 +149,8 @@ def recognize(
     *,
     scene: Any,
     kind: str | None = None,
+    labels: Any = None,
+    observed: str | None = None,
     report: PathLike | None = None,
     **options: Any,
 ) -> Recognition | list[Recognition]:
@@ -157,23 +158,28 @@ def recognize(
         raise InputError("there are no observations; give a track with --obs (the second argument in Python)")
     if kind not in (None, "track", "actions"):
         raise InputError(f"in a scene the observations are a track or actions, not {kind!r}")
-    follower, found = Follower(model, scene, **options), []
-    entries = None if kind == "track" else _log(observations, kind == "actions")
-    given = None if entries is not None else read_tracks(observations)
-    if report is not None and isinstance(given, list):
-        raise InputError(f"a report is of one track, but there are {len(given):,}; give them one by one")
-    for track in given if isinstance(given, list) else [given]:
-        follower.reset()
-        found.append(follower.read(entries or []) if track is None else follower.extend(track))
-    if report is not None and not isinstance(given, list):
+    setting = Setting(model, scene, observed=observed, **options)
+    track: Track | list[Track] | None = None
+    if kind != "track" and (entries := _log(setting, observations, kind == "actions")) is not None:
+        with blaming(observations):
+            found = setting.of_log(entries)
+    elif isinstance(track := read_tracks(observations, list_labels(labels)), Track):
+        found = setting.of_track(track)
+    elif report is None:
+        return [setting.of_track(each) for each in track]
+    else:
+        raise InputError(f"a report is of one track, but there are {len(track):,}; give them one by one")
+    if report is not None:
         from plansight.api.reports.motion import write_report
 
-        name = model.origin.problem_name if model else Path(follower.layout.file or "a scene").stem
-        write_report(found[0], follower.layout, given, report, f"Recognition in {name}")
-    return found if isinstance(given, list) else found[0]
+        name = model.origin.problem_name if model else Path(setting.layout.file or "a scene").stem
+        write_report(
+            found, setting.layout, track if isinstance(track, Track) else None, report, f"Recognition in {name}"
+        )
+    return found
 
 
-def fit(model: Model | None, traces: Any, *, scene: Any, **options: Any) -> "Fit":
+def fit(model: Model | None, traces: Any, *, scene: Any, labels: Any = None, **options: Any) -> "Fit":
     """A trace is a track, or a record with a `track` and its `intent`. Pass the result to `recognize` as `**fitted`."""
     from plansight.runtime.goals.learning import Fit
     from plansight.runtime.mind.inference import intent_key
@@ -184,8 +190,8 @@ def fit(model: Model | None, traces: Any, *, scene: Any, **options: Any) -> "Fit
     records = isinstance(traces, list | tuple) and any(isinstance(t, Mapping) and "intent" in t for t in traces)
     for trace in traces if records else [traces]:
         labelled = isinstance(trace, Mapping) and "intent" in trace
-        found = read_tracks(trace.get("track", trace) if labelled else trace)
-        tracks += [t._replace(points=Steadier()(t.points)) for t in (found if isinstance(found, list) else [found])]
+        found = read_tracks(trace.get("track", trace) if labelled else trace, list_labels(labels))
+        tracks += found if isinstance(found, list) else [found]
         intents += [trace["intent"] if labelled else None] * (len(tracks) - len(intents))
     if model is None and not options and "desires" not in layout.given:
         names = [None if intent is None else " ".join(intent_key(intent)[0]) for intent in intents]
@@ -195,38 +201,42 @@ def fit(model: Model | None, traces: Any, *, scene: Any, **options: Any) -> "Fit
 
     if "desires" in layout.given and model is None:
         raise InputError("desires are inferred for each track, and have no prior to fit")
-    follower = Follower(model, layout, **options)
-    prior, noise, log_likelihood = learn(follower.watcher, tracks, intents)
+    prior, noise, log_likelihood = learn(Setting(model, layout, **options).watcher, tracks, intents)
     return Fit({"prior": prior, "noise": noise}, log_likelihood)
 
 
 def plan(model: Model | None, intent: Any, belief: Any, *, scene: Any, start: Any = None, **options: Any) -> "Walk":
     """`start` is a position or a place; by default the scene's."""
     layout = as_layout(scene)
-    if isinstance(start, str):
-        start = layout.points[layout.site(start)]
     if model is not None and model.grounded.hierarchy is None and "goals" not in options:
         options, intent = options | {"goals": None if intent is None else [intent]}, None
     mind = make_mind(model, layout, intent=intent, belief=belief, **options)
-    return mind.plan(layout.start if start is None else position(start, "start"))
+    return mind.plan(layout.start if start is None else layout.point(start, "start"))
 
 
-def _log(given: Any, surely: bool) -> list[tuple[str, ...]] | None:
+def _log(setting: Setting, given: Any, surely: bool) -> list[Entry] | None:
     """None if the observations are no log of actions."""
     entries = None
     if isinstance(given, str | os.PathLike):
         if Path(given).suffix.lower() not in (".npy", ".npz"):
-            text = require_utf8(read_text(given), str(given))
+            text = read_utf8(given)
             last = "\n".join(text[-logs.LOOK :].rstrip(" \t\r\n,;").split("\n")[-6:])
             if surely or (
                 not re.search(r"\d[\"'}\]]*[,;|\s]+[\"'yY:\s]*[-+−.\d]", last) and re.search("[a-zA-Z]", last)
             ):
                 with blaming(given):
                     entries = logs.parse_log(text, str(given))
-    elif isinstance(given, list | tuple) and all(isinstance(item, str) and not os.path.lexists(item) for item in given):
-        entries = logs.list_log(given)
+    elif isinstance(given, list | tuple) and all(map(_is_entry, given)):
+        entries = logs.list_log(setting.respelt(given))
     if entries and not surely and {"x", "y"} <= set(entries[0].words) and "t" in entries[0].words:
         return None  # The header of a track that has no rows.
     if entries is None and surely:
         raise InputError("these observations are no log of actions")
-    return None if entries is None else [entry.words for entry in entries if entry.words]
+    return entries
+
+
+def _is_entry(item: Any) -> bool:
+    """A name is a track's file if it has a suffix, and there is such a file."""
+    if isinstance(item, str):
+        return not (Path(item).suffix and os.path.lexists(item))
+    return item is None or isinstance(item, Mapping)

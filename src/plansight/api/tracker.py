@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from plansight.runtime.vision.perception import Vision
 
 MAX_LAG = 10_000
+FIRST = r"^((frame|entry|row) 0(?=[,: ]))?"
 REPLAYED = 256  # Of the empty frames before the first that shows what kind of stream this is.
 
 
@@ -28,6 +29,7 @@ class Tracker:
     vision   An ONNX file or a function. Frames are then pictures.
     lag      The state is given for the frame so many before the newest, in the light of those that followed it.
     recover  Whether to pick up the trace again after what the domain forbids. Without, this is the plain filter.
+    scene    Frames are then positions or actions in it, and the model may be None.
 
     The other options are those of `align` and `recognize`. `stay`, `skip` and `weight` adapt unless `stay` is given.
 
@@ -35,11 +37,14 @@ class Tracker:
     >>> estimate = [tracker.update(frame) for frame in (None, {"holding(a)": 0.99})][-1]
     >>> "(holding a)" in estimate.state, estimate.intent, estimate.next_action
     (True, ['(on a b)'], '(stack a b)')
+    >>> tracker = Tracker(None, scene={"places": {"door": [0, 4], "desk": [3, 3]}})
+    >>> [tracker.update([0, y]).intent for y in (0, 0.5, 1)][-1]
+    ['door']
     """
 
     def __init__(
         self,
-        model: ModelLike,
+        model: ModelLike | None = None,
         goals: Any = None,
         vision: "Vision | None" = None,
         lag: int = 0,
@@ -51,27 +56,40 @@ class Tracker:
         clip: float | None = None,
         **options: Any,
     ) -> None:
-        if model is None or kind == "track" or options.get("scene") is not None:
-            raise InputError("a Tracker takes no track; use ps.Follower(model, scene), or recognize the track so far")
+        in_scene = options.get("scene") is not None
+        if not in_scene and (model is None or kind == "track"):
+            raise InputError("give a model, or for a track a scene, with --scene (scene= in Python)")
+        if in_scene and vision is not None:
+            raise InputError("in a scene the frames are positions or actions; `track` makes positions of depth frames")
         if require_count("lag", lag, 0) > MAX_LAG:
             raise LimitError(f"a lag of {lag:,} frames is past the limit of {MAX_LAG:,}; align smooths whole sequences")
-        self.model, self.lag = compile(model), int(lag)
-        kind = kind or (None if self.model.origin.language == "pddl" else "actions")
+        self.model, self.lag = None if model is None else compile(model), int(lag)
+        if self.model and not in_scene and self.model.origin.language != "pddl":
+            kind = kind or "actions"
         if vision is not None:
             from plansight.runtime.vision.perception import open_vision
 
             vision = open_vision(vision)
         self._reading, self._vision = Reading(list_labels(labels), kind, logits, clip), vision
         given = {name: value for name, value in {"goals": goals, **options}.items() if value is not None}
-        self._following = Following(self.model, self.lag, bool(recover), clip == 0, given)
+        if self.model is None or in_scene:
+            from plansight.api.scene_streams import Scene
+
+            self._following: Following | Scene = Scene(self.model, self._reading, given)
+        else:
+            self._following = Following(self.model, self.lag, bool(recover), clip == 0, given)
         self.reset()
 
     def __repr__(self) -> str:
-        return f"<Tracker on {self.model.origin.problem_name} after {self.n_frames:,} frames>"
+        name = self.model.origin.problem_name if self.model else "a scene"
+        return f"<Tracker on {name} after {self.n_frames:,} frames>"
 
     def reset(self) -> None:
         """Forget all frames, and the rates that were fitted to them."""
-        self._reader = Reader(self.model, self._reading, self._vision)
+        following = self._following
+        self._reader: Any = following
+        if isinstance(following, Following):
+            self._reader = Reader(self.model or following.model, self._reading, self._vision)
         self._kind: str | None = None
         self._follow: Follow = self._following.begin(self._reader, self._following.guess(self._reading.kind))
         self._log_likelihood: float | None = 0.0
@@ -81,22 +99,20 @@ class Tracker:
         """Take the next frame. If it is refused, the tracker is as it was.
 
         It is a row of probabilities per state, atom or action; a dict of them by name; a list of the true atoms; an
-        action; a picture; or None for no evidence.
+        action; a picture; or None for no evidence. In a scene it is [x, y], a dict of t, x and y, an action or None.
         """
         try:
             seen = self._reader.read(frame)
-        except InputError as error:
-            error.args = (
-                f"frame {self.n_frames}" + re.sub(r"^((frame|entry|row) 0(?=[,: ]))?", _joint, error.message),
-            )
-            raise
-        if seen is not None and self._kind is None:
-            self._settle(seen.kind)
-        elif seen is not None and (seen.kind == "actions") != (self._kind == "actions"):
-            began = f"this stream began with {self._kind}, and cannot go on with {seen.kind}"
-            raise InputError(f"frame {self.n_frames}: {began}; keep a tracker for each")
-        try:
+            if seen is not None and self._kind is None:
+                self._settle(seen.kind)
+            elif seen is not None and (seen.kind == "actions") != (self._kind == "actions"):
+                began = f"this stream began with {self._kind}, and cannot go on with {seen.kind}"
+                raise InputError(f"{began}; keep a tracker for each")
             step = self._follow(seen)
+        except InputError as error:
+            if error.file is None:
+                error.args = (f"frame {self.n_frames}" + re.sub(FIRST, _joint, error.message),)
+            raise
         except UnexplainedError as error:
             error.args, error.frame = (re.sub(r"frame \d+", f"frame {self.n_frames}", str(error)),), self.n_frames
             raise

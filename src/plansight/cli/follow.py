@@ -1,6 +1,6 @@
 """Standard input and --follow, for align and recognize."""
 
-import json
+import re
 import shutil
 import sys
 import tempfile
@@ -12,13 +12,15 @@ from typing import IO, Any
 
 import click
 
+from plansight import limits
 from plansight.cli import options, output
-from plansight.errors import InputError, LimitError
-from plansight.files import os_errors
+from plansight.errors import InputError
+from plansight.files import os_errors, parse_json
 
 STDIN = "standard input"
-MAX_LINE = 2**28  # Bytes.
-WHOLE_ONLY = ("best", "errors", "report", "plan_out", "method", "jobs", "samples")
+JSON = re.compile(r'[{[]|null$|"(?![^"]*"[,;\t])')  # A quote may also begin a row of a table.
+WHOLE_ONLY = ("best", "errors", "report", "plan_out", "jobs")
+SCENE_ONLY = ("method", "samples")
 
 
 def streaming(command: Callable[..., None]) -> Callable[..., None]:
@@ -60,14 +62,21 @@ def _follow(obs: str | None, given: dict[str, Any]) -> None:
 
     if obs is None:
         raise InputError("--follow needs observations; give --obs - for standard input")
-    if stray := next((name for name in WHOLE_ONLY if given.pop(name, None) is not None), None):
+    in_scene = given.get("scene") is not None
+    refused = WHOLE_ONLY if in_scene else WHOLE_ONLY + SCENE_ONLY
+    if stray := next((name for name in refused if given.pop(name, None) is not None), None):
         raise InputError(f"--{stray.replace('_', '-')} is for a whole sequence, and does not go with --follow")
-    model: Any = options.compiled(given) if given["model"] and not given.get("scene") else None
-    if model and not isinstance(model, HierarchicalModel) and given.get("goals", "") is None:
+    model: Any = options.compiled(given)
+    if model and not in_scene and not isinstance(model, HierarchicalModel) and given.get("goals", "") is None:
         raise InputError("list the candidate goals with --goals FILE, a formula or atom list each")
-    given = {name: value for name, value in given.items() if name not in ("model", "k", "seed") and value is not None}
-    tracker = Tracker(model, **given)
-    for line, frame in _frames(obs, "vision" in given):
+    unused = ("model", "k") if in_scene else ("model", "k", "seed")
+    given = {name: value for name, value in given.items() if name not in unused and value is not None}
+    tracker, frames = Tracker(model, **given), _frames(obs, "vision" in given)
+    if in_scene:
+        from plansight.api.scene_streams import named_rows
+
+        frames = named_rows(frames)
+    for line, frame in frames:
         try:
             output.say_json(tracker.update(frame).to_dict())
         except InputError as error:
@@ -100,16 +109,11 @@ def _frames(obs: str, seeing: bool) -> Iterator[tuple[int | None, Any]]:
 
 def _lines(file: IO[bytes], name: str) -> Iterator[tuple[int, Any]]:
     """JSON, or else bare text: an action, a state's atoms, or a picture's path."""
-    for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), b""), 1):
-        if len(line) == MAX_LINE:
-            raise LimitError(f"{name}:{number}: this line is past the limit of {MAX_LINE:,} bytes")
+    for number, line in enumerate(iter(lambda: file.readline(limits.TEXT_BYTES.value + 1), b""), 1):
+        limits.TEXT_BYTES.check(len(line), f"{name}:{number}: this line")
         try:
             text = line.decode("utf-8-sig").strip()
-            if text and not text.startswith((";", "#")):
-                yield number, json.loads(text) if text[0] in '{["' or text == "null" else text
         except UnicodeError:
             raise InputError("this is not UTF-8 text; --follow reads JSON Lines", name, number) from None
-        except json.JSONDecodeError as error:
-            raise InputError(f"this is not a frame in JSON: {error.msg}", name, number, error.colno) from None
-        except (RecursionError, ValueError):
-            raise InputError("this JSON is nested too deeply, or holds too long a number", name, number) from None
+        if text.strip(",;") and not text.startswith((";", "#")):
+            yield number, parse_json(text, name, number) if JSON.match(text) else text

@@ -43,6 +43,17 @@ def test_finds_the_floor_beside_a_larger_wall(pitch, monkeypatch):
     assert [person.metres for person in found.people] == pytest.approx([1.8], abs=0.3)
 
 
+@pytest.mark.parametrize("steps", [5000, 4000, 100])
+def test_another_depth_unit_is_noticed(steps):
+    office, rng = Office(ps.compile("office"), 160), np.random.default_rng(0)
+    people = [body(point, 0, 0, 1.75, (9, 9, 9)) for point in np.linspace([2.3, 0.6], [4.1, 0.6], 12)]
+    frames = [(office.empty.with_shapes(shapes).sensed(rng) * (steps / 1000)).astype(np.uint16) for shapes in people]
+    camera = office.camera | {"depth_unit_m": None}
+    with pytest.raises(ps.InputError, match="depth_scale"):
+        ps.track(frames, camera)
+    assert len(ps.track(frames, camera | {"depth_scale": steps}).people) == 1
+
+
 def test_from_a_dataset_to_an_intent(run, tmp_path):
     run("dataset", "office", "--out", "d", "--traces", 1, "--pixels", 160, "--seed", 0)
     found = run(

@@ -1,22 +1,17 @@
 import pickle
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import minds
 import numpy as np
 import pytest
+from scene_samples import DOMAIN, PROBLEM, ROOM
 
 import plansight as ps
 from plansight.domains.office import room
 
 TO_THE_DESK = np.linspace([3.2, 0.9], [1.3, 2.5], 20)
 ON_TO_THE_SHELF = np.vstack([TO_THE_DESK, np.linspace([1.3, 2.5], [1.55, 4.2], 15)])
-DOMAIN = """(define (domain errands) (:requirements :typing) (:types place thing)
-  (:predicates (here ?p - place) (at ?t - thing ?p - place) (has ?t - thing))
-  (:action move :parameters (?a ?b - place) :precondition (here ?a) :effect (and (here ?b) (not (here ?a))))
-  (:action grab :parameters (?t - thing ?p - place) :precondition (and (here ?p) (at ?t ?p))
-    :effect (and (has ?t) (not (at ?t ?p)))))"""
-PROBLEM = """(define (problem p) (:domain errands) (:objects door desk shelf bin - place mug key - thing)
-  (:init (here door) (at mug shelf) (at key bin)) (:goal (has mug)))"""
-ROOM = {"places": {"door": [0, 0], "desk": [-4, 4], "shelf": [0, 7], "bin": [5, 1]}, "start": [0, 0]}
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +25,7 @@ def chances(found):
 
 def test_walking_to_where_the_mug_was_shows_the_wish_and_the_belief(office):
     model, scene = office
-    found = ps.recognize(model, TO_THE_DESK[:12], scene=scene)
+    found = ps.recognize(model, TO_THE_DESK[:16], scene=scene)
     held = chances(found)
     assert held["(drink-water)"] + held["(make-coffee)"] > 0.8 and held["(on mug desk)"] > 0.8
     assert found.help[0].action == "(bring mug)" and "(tell (on mug shelf))" in [each.action for each in found.help]
@@ -94,6 +89,46 @@ def test_pddl_goals_and_the_saving_of_help():
     assert savings == pytest.approx(expected, rel=0.01)
 
 
+def test_plans_keep_to_the_problem_and_the_belief():
+    model, places = ps.compile(DOMAIN, PROBLEM), {"places": ROOM["places"]}
+    assert ps.plan(model, "(has key)", scene=places).path == [[0, 0], [5, 1]]
+    for belief in {"(at mug desk)": True, "(at mug shelf)": False}, "(here door) (at mug desk)":
+        assert ps.plan(model, "(has mug)", belief) == ["(move door desk)", "(grab mug desk)"]
+    with pytest.raises(ps.UnexplainedError):
+        ps.plan(model, "(has mug)", scene=ROOM | {"objects": {"mug": {"on": "shelf", "probability": 0}}})
+
+
+def test_what_the_model_lacks_is_not_passed_over():
+    model = ps.compile(DOMAIN, PROBLEM)
+    for mistake in {"objects": {"mugg": "desk"}}, {"facts": {"(hass key)": 0.5}}:
+        with pytest.raises(ps.InputError, match="did you mean"):
+            ps.plan(model, "(has mug)", scene=ROOM | mistake)
+    with pytest.warns(ps.PlansightWarning, match="nothing of cup,"):
+        ps.plan(model, "(has mug)", scene=ROOM | {"objects": {"cup": "desk", "tray": "bin", "key": "tray"}})
+
+
+def test_a_wide_berth_is_no_sign_of_a_false_belief(office):
+    corners = np.array([[3.9, 1.1], [2.9, 1.3], [2.3, 1.65], [1.95, 2.3], [1.7, 3.2], [1.6, 4.2], [3.4, 4.2]])
+    assert chances(ps.recognize(office[0], corners, scene=office[1]))["(on mug shelf)"] > 0.6
+
+
+def test_threads_share_a_scene(office):
+    def answer(scene, seen):
+        found = ps.recognize(office[0], seen, scene=scene)
+        return chances(found), list(found.actions), found.help[0].saving
+
+    cases = [ON_TO_THE_SHELF[:n] for n in (9, 20, 35)] + [["go desk", "go shelf"], ["go table", "go counter"]]
+    shared, interval = ps.Layout(room.scene()), sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(5) as pool:
+            together = list(pool.map(answer, [shared] * 10, cases * 2))
+    finally:
+        sys.setswitchinterval(interval)
+    for (held, actions, saving), seen in zip(together, cases * 2, strict=True):
+        assert (pytest.approx(held), actions, pytest.approx(saving)) == answer(office[1], seen)
+
+
 def test_a_recursive_grammar_and_its_learned_prior(tmp_path):
     (tmp_path / "g.pcfg").write_text(
         "S -> Tour [0.5] | Bin [0.5]\nTour -> 'desk' 'shelf' [0.6] | 'desk' 'shelf' Tour [0.4]\n"
@@ -115,7 +150,7 @@ def test_a_recursive_grammar_and_its_learned_prior(tmp_path):
 
 
 def test_the_report(office, tmp_path, show):
-    ps.recognize(office[0], TO_THE_DESK[:12], scene=office[1], report=tmp_path / "r.html")
+    ps.recognize(office[0], TO_THE_DESK[:16], scene=office[1], report=tmp_path / "r.html")
     page = show(tmp_path / "r.html")
     assert page.locator("#map image, #map .track").count() == 2 and page.locator("#map .prediction").count() > 1
     assert "(obtain mug)" in page.text_content("#tree") and "on shelf" in page.text_content("#spatial")

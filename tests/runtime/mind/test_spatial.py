@@ -29,6 +29,17 @@ def test_queries_equal_counts_over_drawn_worlds():
     assert not tree.sample(0).drawn
 
 
+def test_a_drawn_world_follows_chains_and_refuses_typos():
+    tree = ps.Layout(SCENE | {"start": "Desk"}).tree
+    for world in map(tree.sample, range(30)):
+        assert world.holds("(at mug desk)") == (world.holds("(on mug tray)") and world.holds("(on tray desk)"))
+        assert world.holds("(in mug fridge)") == (world.holds("(on mug tray)") and world.holds("(in tray fridge)"))
+    for typo in "(on mugg tray)", "(in mug frige)", "(ful mug)":
+        with pytest.raises(ps.InputError, match="did you mean"):
+            world.holds(typo)
+    assert [tree.reachable("mug"), tree.reachable("mug", "vault")] == pytest.approx([0.52, 0.16])
+
+
 def test_actions_change_it():
     tree = ps.Layout(SCENE).tree
     stored = tree.after("(take tray)").after("(put-in tray fridge)")

@@ -31,6 +31,20 @@ def test_sharpens_with_distance_whatever_the_frame_rate():
         assert chances(same) == pytest.approx(chances(slow), abs=0.005)
 
 
+@pytest.mark.parametrize("method", [None, "enumeration"])
+def test_standing_at_a_place_counts_for_it_whatever_the_frame_rate(method):
+    scene, found = {"places": {"near": [4, 0], "far": [8, 0]}}, []
+    for fps in 2, 30:
+        times = np.arange(0, 7.01, 1 / fps)
+        track = {"t": times, "x": times.clip(max=4), "y": 0 * times}
+        found += [chances(each, scene, method=method)["near"] for each in (track, np.c_[track["x"], track["y"]])]
+    assert found == pytest.approx([found[0]] * 4, abs=0.003) and found[0] > 0.95
+    hidden = track | {"x": np.where(times > 4.01, np.nan, times)}
+    assert chances(hidden, scene, method=method)["near"] < 0.6
+    onward = track | {"t": np.arange(300) / 30, "x": np.append(track["x"], np.linspace(4, 7, 89)), "y": np.zeros(300)}
+    assert chances(onward, scene, method=method)["far"] > 0.9
+
+
 def test_follows_a_change_of_mind_and_jitter():
     assert chances(line((0, 0), (5, 1.25), (6, 0.17)))["desk"] > 0.8
     shaky = line((0, 0), (5, 1.25), step=0.04)
@@ -52,13 +66,6 @@ def test_walls_change_the_answer_and_an_unreachable_place_is_named():
         chances(track, scene | {"places": {"vault": places["vault"]}})
     with pytest.raises(ps.InputError, match="same frame"):
         chances(track * 100, scene)
-
-
-def test_live_equals_whole():
-    track, follower = line((0, 0), (3, 1), (5, -1), step=0.17), ps.Follower(None, SCENE)
-    live, whole = [follower.update(point) for point in track], ps.recognize(None, track, scene=SCENE)
-    for each, expected in zip(live, whole.history, strict=True):
-        assert [e.probability for e in each.intents] == pytest.approx([e.probability for e in expected])
 
 
 def test_priors_are_given_or_learned():
@@ -91,6 +98,8 @@ def test_real_walkers(corpus):
         "My walk\n\nY;Time (s);X;note\r\n2;0;1;starts\r\n\r\n2,5;0,5;1,5;\r\n",
         "y,t,x\n2,0,1\n2.5,0.5,1.5\n",
         "0.0 1.0 2.0\n0.5 1.5 2.5\n",
+        "time,x,y\n1970-01-01T00:00:00Z,1,2\n1970-01-01 01:00:00.5+01:00,1.5,2.5\n",
+        "t,x,y,z\n0:00:00,1,2,NaN\n00:00:00.500,1.5,2.5,1\n",
         "person,frame,t [ms],x_cm,y_cm\nann,0,0,100,200\nann,1,500,150,250\n",
     ],
 )
@@ -103,7 +112,7 @@ def test_tracks_as_people_save_them(tmp_path, text):
 def test_the_command(run, tmp_path, show):
     (tmp_path / "s.yaml").write_text("places:\n  no: [8, 2]\n  <b>on: {x: 8, y: -2}\n")
     (tmp_path / "two.csv").write_text("track,t,x,y\na,0,0,0\nb,0,0,0\na,1,4,1\nb,1,4,-1\n")
-    (tmp_path / "one.csv").write_text("t,x,y\n0,0,0\n1,,\n2,4,1\n")
+    (tmp_path / "one.csv").write_text("t,x,y\n0,0,0\n1,NaN,\n2,4,1\n")
     both = run("recognize", "--scene", "s.yaml", "--obs", "two.csv", "--json")["recognitions"]
     assert [each["intents"][0]["intent"] for each in both] == [["no"], ["<b>on"]]
     found = run(

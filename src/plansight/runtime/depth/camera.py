@@ -21,6 +21,7 @@ class Camera(NamedTuple):
 
     matrix: Floats
     unit: float  # Metres for each step of a depth.
+    unit_given: bool
     size: tuple[int, int] | None
     fps: float | None
     colour: Floats  # The projection (3, 4) into the colour picture.
@@ -54,6 +55,7 @@ def read_camera(source: Any) -> Camera:
         return Camera(
             matrix,
             unit if unit <= 1 else 1 / unit,  # Open3D and TUM give the steps in a metre.
+            not known.keys().isdisjoint(UNITS),
             (width, height) if width and height else None,
             number(known["fps"], "fps", 1e-3) if "fps" in known else None,
             _matrix(known.get("k_rgb", matrix)) @ np.column_stack([turn, shift]),

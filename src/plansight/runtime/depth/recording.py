@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from plansight.arrays import Array, Floats
 from plansight.errors import InputError
 from plansight.runtime.depth.camera import Camera
-from plansight.runtime.vision.frames import image_files, open_image, picture_errors
+from plansight.runtime.vision.frames import image_files, open_image, opened
 
 FPS = 30.0
 DEPTH_MODES = ("I;16", "I;16B", "I;16L", "I")
@@ -48,7 +47,7 @@ class Recording:
         given = self.frames[frame]
         file = str(given) if isinstance(given, str | os.PathLike) else None
         if file:
-            with picture_errors(file), Image.open(file) as image:
+            with opened(file) as image:
                 given = np.asarray(image) if image.mode in DEPTH_MODES else np.empty(0)
         values = np.asarray(given)
         if values.ndim != 2 or values.dtype.kind not in "fiu" or values.dtype.itemsize < 2 or min(values.shape) < 16:
@@ -86,5 +85,5 @@ class Recording:
 
 
 def _is_depth(file: Path) -> bool:
-    with picture_errors(file), Image.open(file) as image:
+    with opened(file) as image:
         return image.mode in DEPTH_MODES

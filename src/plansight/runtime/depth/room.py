@@ -14,6 +14,8 @@ from plansight.runtime.motion.maps import Map
 CELL, RANGE = 0.05, 15.0  # Of the map, in metres.
 LOW, HIGH = 0.2, 1.9  # The heights between which a thing is in a walker's way.
 HEADS = 1.1, 2.2  # The heights of people who are upright.
+GIANT, MOUNTS = 3.0, (0.3, 5.0)  # Nobody is so tall; and the heights at which cameras commonly are.
+UNIT_ADVICE = "give the camera's depth_scale: the steps in a metre, such as 5000 for TUM, or 1000 if it is millimetres"
 TRIALS, POINTS, PLANES = 300, 3000, 5
 PROBES = 0.1, 0.6, 1.0  # A cell is free if the camera sees through it at one of these heights.
 
@@ -39,6 +41,8 @@ class Room:
         self.points = (rays * self.background[..., None])[steady & (self.background < RANGE)]
         movers = [rays[mask] * depth[mask, None] for depth in samples if (mask := self.moving(depth)).sum() > 50]
         self.normal, self.elevation = _floor(self.points, movers, camera.up)
+        if not camera.unit_given:
+            _require_human_scale(self.elevation, _tops(movers, self.normal, self.elevation))
         forward = np.array([0, -1, 0] if abs(self.normal[2]) > 0.98 else [0, 0, 1])
         forward = forward - forward @ self.normal * self.normal
         forward /= np.linalg.norm(forward)
@@ -97,6 +101,18 @@ def _background(samples: Array) -> tuple[Array, Flags]:
     return mean, (agreeing > 0) & (agreeing >= (len(samples) - counts) / 3)
 
 
+def _tops(movers: Sequence[Array], normal: Floats, offset: float) -> Floats:
+    return np.array([np.percentile(mover @ normal + offset, 97) for mover in movers])
+
+
+def _require_human_scale(elevation: float, tops: Floats) -> None:
+    """Depth in another unit makes a room of giants or of dolls, in which the wrong people or none would be found."""
+    top = float(np.median(tops)) if len(tops) else 0
+    if top > GIANT or not MOUNTS[0] < elevation < MOUNTS[1]:
+        moving = f", and what moves is {top:.1f} m tall" * (top > GIANT)
+        raise InputError(f"in millimetres, the camera is {elevation:.1f} m above the floor{moving}; {UNIT_ADVICE}")
+
+
 def _floor(points: Array, movers: Sequence[Array], up: Floats | None) -> tuple[Floats, float]:
     """The upward normal, and the camera's height. Of the large planes with nothing behind them, the floor is the one
     over which people are of people's height; and of those, the one that is most nearly below the camera."""
@@ -121,12 +137,12 @@ def _floor(points: Array, movers: Sequence[Array], up: Floats | None) -> tuple[F
 
     def merit(normal: Floats, offset: float) -> float:
         heights, margins = some @ normal + offset, tolerance(some[:, 2])
-        tops = np.array([np.percentile(mover @ normal + offset, 97) for mover in movers])
+        tops = _tops(movers, normal, offset)
         human = float(((tops > HEADS[0]) & (tops < HEADS[1])).mean()) if movers else 0
         upright = -normal[1] if up is None else 4 * normal @ up / np.linalg.norm(up)
         support = min(0.1, float((np.abs(heights) < margins / 3).mean()))
         return float(2 * human + upright + 10 * support - 10 * (heights < -1.5 * margins).mean() - 9 * (offset < 0.1))
 
     if not planes:
-        raise InputError("no floor can be found: the frames have too few readings within range; check the depth unit")
+        raise InputError(f"no floor can be found: the frames have too few readings within range; {UNIT_ADVICE}")
     return max(planes, key=lambda plane: merit(*plane))

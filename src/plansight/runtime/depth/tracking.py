@@ -18,7 +18,7 @@ from plansight.runtime.motion.planner import length_of
 from plansight.runtime.results import FrozenList, Record, Result
 
 SAMPLES = 40  # Frames that make the background.
-COLUMNS = 220  # About so many of a frame's are looked at.
+COLUMNS = 220  # About so many pixels of a frame's longer side are looked at.
 MAP, SCENE, TRACKS = "map.yaml", "scene.json", "track-*.csv"
 FILES = (MAP, "map.pgm", SCENE, TRACKS)
 
@@ -32,7 +32,7 @@ class Tracking(Result):
     KEYS = ("tracks", "map", "scene", "people", "objects", "floor", "frames")
 
     def __init__(self, recording: Recording, boxes: Sequence[Box]) -> None:
-        step, n = max(1, round(recording.shape[1] / COLUMNS)), len(recording)
+        step, n = max(1, round(max(recording.shape) / COLUMNS)), len(recording)
         samples = {at: recording.depth(at, step) for at in np.linspace(0, n - 1, min(n, SAMPLES)).astype(int).tolist()}
         room = Room(recording.camera, recording.camera.rays(recording.shape, step), step, np.array([*samples.values()]))
         linker = Linker(max(1, n - 1) / max(1e-3, float(np.ptp(recording.times))))

@@ -1,6 +1,6 @@
 """What a tracker knows after a frame."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -19,7 +19,7 @@ NO_PLAN = "this is no part of any plan that explains what came before"
 
 
 class Place(NamedTuple):
-    state: Words
+    state: Words | Callable[[], frozenset[str]]  # Packed; or in a scene, a way to its atoms.
     number: int | None  # In the graph, if there is one.
     confidence: float | None
 
@@ -52,7 +52,7 @@ class Estimate(Result):
         *("anomaly", "surprise", "log_likelihood", "stay", "skip", "weight", "method", "exact"),
     )
 
-    def __init__(self, model: Model, n_frames: int, log_likelihood: float | None, step: Step) -> None:
+    def __init__(self, model: Model | None, n_frames: int, log_likelihood: float | None, step: Step) -> None:
         self._model, self._step, place = model, step, step.places[0]
         anomaly = step.reason and Record(start=n_frames - step.lasted, end=n_frames, reason=step.reason)
         vars(self).update(
@@ -68,6 +68,25 @@ class Estimate(Result):
             method=step.method,
             exact=step.exact,
         )
+        if step.outlook and "path" in step.outlook.KEYS:
+            vars(self)["KEYS"] = (
+                *self.KEYS,
+                "beliefs",
+                "help",
+                "path",
+                *(["desires"] * ("desires" in step.outlook.KEYS)),
+            )
+
+    def __getattr__(self, name: str) -> Any:
+        """What only a scene has."""
+        if name not in vars(self).get("KEYS", ()):
+            raise AttributeError(f"an estimate has no '{name}'")
+        return getattr(self._step.outlook, name)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """For worker processes, to which functions cannot be sent."""
+        named = {"state": self.state, "segments": self.segments}
+        return vars(self) | named | {"_step": self._step._replace(places=())}
 
     frame: int
     n_frames: int
@@ -84,20 +103,20 @@ class Estimate(Result):
     exact: bool
 
     def __repr__(self) -> str:
-        return f"<Estimate of frame {self.frame:,}: {' '.join(sorted(self.state))}{', anomaly' * bool(self.anomaly)}>"
+        names = " ".join(sorted(self.state) or self.intent or ())
+        return f"<Estimate of frame {self.frame:,}: {names}{', anomaly' * bool(self.anomaly)}>"
 
     @cached_property
     def state(self) -> frozenset[str]:
-        return self._model.true_atoms(self._step.places[0].state)
+        return self._atoms(self._step.places[0])
 
     @cached_property
     def segments(self) -> list[Record]:
         """The runs of one state from `frame` to the newest frame: `state`, `index`, `start` and `end`."""
         found, end = [], self.frame
-        for _, run in groupby(self._step.places, lambda place: (place.number, place.state.tobytes())):
-            place, *others = run
-            start, end = end, end + 1 + len(others)
-            found.append(Record(state=self._model.true_atoms(place.state), index=place.number, start=start, end=end))
+        for (number, state), run in groupby(self._step.places, lambda place: (place.number, self._atoms(place))):
+            start, end = end, end + len(list(run))
+            found.append(Record(state=state, index=number, start=start, end=end))
         return FrozenList(found)
 
     @property
@@ -123,3 +142,9 @@ class Estimate(Result):
     def anomalies(self) -> list[Record]:
         """`anomaly` as a list, as the other results have it."""
         return FrozenList([self.anomaly] if self.anomaly else [])
+
+    def _atoms(self, place: Place) -> frozenset[str]:
+        if callable(place.state):
+            return place.state()
+        assert self._model is not None
+        return self._model.true_atoms(place.state)

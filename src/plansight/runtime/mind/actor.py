@@ -1,25 +1,37 @@
 """The model of the actor: its hypotheses, and how each kind of event turns one into others.
 
-It holds no strategy. An event is a method's name with its arguments, and `outcomes` gives the hypotheses that it may
-lead to, with their probabilities. What these leave of 1 is ruled out.
+It holds no strategy. An event is a method's name, or a function, with its arguments. `outcomes` gives the hypotheses
+that it may lead to, with their probabilities. What these leave of 1 is ruled out.
 """
 
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import lru_cache
+from threading import RLock
 from typing import Any, NamedTuple, TypeAlias
 
 from plansight.arrays import Flags
 from plansight.grammar.names import format_name, split_name
 from plansight.runtime.mind.facts import INSIDE, Atom, is_location
-from plansight.runtime.mind.wants import Belief, Costs, Intent, Plan, Step, Wants, normalise
+from plansight.runtime.mind.wants import UNCHANGED, Belief, Changes, Costs, Intent, Plan, Step, Wants, normalise
 
 UNDRAWN = -1
-UNDECIDED = Plan((), ())
 OPEN_MIND = 1e-3  # The weight, when the actor thinks again, of what it would never have believed at first.
+KEPT = 4096  # Of each kind of answer that is remembered.
+
+
+class Dropped(Plan):
+    """Stands for the plan of an actor who has none. It keeps the work that was done for the last one."""
+
+    def __init__(self, work: tuple[str, ...], since: Changes) -> None:
+        super().__init__((), (), None, since)
+        self.work = work
+
+
+UNDECIDED = Dropped((), UNCHANGED)
 
 
 class Hypothesis(NamedTuple):
-    """Beliefs and facts are all about the scene as it was at the start. What the plan has changed follows from it."""
+    """Beliefs and facts are all about the scene as it was at the start."""
 
     taste: int
     first: Belief  # What the actor believed when it set out.
@@ -29,10 +41,21 @@ class Hypothesis(NamedTuple):
     plan: Plan = UNDECIDED
     done: int = 0  # Steps of the plan.
     detour: int = -1  # The site that the actor was bound for when it gave up its last plan.
+    changes: Changes = UNCHANGED  # What the actions of a log have done. On a track, that follows from the plan.
+    gaps: bool = False  # Whether the log has missed a step.
 
     @property
     def site(self) -> int:
         return self.plan.site(self.done)
+
+    @property
+    def last_site(self) -> int:
+        """Where it last did something, or went for nothing; or -1."""
+        return self.plan.site(self.done - 1) if self.done and self.detour < 0 else self.detour
+
+    @property
+    def work(self) -> tuple[str, ...]:
+        return tuple(step.action for step in self.plan.steps[: self.done] if not step.walks)
 
 
 Event: TypeAlias = tuple[Any, ...]
@@ -46,15 +69,17 @@ class Actor:
         likeliest = tuple(int(v.beliefs.argmax()) for v in self.variables)
         self.blank = Hypothesis(0, likeliest, likeliest, (UNDRAWN,) * len(likeliest), (0,) * len(likeliest))
         self.intents: dict[Intent, bool] = {}  # All that have come up, and whether there is a way to carry them out.
-        self._views, self._stranded = cache(self._list_views), cache(lambda intent: Plan(intent, ()))
+        self.lock = RLock()  # Held by whoever asks it something, as its answers are kept.
+        self._views, self._dropped = lru_cache(KEPT)(self._list_views), lru_cache(KEPT)(Dropped)
+        self._stranded = lru_cache(KEPT)(lambda intent, since: Plan(intent, (), None, since))
 
     def opening(self) -> list[Event]:
         """What turns `blank` into the actor as it sets out, but for its plan."""
         return [("taste",), *(("believe", at) for at in self.wants.asked)]
 
     def outcomes(self, event: Event, hypothesis: Hypothesis) -> Outcomes:
-        method: Callable[..., Outcomes] = getattr(self, event[0])
-        return method(hypothesis, *event[1:])
+        method: Callable[..., Outcomes] = event[0] if callable(event[0]) else getattr(Actor, event[0])
+        return method(self, hypothesis, *event[1:])
 
     def taste(self, h: Hypothesis) -> Outcomes:
         return [(h._replace(taste=at), 1 / len(self.wants.tastes)) for at in range(len(self.wants.tastes))]
@@ -65,12 +90,26 @@ class Actor:
 
     def waver(self, h: Hypothesis) -> Outcomes:
         """The actor drops its plan."""
-        return [(h._replace(plan=UNDECIDED, done=0, detour=-1), 1.0)]
+        work = h.work if self.wants.resumes and h.site >= 0 else ()
+        return [(h._replace(plan=self._dropped(work, h.plan.since) if work else UNDECIDED, done=0, detour=-1), 1.0)]
 
-    def decide(self, h: Hypothesis, costs: Costs | None) -> Outcomes:
-        if h.plan is not UNDECIDED:
+    def decide(self, h: Hypothesis, costs: Costs | None, intent: Intent | None = None) -> Outcomes:
+        """It takes a plan from where things stand, or one that begins with work that it has done."""
+        if not isinstance(dropped := h.plan, Dropped):
             return [(h, 1.0)]
-        return [(h._replace(plan=plan), p) for plan, p in self._plans(h, costs) if self.intent in (None, plan.intent)]
+        options = [(plan, 0, p) for plan, p in self._plans(h, costs, h.changes)]
+        for plan, p in self._plans(h, costs, dropped.since) if dropped.work else ():
+            if 0 < (done := _resume(plan, dropped.work)[1]) < len(plan.steps):
+                options.append((plan, done, p))
+        # Where it can go on, it does not start again; nor does it turn to what needs no doing.
+        begun = {plan.intent for plan, done, _ in options if done}
+        options = [(plan, done, p) for plan, done, p in options if done or plan.intent not in begun]
+        options = [option for option in options if option[0].steps or not h.changes]
+        total = max(1.0, sum(p for _, _, p in options))
+        wanted = self.intent or intent
+        return [
+            (h._replace(plan=plan, done=done), p / total) for plan, done, p in options if wanted in (None, plan.intent)
+        ]
 
     def look(self, h: Hypothesis, seen: tuple[int, ...], costs: Costs | None, opened: int = -1) -> Outcomes:
         """The actor sees what is on the sites `seen`; and at `opened`, what is inside things, and their state."""
@@ -97,24 +136,6 @@ class Actor:
             found.append((after, p))
         return found
 
-    def unseen(self, h: Hypothesis, logged: Atom, arrival: Event) -> Outcomes:
-        """A walk that the model has no action for is made, unless it is the one that was logged."""
-        return self.outcomes(arrival, h) if self.skips(h, logged) else [(h, 1.0)]
-
-    def perform(self, h: Hypothesis, logged: Atom, arrivals: tuple[Event, ...]) -> Outcomes:
-        """The next step is done, if it is the one that was logged."""
-        if not self.does(h, logged):
-            return [(h, 1.0)]
-        if h.plan.steps[h.done].walks:
-            return self.outcomes(next(event for event in arrivals if event[1] == h.site), h)
-        return [(h._replace(done=h.done + 1, detour=-1), 1.0)]
-
-    def does(self, h: Hypothesis, action: Atom) -> bool:
-        return (step := self.step(h)) is not None and split_name(step.action) == action
-
-    def skips(self, h: Hypothesis, action: Atom) -> bool:
-        return h.site >= 0 and h.plan.steps[h.done].implied and not self.does(h, action)
-
     def tell(self, h: Hypothesis, at: int, costs: Costs | None) -> Outcomes:
         """The actor learns the truth of a variable, which has been drawn."""
         return self._replan(h._replace(belief=_with(h.belief, at, h.world[at])), costs)
@@ -138,8 +159,8 @@ class Actor:
         words[words.index(step.source, 1)] = self.wants.layout.sites[h.detour].lower()
         return step._replace(action=format_name(words))
 
-    def _plans(self, h: Hypothesis, costs: Costs | None) -> Iterator[tuple[Plan, float]]:
-        for plan, p in self.wants.plans(h.taste, h.belief, h.refuted, costs):
+    def _plans(self, h: Hypothesis, costs: Costs | None, since: Changes) -> Iterator[tuple[Plan, float]]:
+        for plan, p in self.wants.plans(h.taste, h.belief, h.refuted, costs, since):
             possible = all(self.reachable[step.site] for step in plan.steps)
             self.intents[plan.intent] = possible or self.intents.get(plan.intent, False)
             if possible:
@@ -174,16 +195,16 @@ class Actor:
 
     def _replan(self, h: Hypothesis, costs: Costs | None) -> Outcomes:
         """It keeps its plan if it can, and otherwise takes one that wastes the least of the work that it has done."""
-        if h.plan is UNDECIDED or (h.plan.steps and h.site < 0):
+        if isinstance(h.plan, Dropped) or (h.plan.steps and h.site < 0):
             return [(h, 1.0)]
-        options = list(self._plans(h, costs))
+        options = list(self._plans(h, costs, h.plan.since))
         if self.wants.steadfast:
             options = [(plan, p) for plan, p in options if plan.intent == h.plan.intent]
             if same := [(plan, p) for plan, p in options if plan.steps == h.plan.steps]:
                 return [(h._replace(plan=plan), p) for plan, p in normalise(same)]
         if not options:
-            return [(h._replace(plan=self._stranded(h.plan.intent), done=0, detour=-1), 1.0)]
-        work = [step.action for step in h.plan.steps[: h.done] if not step.walks]
+            return [(h._replace(plan=self._stranded(h.plan.intent, h.plan.since), done=0, detour=-1), 1.0)]
+        work = h.work
         resumed = {plan: _resume(plan, work) for plan, _ in options}
         most = max(kept for kept, _ in resumed.values())
         return [
@@ -199,7 +220,7 @@ class Actor:
         ]
 
 
-def _resume(plan: Plan, work: list[str]) -> tuple[int, int]:
+def _resume(plan: Plan, work: tuple[str, ...]) -> tuple[int, int]:
     """How much of the work the plan begins with, and its first step after that."""
     kept = done = 0
     for at, step in enumerate(plan.steps):

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from plansight import limits
 from plansight.arrays import Floats
 from plansight.errors import InputError, UnexplainedError, suggest
 from plansight.grammar.names import split_name, split_names
 from plansight.runtime.mind.actor import Actor
 from plansight.runtime.mind.foresight import carry_out
 from plansight.runtime.mind.senses import Senses
-from plansight.runtime.mind.strategies import MAX_HYPOTHESES, STRATEGIES, Enumeration, Space
+from plansight.runtime.mind.strategies import STRATEGIES, Enumeration, Space
 from plansight.runtime.mind.wants import Intent, Wants
 from plansight.runtime.mind.watching import Watcher
 from plansight.runtime.motion.destinations import as_pairs
@@ -45,13 +46,13 @@ class Mind:
         self.layout, self.make_wants, self.intent = layout, make_wants, intent
         self._spaces: dict[int, Space] = {}
 
-    def watcher(
-        self, points: Floats | None, noise: float, method: str | None = None, samples: int | None = None, seed: int = 0
-    ) -> tuple[Watcher, str]:
-        """For an actor who is seen at `points`, if anywhere. Returns the method too, which is chosen if None."""
+    def strategy(
+        self, points: Floats | None, method: str | None = None, samples: int | None = None, seed: int = 0
+    ) -> tuple[Enumeration, Senses]:
+        """For an actor who is seen at `points`, if anywhere."""
         gauge = Gauge(self.layout, self.layout.points if points is None else points)
         space = self._spaces.get(gauge.stands.region)
-        if space is None or space.size > MAX_HYPOTHESES:
+        if space is None or space.size > limits.HYPOTHESES.value / 2:
             space = Space(Actor(self.make_wants(gauge), gauge.reachable))
             if self.intent is not None:
                 space = Space(Actor(space.actor.wants, gauge.reachable, self._find(space, gauge)))
@@ -64,14 +65,18 @@ class Mind:
             )
         kind, usual = STRATEGIES[method]
         samples = 1 if kind is Enumeration else samples or (FEW_PARTICLES if worlds > FEW_PARTICLES else usual)
-        return Watcher(kind(space, samples, np.random.default_rng(seed)), Senses(wants, gauge), noise), method
+        return kind(space, samples, np.random.default_rng(seed)), Senses(wants, gauge)
 
     def plan(self, start: Floats | None) -> Walk:
         """What the likeliest actor does in the likeliest world."""
-        watcher = self.watcher(None if start is None else start[None], 1.0)[0]
+        watcher = Watcher(*self.strategy(None if start is None else start[None]))
         watcher.begin(watcher.senses.costs_at(start))
         best = np.bincount(watcher.strategy.numbers, watcher.strategy.weights).argmax()
-        actions, path = carry_out(watcher.actor, watcher.senses, watcher.space.hypotheses[best], start)
+        with watcher.actor.lock:
+            h = watcher.space.hypotheses[best]
+            if start is None and (site := watcher.actor.wants.origin(h.belief, h.plan)) >= 0:
+                return self.plan(self.layout.points[site])
+            actions, path = carry_out(watcher.actor, watcher.senses, h, start)
         return Walk(actions, as_pairs(path))
 
     def _find(self, space: Space, gauge: Gauge) -> Intent:

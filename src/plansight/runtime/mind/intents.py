@@ -1,7 +1,7 @@
 """The plans that a model's intents lead to: the parse trees of a hierarchy, or the cheapest plans for goals."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
+from functools import lru_cache, partial
 from itertools import islice, pairwise
 from typing import Any
 
@@ -17,8 +17,19 @@ from plansight.runtime.behaviour.costs import costs_to_go
 from plansight.runtime.goals.candidates import Goals
 from plansight.runtime.mind._derivations import list_derivations
 from plansight.runtime.mind.facts import Variable
-from plansight.runtime.mind.staging import Staged
-from plansight.runtime.mind.wants import BETA, Belief, Costs, Intent, Options, Plan, normalise, softmax
+from plansight.runtime.mind.staging import WORLDS, Staged
+from plansight.runtime.mind.wants import (
+    BETA,
+    UNCHANGED,
+    Belief,
+    Changes,
+    Costs,
+    Intent,
+    Options,
+    Plan,
+    normalise,
+    softmax,
+)
 from plansight.runtime.motion.layout import Layout
 from plansight.runtime.plans.posterior import members_of
 from plansight.runtime.plans.sampling import Sampler, actions_of
@@ -41,21 +52,27 @@ class Grammar(Staged):
         prior: Callable[[Intent], float] | None = None,
     ) -> None:
         super().__init__(layout, variables, model)
-        self.depth, self.prior, self._listed = depth, prior, cache(self._list)
+        self.depth, self.prior, self._listed = depth, prior, lru_cache(WORLDS)(self._list)
 
-    def plans(self, taste: int, belief: Belief, refuted: tuple[int, ...], costs: Costs | None) -> Options:
-        return self._listed(belief)
+    def plans(
+        self, taste: int, belief: Belief, refuted: tuple[int, ...], costs: Costs | None, since: Changes
+    ) -> Options:
+        return self._listed(belief, since)
 
-    def _list(self, belief: Belief) -> Options:
-        world: Any = self.world(self.atoms(belief))
+    def _name(self, world: Any, action: int) -> str:
+        return str(world.name(action))
+
+    def _list(self, belief: Belief, since: Changes) -> Options:
+        world: Any = self.world(self.atoms(belief, since))
         merged: dict[Any, list[Any]] = {}
         for members, chance, events in sorted(self._derive(world), key=lambda found: -found[1]):
             merged.setdefault((tuple(members), actions_of(events).tobytes()), [0, members, events])[0] += chance
-        name, options = cache(world.name), []
+        options = []
         for chance, members, events in merged.values():
-            actions = actions_of(events).tolist()
-            steps = self.steps(world, belief, actions, list(map(name, actions)))
-            plan = Plan(tuple(sorted(map(name, members))), steps, partial(Derivation.replay, world, events))
+            steps = self.steps(world, world.packed_initial_state, belief, since, actions_of(events).tolist())
+            plan = Plan(
+                tuple(sorted(map(world.name, members))), steps, partial(Derivation.replay, world, events), since
+            )
             options.append((plan, chance))
         if self.prior is not None:
             totals: dict[Intent, float] = {}
@@ -81,6 +98,8 @@ class Grammar(Staged):
 class GoalSeeking(Staged):
     """For each goal, the plans of least cost; of which the actor prefers those with less walking."""
 
+    resumes = False
+
     def __init__(
         self,
         layout: Layout,
@@ -92,34 +111,48 @@ class GoalSeeking(Staged):
     ) -> None:
         """`between` has the metres from site to site."""
         super().__init__(layout, variables, model)
-        self.candidates, self.between, self.beta, self._listed = candidates, between, beta, cache(self._list)
+        self.candidates, self.between, self.beta, self._listed = (
+            candidates,
+            between,
+            beta,
+            lru_cache(WORLDS)(self._list),
+        )
+        self._solved = lru_cache(WORLDS)(self._solve)
 
-    def plans(self, taste: int, belief: Belief, refuted: tuple[int, ...], costs: Costs | None) -> Options:
+    def plans(
+        self, taste: int, belief: Belief, refuted: tuple[int, ...], costs: Costs | None, since: Changes
+    ) -> Options:
         options: list[tuple[Plan, float]] = []
-        for chance, plans in self._listed(belief):
+        for chance, plans in self._listed(belief, since):
             walks = [(plan, rest + (costs[plan.site(0)] if costs and plan.steps else 0)) for plan, rest in plans]
             scored = [(plan, -self.beta * min(metres, 1e9)) for plan, metres in walks]
             options += [(plan, chance * share) for plan, share in softmax(scored)]
         return normalise(options)
 
-    def _list(self, belief: Belief) -> list[tuple[float, Options]]:
-        """For each goal, its prior; and its plans, with the metres from their first site on."""
-        world = self.world(self.atoms(belief))
-        (goals, prior), graph, listed = self.candidates(world), world.graph(), list[tuple[float, Options]]()
+    def _solve(self, world: Model) -> tuple[Goals, Floats, Floats, Floats]:
+        (goals, prior), graph = self.candidates(world), world.graph()
         prices = graph.costs + 1e-6  # So that no plan goes round in free actions.
-        for intent, chance, left in zip(
-            goals.intents, prior, costs_to_go(graph, goals.satisfied(graph.states), prices), strict=True
-        ):
-            found = list(islice(_cheapest(graph, prices, left), MAX_PLANS + 1))
+        return goals, prior, prices, costs_to_go(graph, goals.satisfied(graph.states), prices)
+
+    def _list(self, belief: Belief, since: Changes) -> list[tuple[float, Options]]:
+        """For each goal, its prior; and its plans, with the metres from their first site on."""
+        world, now = self.world(self.atoms(belief, UNCHANGED)), self.atoms(belief, since)
+        state = self.pack(world, now)
+        if state is None or (start := int(world.graph().find(state[None])[0])) < 0:
+            world, start = self.world(now), 0
+        (goals, prior, prices, lefts), graph, listed = self._solved(world), world.graph(), list[tuple[float, Options]]()
+        for intent, chance, left in zip(goals.intents, prior, lefts, strict=True):
+            found = list(islice(_cheapest(graph, start, prices, left), MAX_PLANS + 1))
             self.exact &= len(found) <= MAX_PLANS
-            plans = [Plan(tuple(intent), self.steps(world, belief, a, [world.actions[i] for i in a])) for a in found]
+            routes = [self.steps(world, graph.states[start], belief, since, actions) for actions in found]
+            plans = [Plan(tuple(intent), steps, None, since) for steps in routes]
             metres = [sum(self.between[a.site, b.site] for a, b in pairwise(plan.steps)) for plan in plans]
             listed.append((chance, list(zip(plans, metres, strict=True))))
         return listed
 
 
-def _cheapest(graph: Graph, prices: Floats, left: Floats) -> Iterator[list[int]]:
-    stack: list[tuple[int, list[int]]] = [(0, [])] if np.isfinite(left[0]) else []
+def _cheapest(graph: Graph, start: int, prices: Floats, left: Floats) -> Iterator[list[int]]:
+    stack: list[tuple[int, list[int]]] = [(start, [])] if np.isfinite(left[start]) else []
     while stack:
         state, actions = stack.pop()
         if not left[state]:

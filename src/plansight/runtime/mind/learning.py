@@ -9,8 +9,8 @@ from plansight.arrays import Floats
 from plansight.errors import InputError
 from plansight.progress import Progress
 from plansight.runtime.mind.inference import find_intent
+from plansight.runtime.mind.walking import Walking
 from plansight.runtime.mind.wants import Intent
-from plansight.runtime.mind.watching import Watcher
 from plansight.runtime.motion.habits import PSEUDO_COUNT, typical_noise
 from plansight.runtime.motion.tracks import Track
 from plansight.runtime.results import Record
@@ -19,14 +19,14 @@ ROUNDS = 200
 
 
 def learn(
-    watch: Callable[[Floats], Watcher], tracks: Sequence[Track], labels: Sequence[Any]
+    watch: Callable[[Floats], Walking], tracks: Sequence[Track], labels: Sequence[Any]
 ) -> tuple[Record, float, float]:
     """By expectation–maximisation where a track's label is None. Also returns the gain in log-likelihood."""
     ratios, squares = list[dict[Intent, float]](), []
     with Progress("Learning", "tracks", len(tracks)) as progress:
         for track, label in zip(tracks, labels, strict=True):
             watcher = watch(track.points)
-            watcher.extend(track.points)
+            watcher.extend(track)
             before, after = (watcher.by_intent(moment) for moment in (0, -1))
             known = None if label is None else find_intent(label, list(before))
             if label is not None and known is None:
@@ -44,7 +44,7 @@ def learn(
     return shares, typical_noise(squares), float(np.log(table @ prior).sum())
 
 
-def _squares(watcher: Watcher, intent: Intent) -> Floats:
+def _squares(watcher: Walking, intent: Intent) -> Floats:
     """Of each stride's deviation from the way to where the likeliest run was bound."""
     marks = watcher.gauge.strides.marks
     sites = np.full(len(marks), -1)

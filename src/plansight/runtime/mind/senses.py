@@ -36,4 +36,5 @@ class Senses:
         return tuple(((costs * self.wants.beta / GRAIN).round() * GRAIN / self.wants.beta).tolist())
 
     def _arrival(self, site: int, whole: bool = True) -> Event:
-        return "arrive", site, self.seen(self.gauge.goals[site]), self.rounded(self.from_site(site)), whole
+        costs = self.rounded(self.from_site(site)) if self.wants.beta else None
+        return "arrive", site, self.seen(self.gauge.goals[site]), costs, whole

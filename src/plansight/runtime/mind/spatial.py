@@ -1,6 +1,7 @@
 """The spatial parse tree: what supports or contains what, with probabilities."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,7 +10,6 @@ from plansight.arrays import Floats
 from plansight.errors import InputError, suggest
 from plansight.grammar.names import split_name
 from plansight.runtime.mind.facts import FLOOR, INSIDE, ON, RELATIONS, Atom, Variable, as_location, is_location
-from plansight.runtime.motion.documents import position
 from plansight.runtime.results import FrozenList, Record
 
 if TYPE_CHECKING:
@@ -60,28 +60,35 @@ class SpatialTree:
         words = split_name(atom)
         if len(words) == 3 and words[0] in ("on", "in", "inside", "at"):
             return {"on": self.on, "at": self.at}.get(words[0], self.inside)(*words[1:])
+        if place := as_location(words):
+            with suppress(InputError):
+                return (self.on if place[0] == ON else self.inside)(*words[1:])
         if not any(split_name(v.name) == words for v in self.variables):
             raise InputError(f"the scene has no fact '{atom}'{suggest(atom, [v.name for v in self.variables])}")
-        return self._chances.get(words, 0.0)
+        return self._chance(words)
 
     def on(self, thing: str, support: str) -> float:
         """That it rests directly on the support."""
-        return self._chances.get((ON, self._known(thing), self._known(support)), 0.0)
+        return self._chance((ON, self._known(thing), self._known(support)))
 
     def inside(self, thing: str, container: str) -> float:
         """That it is in the container, or on or in something that is."""
-        return sum((p for atom, p in self._below(thing) if atom[::2] == (INSIDE, self._known(container))), 0.0)
+        link = INSIDE, self._known(container)
+        return sum((p for atom, p in self._below(thing) if atom[::2] == link), 0.0)
 
     def at(self, thing: str, place: str) -> float:
         """That the place or object bears it, through any others."""
-        return sum((p for atom, p in self._below(thing) if atom[2] == self._known(place)), 0.0)
+        place = self._known(place)
+        return sum((p for atom, p in self._below(thing) if atom[2] == place), 0.0)
 
     def reachable(self, thing: str, start: Any = None) -> float:
-        """That a walker can get to it, and that nothing around it is closed. `start` is by default the scene's."""
+        """That a walker can get to it, and that nothing around it is closed. `start` is a position or a place."""
+        origin = None
+        if self.layout:
+            origin = self.layout.start if start is None else self.layout.point(start, "start")
         if self.layout and self.layout.map is not None:
-            if start is None and self.layout.start is None:
+            if origin is None:
                 raise InputError("say where the walker is, with start= or with the scene's 'start'")
-            origin = position(self.layout.start if start is None else start, "start")
             ways = dict(zip(self.sites, self.layout.stands(origin[None]).reachable.tolist(), strict=True))
         else:
             ways = dict.fromkeys(self.sites, True)
@@ -133,7 +140,7 @@ class SpatialTree:
 
     def sample(self, seed: int | None = None) -> "World":
         """One hypothesis, in which each fact is drawn when it is first asked for, and then remembered."""
-        return World(self.variables, np.random.default_rng(seed))
+        return World(self.variables, self.layout, np.random.default_rng(seed))
 
     def prior_beliefs(self) -> list[Record]:
         return list_beliefs([(v, v.beliefs, v.beliefs, v.truths) for v in self.variables])
@@ -162,6 +169,9 @@ class SpatialTree:
 
         return node(FLOOR, None, 1.0, 0)
 
+    def _chance(self, atom: Atom) -> float:
+        return self._chances.get(atom, 0.0)
+
     def _known(self, name: str) -> str:
         name = str(name).strip().lower()
         if name not in self._supports and name not in (*self.sites, FLOOR, ACTOR):
@@ -178,7 +188,7 @@ class SpatialTree:
             for name, reached in level.items():
                 for atom in self._supports.get(name, ()) if name not in self.sites else ():
                     chance = (
-                        reached * self._chances[atom] * (self._open(atom[2]) if opening and atom[0] == INSIDE else 1)
+                        reached * self._chance(atom) * (self._open(atom[2]) if opening and atom[0] == INSIDE else 1)
                     )
                     if chance:
                         yield atom, chance
@@ -187,25 +197,39 @@ class SpatialTree:
 
     def _open(self, container: str) -> float:
         if any(v.name == f"(open {container})" for v in self.variables):
-            return self._chances.get(("open", container), 0.0)
-        return 1 - self._chances.get(("closed", container), 0.0)
+            return self._chance(("open", container))
+        return 1 - self._chance(("closed", container))
 
 
 class World:
     """One way that the scene may be. `drawn` has the value of each variable that has been asked about."""
 
-    def __init__(self, variables: Sequence[Variable], rng: np.random.Generator) -> None:
-        self._variables, self._rng = variables, rng
-        self.drawn: dict[str, Atom] = {}
+    def __init__(self, variables: Sequence[Variable], layout: "Layout | None", rng: np.random.Generator) -> None:
+        self._tree = _Drawing(variables, layout, rng)
+        self.drawn = self._tree.drawn
 
     def holds(self, atom: str) -> bool:
-        words = split_name(atom)
-        words = as_location(words) or words
-        for v in (v for v in self._variables if words in v.values):
-            if v.name not in self.drawn:
-                self.drawn[v.name] = v.values[self._rng.choice(len(v.values), p=v.truths / v.truths.sum())]
-            return self.drawn[v.name] == words
-        return False
+        """It takes the atoms that the tree's `holds` does."""
+        return bool(self._tree.holds(atom))
+
+    def reachable(self, thing: str, start: Any = None) -> bool:
+        return bool(self._tree.reachable(thing, start))
+
+
+class _Drawing(SpatialTree):
+    """Its queries find each link certain or absent, as it was drawn."""
+
+    def __init__(self, variables: Sequence[Variable], layout: "Layout | None", rng: np.random.Generator) -> None:
+        super().__init__(variables, layout)
+        self._rng, self._owners = rng, {atom: v for v in variables for atom in v.values}
+        self.drawn: dict[str, Atom] = {}
+
+    def _chance(self, atom: Atom) -> float:
+        if (v := self._owners.get(atom)) is None:
+            return 0.0
+        if v.name not in self.drawn:
+            self.drawn[v.name] = v.values[self._rng.choice(len(v.values), p=v.truths / v.truths.sum())]
+        return float(self.drawn[v.name] == atom)
 
 
 def list_beliefs(rows: Sequence[tuple[Variable, Floats, Floats, Floats]]) -> list[Record]:

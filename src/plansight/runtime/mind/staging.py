@@ -1,23 +1,27 @@
 """A planning model set in a scene: the model in each believed world, and the place of each of its actions."""
 
 import re
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
+from plansight.arrays import Words
 from plansight.compiler.grounder.grounding import ground
 from plansight.compiler.model import Model
-from plansight.errors import InputError, suggest
+from plansight.errors import InputError, PlansightWarning, suggest
 from plansight.files import blaming
 from plansight.grammar.names import format_name, split_name, split_names
-from plansight.runtime.mind.facts import INSIDE, ON, Atom, Variable, as_location, is_location
+from plansight.runtime.evidence.actions import find_action
+from plansight.runtime.mind.facts import FLOOR, INSIDE, ON, Atom, Variable, as_location, is_location
 from plansight.runtime.mind.spatial import ACTOR
-from plansight.runtime.mind.wants import Belief, Step, Wants
+from plansight.runtime.mind.wants import Belief, Changes, Step, Wants
 from plansight.runtime.motion.documents import fields, number
 from plansight.runtime.motion.layout import Layout
 
 WALKS = ("go", "goto", "walk", "move", "moveto", "navigate", "approach", "travel", "drive", "head", "visit")
 SECONDS = 2.0  # That an action takes, unless the scene says otherwise.
+WORLDS = 256  # Ground models that are kept, each with its plans.
 
 
 def initial_atoms(model: Model) -> list[Atom]:
@@ -53,6 +57,20 @@ def believed(model: Model, belief: Any) -> Model:
     return starting_from(model, atoms) if model.origin.predicates else model
 
 
+def _subjects(variable: Variable) -> tuple[Atom, ...]:
+    """The atoms that it is about, even if it is certain that they do not hold."""
+    return *variable.values, split_name(variable.name) if "(" in variable.name else (ON, variable.name, FLOOR)
+
+
+def _successor(world: Model, state: Words, action: int) -> Words | None:
+    operators = world.tables.operator_actions
+    for operator in range(*operators.searchsorted([action, action + 1]).tolist()):
+        if world.successors.satisfy(state[None], int(world.tables.preconditions[operator]))[0]:
+            after: Words = world.successors.after(state, operator)[0]
+            return after
+    return None
+
+
 class Staged(Wants):
     """The model is ground again for each world that the actor may believe in, since static facts may differ too."""
 
@@ -61,50 +79,90 @@ class Staged(Wants):
         self.model, self.initial = model, frozenset(initial_atoms(model))
         self.objects = model.lifted.objects if model.origin.predicates else {}
         self.asked = [at for at, v in enumerate(variables) if len(v.values) > 1 and any(map(self._matters, v.values))]
-        self.world = cache(lambda atoms: model if atoms == self.initial else starting_from(model, atoms))
+        self.world = lru_cache(WORLDS)(lambda atoms: model if atoms == self.initial else starting_from(model, atoms))
+        self._atoms, self._after = lru_cache(16 * WORLDS)(self._list_atoms), lru_cache(16 * WORLDS)(self._apply)
         self._notes: dict[Atom, dict[str, Any]] = {}
         with blaming(layout.file):
             for name, body in fields(layout.given.get("actions", {}), "actions").items():
                 note = fields(body if isinstance(body, Mapping) else {"at": body}, f"'{name}'", ("at", "seconds"))
                 self._notes[split_name(name)] = self._checked(name, note)
+            if model.origin.predicates:
+                self._check_names()
 
-    def atoms(self, belief: Belief) -> frozenset[Atom]:
-        """The model's initial state, as the actor takes it to be."""
+    def atoms(self, belief: Belief, changes: Changes) -> frozenset[Atom]:
+        """The model's state, with the static atoms, as the actor takes it to be."""
+        return self._atoms(belief) - {atom for atom, _ in changes} | {atom for atom, held in changes if held}
+
+    def pack(self, world: Model, atoms: Iterable[Atom]) -> Words | None:
+        return world.pack(format_name(atom) for atom in atoms if atom[0] in world.atoms.heads)
+
+    def after(self, belief: Belief, changes: Changes, action: Atom) -> Changes | None:
+        return self._after(belief, changes, action) if self.model.origin.predicates else changes
+
+    def state(self, world: Belief, changes: Changes) -> frozenset[str]:
+        return frozenset(format_name(atom) for atom in self.atoms(world, changes) if atom[0] in self.model.atoms.heads)
+
+    def require_known(self, action: Atom) -> None:
+        supplied = action[0] == "walk" and len(action) == 2
+        if supplied and (action[1] in self.sites or "walk" not in self.model.actions.heads):
+            if self.model.actions.find(action) is None:
+                super().require_known(action)
+        else:
+            find_action(self.model.actions, action)
+
+    def _apply(self, belief: Belief, changes: Changes, action: Atom) -> Changes | None:
+        world, now = self.world(self._atoms(belief)), self.atoms(belief, changes)
+        if (state := self.pack(world, now)) is None:  # What was done cannot be, in the world that it now believes in.
+            world = self.world(now)
+            state = world.packed_initial_state
+        if (number := world.actions.find(action)) is None or (after := _successor(world, state, number)) is None:
+            return None
+        gained = world.true_atoms(after)
+        now = now - set(map(split_name, world.true_atoms(state))) | set(map(split_name, gained))
+        return frozenset((atom, atom in now) for atom in now ^ self._atoms(belief))
+
+    def _list_atoms(self, belief: Belief) -> frozenset[Atom]:
         atoms, supports = set(self.initial), self.supports(belief)
         for variable, value in zip(self.variables, belief, strict=True):
-            for atom in filter(self._matters, variable.values):
+            for atom in filter(self._matters, variable.values if variable.name in self.sites else _subjects(variable)):
                 atoms -= {a for a in atoms if as_location(a) and a[1] == atom[1]} if is_location(atom) else {atom}
             if self._matters(atom := variable.values[value]):
                 atoms |= self._translated(atom, supports) if is_location(atom) else {atom}
         return frozenset(atoms)
 
-    def steps(self, world: Model, belief: Belief, actions: Iterable[int], names: Sequence[str]) -> list[Step]:
-        """An action that names no place is done where the last one was."""
-        supports, state, steps = self.supports(belief), world.packed_initial_state, list[Step]()
-        before, operators = self._locations(world, state), world.tables.operator_actions
-        for action, name in zip(actions, names, strict=True):
-            operator = int(operators.searchsorted(action))
-            while not world.successors.satisfy(state[None], int(world.tables.preconditions[operator]))[0]:
-                operator += 1
-            state = world.successors.after(state, operator)[0]
+    def steps(self, world: Model, state: Any, belief: Belief, since: Changes, actions: Iterable[int]) -> list[Step]:
+        """From `state`. An action that names no place is done where the last one was."""
+        supports, before, steps = self.supports(belief), self._locations(world, state), list[Step]()
+        for place in filter(None, (as_location(atom) for atom, _ in since)):
+            supports[place[1]] = before.get(place[1], (ON, place[1], ACTOR))
+        for action in actions:
+            state = _successor(world, state, action)
             after = self._locations(world, state)
             moves = [
                 after.get(thing, (ON, thing, ACTOR))
                 for thing in before | after
                 if before.get(thing) != after.get(thing)
             ]
-            steps.append(self._step(name, supports, tuple(moves)))
+            steps.append(self._step(self._name(world, action), supports, tuple(moves)))
             supports, before = supports | {atom[1]: atom for atom in moves}, after
-        if steps and all(step.site < 0 for step in steps):
+        if steps and not since and all(step.site < 0 for step in steps):
+            names = [step.action for step in steps]
             advice = "name places as the model does, or list where each action is done under the scene's 'actions'"
             raise InputError(f"no action of the plan {' '.join(names):.200} is at a place of the scene; {advice}")
-        site, placed = next((step.site for step in steps if step.site >= 0), -1), list[Step]()
+        site, placed = next((step.site for step in steps if step.site >= 0), self._whereabouts(since)), list[Step]()
         for step in steps:
             site = site if step.site < 0 else step.site
             if not step.walks and (not placed or placed[-1].site != site):
                 placed.append(self.walk(site, implied=True))
             placed.append(step._replace(site=site))
         return placed
+
+    def _name(self, world: Model, action: int) -> str:
+        return world.actions[action]
+
+    def _whereabouts(self, since: Changes) -> int:
+        """For a plan that names no place: one that the changes do, or else the first."""
+        return max((self.sites.get(word, 0) for atom, held in since if held for word in atom[1:]), default=0)
 
     def _step(self, name: str, supports: Mapping[str, Atom], moves: tuple[Atom, ...]) -> Step:
         words = split_name(name)
@@ -161,6 +219,29 @@ class Staged(Wants):
             return contains == (relation == INSIDE), thing in users, alike, not users
 
         return {(max(self._predicates(), key=fitness), thing, support)}
+
+    def _check_names(self) -> None:
+        """What the model lacks can only bear other things, or be where an action is done."""
+        atoms = [atom for v in self.variables for atom in v.values if atom]
+        used = {
+            *self.sites,
+            *(atom[2] for atom in filter(is_location, atoms)),
+            *(n.get("at") for n in self._notes.values()),
+        }
+        unnamed = set(self.objects) - set(self.sites) - set(map(str.lower, self.layout.objects))
+        for name in (name for name in self.layout.objects if name.lower() not in {*self.objects, *used}):
+            if advice := suggest(name.lower(), unnamed, 0.75):
+                raise InputError(f"the scene has the object '{name}', which the model lacks{advice}")
+        for atom in (atom for atom in atoms if not is_location(atom) and not self._matters(atom)):
+            known = [name for name, arity in self.model.origin.predicates.items() if arity == len(atom) - 1]
+            if atom[0] not in known and (advice := suggest(atom[0], known, 0.75)):
+                raise InputError(f"the scene has the fact {format_name(atom)}, whose predicate the model lacks{advice}")
+        idle = [v.name for v in self.variables if v.name not in used and not any(map(self._matters, _subjects(v)))]
+        if idle := [
+            name for name in idle if name not in self.objects and split_name(name)[0] not in ("open", "closed")
+        ]:
+            message = f"the model knows nothing of {', '.join(idle):.200}, so no plan depends on that part of the scene"
+            warnings.warn(message, PlansightWarning, stacklevel=1)
 
     def _checked(self, name: str, note: dict[str, Any]) -> dict[str, Any]:
         heads = [head.lower() for head in self.model.actions.heads]

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from plansight import limits
 from plansight.arrays import Array, Floats
-from plansight.errors import LimitError
 from plansight.runtime.mind.actor import Actor, Event, Hypothesis
 
-MAX_HYPOTHESES = 300_000
+FEW, NEGLIGIBLE = 200, 1e-6  # Of more hypotheses than that, pruning drops those so far below the best.
 RULED_OUT = 0  # The number of the hypothesis that takes what the outcomes leave.
 
 
@@ -28,51 +28,56 @@ class Table:
 
 
 class Space:
-    """Numbers the hypotheses as they come up, and asks the model only once about each with each event."""
+    """Numbers the hypotheses as they come up, and asks the model only once about each with each event.
+
+    It only grows, and under the actor's lock, so threads may share it.
+    """
 
     def __init__(self, actor: Actor) -> None:
         self.actor, self.hypotheses = actor, [actor.blank._replace(taste=-1), actor.blank]
         self._numbers = {h: number for number, h in enumerate(self.hypotheses)}
         self._tables: dict[Event, Table] = {}
         self._columns: dict[Any, Array] = {}
-        self.pairs: dict[Any, int] = {}  # Numbers for the values of a column, kept for whoever makes it.
+        self.aims: dict[Any, int] = {}  # Numbers for the values of a column, kept for whoever makes it.
 
     @property
     def size(self) -> int:
         """Roughly what it holds, in hypotheses."""
-        return len(self.hypotheses) + sum(20 + len(table.counts) // 10 for table in self._tables.values())
+        return len(self.hypotheses) + sum(20 + len(table.counts) // 10 for table in list(self._tables.values()))
 
     def table(self, event: Event, numbers: Array) -> Table:
-        table = self._tables.setdefault(event, Table())
-        if more := len(self.hypotheses) - len(table.counts):
-            table.firsts, table.counts = (np.append(a, np.zeros(more, int)) for a in (table.firsts, table.counts))
-        if len(new := np.unique(numbers[table.counts[numbers] == 0])):
-            rows = [self._row(event, number) for number in new.tolist()]
-            counts = np.array([len(row) for row in rows])
-            table.firsts[new], table.counts[new] = len(table.targets) + counts.cumsum() - counts, counts
-            targets, chances = zip(*(entry for row in rows for entry in row), strict=True)
-            table.targets, table.chances = np.append(table.targets, targets), np.append(table.chances, chances)
-            table.ends = table.chances.cumsum()
+        with self.actor.lock:
+            table = self._tables.setdefault(event, Table())
+            if more := len(self.hypotheses) - len(table.counts):
+                table.firsts, table.counts = (np.append(a, np.zeros(more, int)) for a in (table.firsts, table.counts))
+            if len(new := np.unique(numbers[table.counts[numbers] == 0])):
+                rows = [self._row(event, number) for number in new.tolist()]
+                counts, first = np.array([len(row) for row in rows]), len(table.targets)
+                targets, chances = zip(*(entry for row in rows for entry in row), strict=True)
+                table.targets, table.chances = np.append(table.targets, targets), np.append(table.chances, chances)
+                table.ends = table.chances.cumsum()
+                table.firsts[new], table.counts[new] = first + counts.cumsum() - counts, counts
         return table
 
     def column(self, name: Any, read: Callable[[Hypothesis], Any]) -> Array:
         """`read` of every hypothesis, kept under `name`."""
-        known = self._columns.get(name, np.zeros(0, int))
-        if len(known) < len(self.hypotheses):
-            fresh = np.array([read(h) for h in self.hypotheses[len(known) :]])
-            self._columns[name] = known = np.concatenate([known, fresh]) if len(known) else fresh
+        with self.actor.lock:
+            known = self._columns.get(name, np.zeros(0, int))
+            if len(known) < len(self.hypotheses):
+                fresh = np.array([read(h) for h in self.hypotheses[len(known) :]])
+                self._columns[name] = known = np.concatenate([known, fresh]) if len(known) else fresh
         return known
 
+    def number(self, h: Hypothesis) -> int:
+        if h not in self._numbers:
+            advice = "use method particles with fewer samples, or make fewer facts uncertain"
+            limits.HYPOTHESES.check(len(self.hypotheses) + 1, "what the actor may think", advice)
+            self._numbers[h] = len(self.hypotheses)
+            self.hypotheses.append(h)
+        return self._numbers[h]
+
     def _row(self, event: Event, number: int) -> list[tuple[int, float]]:
-        row = []
-        for h, chance in self.actor.outcomes(event, self.hypotheses[number]):
-            if h not in self._numbers:
-                if len(self.hypotheses) >= MAX_HYPOTHESES:
-                    advice = "use method particles, with fewer samples, or make fewer facts uncertain"
-                    raise LimitError(f"there are more hypotheses than the limit of {MAX_HYPOTHESES:,}; {advice}")
-                self._numbers[h] = len(self.hypotheses)
-                self.hypotheses.append(h)
-            row.append((self._numbers[h], chance))
+        row = [(self.number(h), chance) for h, chance in self.actor.outcomes(event, self.hypotheses[number])]
         rest = 1 - sum(chance for _, chance in row)
         return [*row, (RULED_OUT, rest)] if rest > 1e-12 else row
 
@@ -80,9 +85,11 @@ class Space:
 class Enumeration:
     """Holds every hypothesis, with its probability. Equal ones merge."""
 
+    method = "enumeration"
+
     def __init__(self, space: Space, samples: int, rng: np.random.Generator) -> None:
         self.space, self.rng, self.samples = space, rng, samples
-        self.numbers, self.weights = np.ones(1, int), np.ones(1)
+        self.numbers, self.weights, self.pruned = np.ones(1, int), np.ones(1), False
 
     def happen(self, event: Event, rate: float = 1.0) -> None:
         """The event happens with probability `rate`."""
@@ -101,9 +108,25 @@ class Enumeration:
         self.weights = self.weights * likelihoods
         self.weights /= self.weights.sum() or 1
 
+    def prune(self) -> None:
+        kept = self.weights > NEGLIGIBLE * self.weights.max(initial=0)
+        if len(kept) > FEW and not kept.all():
+            self._keep(kept)
+            self.pruned = True
+
+    def move(self) -> None:
+        """To a space of its own, without the hypotheses that it no longer holds."""
+        old, self.space = self.space, Space(self.space.actor)
+        self.numbers = np.array([self.space.number(old.hypotheses[number]) for number in self.numbers.tolist()])
+
+    def _keep(self, chosen: Array) -> None:
+        self.numbers, self.weights = self.numbers[chosen], self.weights[chosen]
+
 
 class Rejection(Enumeration):
     """Runs the model forward many times, and drops each run with the probability that it misses the evidence."""
+
+    method = "rejection"
 
     def __init__(self, space: Space, samples: int, rng: np.random.Generator) -> None:
         super().__init__(space, samples, rng)
@@ -123,12 +146,11 @@ class Rejection(Enumeration):
         # Evidence that is unlikely under every run need not be held against any.
         self._keep(self.rng.random(len(likelihoods)) * likelihoods.max(initial=0) < likelihoods)
 
-    def _keep(self, chosen: Array) -> None:
-        self.numbers, self.weights = self.numbers[chosen], self.weights[chosen]
-
 
 class Particles(Rejection):
     """Weighs the runs instead, and draws them again, systematically, when a few hold most of the weight."""
+
+    method = "particles"
 
     def weigh(self, likelihoods: Floats) -> None:
         Enumeration.weigh(self, likelihoods)

@@ -8,30 +8,8 @@ from plansight.runtime.mind.facts import FLOOR, INSIDE, ON, Chances
 from plansight.runtime.motion.boxes import Box
 
 CONTAINERS = frozenset(
-    [
-        "bag",
-        "basket",
-        "bin",
-        "bowl",
-        "box",
-        "bucket",
-        "cabinet",
-        "crate",
-        "cup",
-        "cupboard",
-        "drawer",
-        "fridge",
-        "glass",
-        "jar",
-        "microwave",
-        "mug",
-        "oven",
-        "pan",
-        "pot",
-        "refrigerator",
-        "sink",
-        "vase",
-    ]
+    {"bag", "basket", "bin", "bowl", "box", "bucket", "cabinet", "crate", "cup", "cupboard", "drawer", "fridge"}
+    | {"glass", "jar", "microwave", "mug", "oven", "pan", "pot", "refrigerator", "sink", "vase"}
 )
 UNSUPPORTED = 0.03  # The score of resting on nothing that has a box.
 SLENDER = 4  # A box so many times taller than wide is a pole, on which things may be threaded.

@@ -11,7 +11,7 @@ from plansight.runtime.mind.wants import Plan, Step
 from plansight.runtime.motion.dtw import dtw
 from plansight.runtime.motion.likelihood import Gauge
 from plansight.runtime.motion.planner import length_of
-from plansight.runtime.motion.tracks import Track
+from plansight.runtime.motion.strides import Paced
 from plansight.runtime.results import FrozenList, Record
 
 PACE = 4.0  # Strides: walking differs from standing as much as this distance does.
@@ -58,9 +58,9 @@ def legs_ahead(actor: Actor, h: Hypothesis) -> list[Leg]:
     return legs
 
 
-def match(gauge: Gauge, track: Track, walked: Floats, legs: Sequence[Leg]) -> list[Stretch]:
+def match(gauge: Gauge, track: Paced, legs: Sequence[Leg]) -> list[Stretch]:
     """Every step of the legs. An actor who is done, and walks on, has a stretch with no step."""
-    marks, stride = gauge.strides.marks[: int(walked.max()) + 1], gauge.strides.length
+    marks, stride = gauge.strides.marks[: int(track.walked.max()) + 1], gauge.strides.length
     here, rows, owners = marks[0], [], list[int]()
     for number, leg in enumerate(legs):
         if leg.mark is not None or leg.walk.step is None:
@@ -78,7 +78,7 @@ def match(gauge: Gauge, track: Track, walked: Floats, legs: Sequence[Leg]) -> li
     rows.append(np.column_stack([beyond, np.ones(len(beyond))])[1:] if len(beyond) < len(marks) else np.empty((0, 3)))
     rows, owners = [*rows, np.array([[*marks[-1], 1]])], owners + [2 * len(legs)] * (len(rows[-1]) + 1)
     scale = np.array([1, 1, PACE * stride])
-    seen = np.column_stack([track.points, _paces(track, walked)])
+    seen = np.column_stack([track.points, _paces(track)])
     pairs = dtw(seen * scale, np.vstack(rows) * scale, open_end=True).path
     # A frame that matches several points goes to a pause, if one is among them.
     labels, matched = np.zeros(len(seen), int), np.array(owners)[pairs[:, 1]]
@@ -137,9 +137,9 @@ def _visit(actor: Actor, h: Hypothesis) -> Leg:
     return Leg(walk, steps[first.walks :])
 
 
-def _paces(track: Track, walked: Floats) -> Array:
+def _paces(track: Paced) -> Array:
     """From 0 for standing to 1 for the speed at which most of the way was walked."""
-    frames = np.arange(len(walked))
+    walked, frames = track.walked, np.arange(len(track.walked))
     timed = track.times is not None and track.times[-1] > track.times[0]
     times = track.times if track.times is not None and timed else frames.astype(float)
     crossed = np.diff(np.flatnonzero(np.diff(walked.astype(int), prepend=-1)))
@@ -153,7 +153,7 @@ def _paces(track: Track, walked: Floats) -> Array:
     return paces
 
 
-def _shared(work: Sequence[Step], start: int, end: int, track: Track) -> list[Stretch]:
+def _shared(work: Sequence[Step], start: int, end: int, track: Paced) -> list[Stretch]:
     """The steps share a pause by their durations. One that is still going on may not have come to them all."""
     due = np.cumsum([0, *(max(step.seconds, 1e-3) for step in work)])
     shares = due / max(due[-1], 1e-3)

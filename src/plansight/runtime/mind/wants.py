@@ -8,17 +8,20 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from plansight import limits
 from plansight.arrays import Floats
-from plansight.errors import InputError, LimitError, suggest
+from plansight.errors import InputError, suggest
+from plansight.grammar.names import format_name, split_name
 from plansight.runtime.mind.facts import Atom, Variable, is_location
 from plansight.runtime.motion.documents import fields, number
 from plansight.runtime.motion.layout import Layout
 
 Belief: TypeAlias = tuple[int, ...]  # A value for each variable.
 Intent: TypeAlias = tuple[str, ...]
+Changes: TypeAlias = frozenset[tuple[Atom, bool]]  # The atoms that actions have made true or false.
 Costs: TypeAlias = tuple[float, ...]  # The metres from where the actor is to each site.
 
-MAX_TASTES = 100_000
+UNCHANGED: Changes = frozenset()
 BETA = 0.5  # For each metre: how surely the actor takes the better of two plans.
 DOUBT = 0.25  # The weight that a seeker of objects gives to its prior, beside what it believes.
 
@@ -35,10 +38,15 @@ class Step(NamedTuple):
 
 
 class Plan:
-    """Each visit to a site is a walk, and then the steps that are done there. Plans are equal only if identical."""
+    """Each visit to a site is a walk, and then the steps that are done there. Plans are equal only if identical.
 
-    def __init__(self, intent: Intent, steps: Sequence[Step], tree: Callable[[], Any] | None = None) -> None:
-        self.intent, self.steps, self.tree = intent, steps, tree
+    `since` is what had been changed when it was made.
+    """
+
+    def __init__(
+        self, intent: Intent, steps: Sequence[Step], tree: Callable[[], Any] | None = None, since: Changes = UNCHANGED
+    ) -> None:
+        self.intent, self.steps, self.tree, self.since = intent, steps, tree, since
         self.actions = tuple(step.action for step in steps)
 
     def site(self, index: int) -> int:
@@ -57,8 +65,10 @@ class Wants:
     """The scene's places, one of which the actor wants to be at. Subclasses want other things."""
 
     tastes: Sequence[Any] = (None,)  # What is hidden in the actor and lasts, each as likely.
+    names: Sequence[str] = ()  # Of the objects that it may go and get.
     exact = True
     steadfast = True  # Whether the intent outlasts a change of belief.
+    resumes = True  # Whether a plan may have been begun already. If not, the state says all that was done.
     beta = 0.0  # How much a metre of walking counts in its choice.
 
     def __init__(self, layout: Layout, variables: Sequence[Variable], prior: Sequence[float] = ()) -> None:
@@ -67,8 +77,35 @@ class Wants:
         self.asked: Sequence[int] = ()  # The variables that plans depend on.
         self._options = [(Plan((layout.sites[at],), [self.walk(at)]), p / sum(prior)) for at, p in enumerate(prior)]
 
-    def plans(self, taste: int, belief: Belief, refuted: tuple[int, ...], costs: Costs | None) -> Options:
+    def plans(
+        self, taste: int, belief: Belief, refuted: tuple[int, ...], costs: Costs | None, since: Changes
+    ) -> Options:
         return self._options
+
+    def after(self, belief: Belief, changes: Changes, action: Atom) -> Changes | None:
+        """None if the action cannot be taken."""
+        return changes
+
+    def origin(self, belief: Belief, plan: Plan) -> int:
+        """The site at which the model has the actor at first: the one that its first walk leaves. Or -1."""
+        changes: Changes | None = UNCHANGED
+        for step in plan.steps:
+            if not step.implied:
+                changes = self.after(belief, changes or UNCHANGED, split_name(step.action))
+                if step.walks:
+                    left = [step.source, *(atom[-1] for atom, held in sorted(changes or ()) if not held)]
+                    return next((self.sites[word] for word in left if word in self.sites), -1)
+        return -1
+
+    def state(self, world: Belief, changes: Changes) -> frozenset[str]:
+        """The true atoms, of the predicates that actions change."""
+        return frozenset()
+
+    def require_known(self, action: Atom) -> None:
+        """Refuse an entry of a log that is misspelt."""
+        known = {f"(walk {site})" for site in self.sites} | {f"(get {name})" for name in self.names}
+        if (name := format_name(action)) not in known:
+            raise InputError(f"unknown action '{name}'{suggest(name, known) or '; a walk is (walk PLACE)'}")
 
     def walk(self, site: int, implied: bool = False) -> Step:
         return Step(f"(walk {self.layout.sites[site].lower()})", site, walks=True, implied=implied)
@@ -102,18 +139,15 @@ class Desires(Wants):
                 raise InputError(f"'{name}' is desired, but is no object or place of the scene{suggest(name, known)}")
             listed = values if isinstance(values, list | tuple) and values else [values]
             worths.append([number(value, f"the worth of '{name}'") for value in listed])
-        if math.prod(map(len, worths)) > MAX_TASTES:
-            raise LimitError(f"the desires combine in more ways than the limit of {MAX_TASTES:,}; list fewer values")
-        self.names, self.tastes, self.beta, self.asked = (
-            list(given),
-            list(product(*worths)),
-            beta,
-            range(len(variables)),
-        )
+        limits.HYPOTHESES.check(math.prod(map(len, worths)), "the product of the desires", "list fewer values")
+        self.names, self.tastes = list(given), list(product(*worths))
+        self.beta, self.asked = beta, range(len(variables))
         self._offers = cache(self._list_offers)
         self._plan = cache(lambda name, site: Plan((name,), [self.walk(site), Step(f"(get {name})", site, seconds=2)]))
 
-    def plans(self, taste: int, belief: Belief, refuted: tuple[int, ...], costs: Costs | None) -> Options:
+    def plans(
+        self, taste: int, belief: Belief, refuted: tuple[int, ...], costs: Costs | None, since: Changes
+    ) -> Options:
         """A walk to what may not be there is worth its chance, and otherwise the best that is sure to be had after."""
         worths, (sure, hoped) = self.tastes[taste], self._offers(belief, refuted)
         scores = {plan: worths[at] - (costs[plan.site(0)] if costs else 0) for at, plan in sure} | {STAYING: 0.0}

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from plansight.errors import InputError, LimitError
+from plansight import limits
+from plansight.errors import InputError
 from plansight.files import blaming
 from plansight.runtime.motion.documents import brief, fields, number, numbers, read_document
 
 NAMES, CORNERS, SCORES = ("name", "label", "class", "phrase"), ("bbox", "box", "xyxy"), ("score", "confidence")
 SIDES = (("xmin", "ymin", "xmax", "ymax"), ("x1", "y1", "x2", "y2"), ("left", "top", "right", "bottom"))
-MAX_BOXES = 1000
 
 
 class Box(NamedTuple):
@@ -43,8 +43,7 @@ def read_boxes(given: Any) -> list[Box]:
             ]
         if not isinstance(listed, list | tuple):
             raise InputError(f"the boxes must be a list of records, or a mapping from names, not {brief(listed)}")
-        if len(listed) > MAX_BOXES:
-            raise LimitError(f"there are more boxes than the limit of {MAX_BOXES:,}; give those of one frame")
+        limits.BOXES.check(len(listed), "the list of boxes", "give those of one frame")
         boxes = [_box(fields(record, f"box {at}"), at) for at, record in enumerate(listed)]
     totals, seen = Counter(box.name for box in boxes), Counter[str]()
     for at, box in enumerate(boxes):

@@ -1,30 +1,25 @@
 """The JSON and YAML files that describe scenes, maps and cameras, and the numbers in them."""
 
-import json
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from plansight import limits
 from plansight.arrays import Floats
 from plansight.errors import InputError, suggest
-from plansight.files import PathLike, read_text, require_utf8
+from plansight.files import PathLike, parse_json, read_text, require_utf8
 
 
 def read_document(path: PathLike) -> Any:
     """YAML's scalars stay text, or `on` and `no` would be truth values."""
     file = str(path)
-    text = require_utf8(read_text(path), file)
-    try:
-        if Path(path).suffix.lower() == ".json":
-            return json.loads(text, object_pairs_hook=lambda pairs: _once(pairs, file))
-        return _parse_yaml(text, file)
-    except json.JSONDecodeError as error:
-        raise InputError(f"this is not JSON: {error.msg}", file, error.lineno, error.colno) from None
-    except RecursionError:
-        raise InputError("this file is nested too deeply", file) from None
+    text = require_utf8(read_text(path, limits.SCENE_BYTES), file)
+    if Path(path).suffix.lower() == ".json":
+        return parse_json(text, file, object_pairs_hook=lambda pairs: _once(pairs, file))
+    return _parse_yaml(text.expandtabs(), file)
 
 
 def fields(given: Any, what: str, known: Collection[str] | None = None) -> dict[str, Any]:
@@ -59,8 +54,8 @@ def number(given: Any, what: str, low: float = -1e12, high: float = 1e12) -> flo
     except (TypeError, ValueError, OverflowError):
         value = math.nan
     if not low <= value <= high:
-        limits = "" if low <= -1e12 else f" of at least {low:g}" if high >= 1e12 else f" from {low:g} to {high:g}"
-        raise InputError(f"{what} must be a number{limits}, not {brief(given)}")
+        bounds = "" if low <= -1e12 else f" of at least {low:g}" if high >= 1e12 else f" from {low:g} to {high:g}"
+        raise InputError(f"{what} must be a number{bounds}, not {brief(given)}")
     return value
 
 
@@ -92,19 +87,41 @@ def brief(value: Any) -> str:
 def _parse_yaml(text: str, file: str) -> Any:
     import yaml
 
-    class Loader(yaml.BaseLoader):
+    class Loader(yaml.CBaseLoader):
         def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
             super().construct_mapping(node, deep)
             return _once(self.construct_pairs(node, deep), file)
 
     try:
-        return yaml.load(text.expandtabs(), Loader)
+        _require_within_limits(yaml.parse(text, Loader), file)
+        return yaml.load(text, Loader)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         place = (mark.line + 1, mark.column + 1) if mark else ()
         raise InputError(
             f"this is not YAML: {getattr(error, 'problem', 'it has a bad character')}", file, *place
         ) from None
+
+
+def _require_within_limits(events: Iterable[Any], file: str) -> None:
+    """Before anything is built, since building recurses, and aliases of aliases can stand for any amount of text."""
+    import yaml
+
+    size, sizes, opened = 0, dict[str, int](), list[tuple[str, int]]()
+    for event in events:
+        if isinstance(event, yaml.AliasEvent):
+            size += sizes.get(event.anchor or "", 0)
+        elif isinstance(event, yaml.ScalarEvent):
+            sizes[event.anchor or ""] = len(event.value) + 1
+            size += len(event.value) + 1
+        elif isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor or "", size))
+            size += 1
+            limits.NESTING.check(len(opened), file)
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = size - before
+        limits.SCENE_BYTES.check(size, f"{file}, with its aliases written out,")
 
 
 def _once(pairs: list[tuple[Any, Any]], file: str | None) -> dict[Any, Any]:

@@ -15,14 +15,15 @@ from plansight.progress import Progress
 from plansight.runtime.motion.destinations import WEIGHTS, Destinations, normalised
 from plansight.runtime.motion.layout import Layout
 from plansight.runtime.motion.likelihood import NOISE, Gauge
-from plansight.runtime.motion.tracks import Strides, Track
+from plansight.runtime.motion.strides import Paced, Strides
+from plansight.runtime.motion.tracks import Track
 
 # How unlike two walkers may be and still vote for each other, in strides: of start, of position, of the last step.
 START, POSITION, HEADING = 6.0, 4.0, 0.5
 BACK = 2  # The strides that make the last step.
 PSEUDO_COUNT, PSEUDO_VOTES = 0.5, 2.0  # Tracks' worth: for each place, and spread over all by their shares.
 UNTAUGHT = np.array([*-WEIGHTS, 0, 0, 0.2, 0.2, 0.2])  # The weights before fitting, and how firmly they are held.
-FIRMNESS = np.array([1.0, 1, 200, 200, 10, 10, 10])
+FIRMNESS = np.array([1.0, 1, 10, 200, 200, 10, 10, 10])
 CUTS = np.array([0.2, 0.4, 0.6, 0.8])  # Each track is an example at these shares of its frames.
 MAX_EXAMPLES, LEAST_NOISE = 400, 0.05
 
@@ -35,7 +36,7 @@ class Habits(Mapping[str, float]):
         self.places, n_places = layout.places, len(layout.places)
         gauges = [Gauge(layout, track.points, n_places) for track in tracks]
         for gauge, track in zip(gauges, tracks, strict=True):
-            gauge.strides.extend(track.points)
+            gauge.strides.extend(track)
         ends = [int(np.hypot(*(layout.points[:n_places] - track.points[-1]).T).argmin()) for track in tracks]
         goals = [end if place is None else place for end, place in zip(ends, places, strict=True)]
         kept = [at for at, g in enumerate(gauges) if len(g.strides.marks) > 2 * BACK and g.reachable[goals[at]]]
@@ -45,7 +46,7 @@ class Habits(Mapping[str, float]):
         self.goals, self.stride = np.array(goals)[kept], strides[0].length
         self.shares = (np.bincount(self.goals, minlength=n_places) + PSEUDO_COUNT) / (len(kept) + n_places / 2)
         self._centre = layout.points.mean(axis=0)
-        self._starts = np.array([each.marks[0] for each in strides])
+        self._starts = np.array([each.start for each in strides])
         poses = [self._poses(each, np.arange(1.0, len(each.marks)), each.marks[1:]) for each in strides]
         self._marks, self._firsts = np.vstack(poses), np.cumsum([0, *map(len, poses[:-1])])
         self._squares = (self._marks**2).sum(axis=1)
@@ -66,23 +67,23 @@ class Habits(Mapping[str, float]):
     def __len__(self) -> int:
         return len(self.places)
 
-    def scores(self, strides: Strides, walked: Floats, points: Floats, means: Floats, costs: Floats) -> Floats:
+    def scores(self, strides: Strides, seen: Paced, means: Floats, costs: Floats) -> Floats:
         """The logarithms of the posterior at each point, but for a constant."""
-        return self._features(strides, walked, points, means, costs) @ self.weights
+        return self._features(strides, seen, means, costs) @ self.weights
 
     def _poses(self, strides: Strides, walked: Floats, points: Floats) -> Array:
         steps = (points - strides.at(walked - BACK)) / HEADING
         return (np.hstack([(points - self._centre) / POSITION, steps]) / self.stride).astype(np.float32)
 
     def _features(
-        self, strides: Strides, walked: Floats, points: Floats, means: Floats, costs: Floats, without: int | None = None
+        self, strides: Strides, seen: Paced, means: Floats, costs: Floats, without: int | None = None
     ) -> Floats:
         ballots = np.eye(len(self.shares))[self.goals]
         if without is not None:
             ballots[without] = 0
-        alike = np.exp(-0.5 * ((self._starts - strides.marks[0]) ** 2).sum(axis=1) / (START * self.stride) ** 2)
+        alike = np.exp(-0.5 * ((self._starts - strides.start) ** 2).sum(axis=1) / (START * self.stride) ** 2)
         overall = (ballots.sum(axis=0) + PSEUDO_COUNT) / (ballots.sum() + PSEUDO_COUNT * ballots.shape[1])
-        near, poses = np.empty((len(points), len(ballots))), self._poses(strides, walked, points)
+        near, poses = np.empty((len(means), len(ballots))), self._poses(strides, seen.walked, seen.points)
         for at, pose in enumerate(poses):
             gaps = np.minimum.reduceat(self._squares - 2 * (self._marks @ pose), self._firsts) + pose @ pose
             near[at] = np.exp(-0.5 * gaps.clip(0, 100))
@@ -97,8 +98,8 @@ class Habits(Mapping[str, float]):
             for at, track in examples.items():
                 watcher = Destinations(layout, track.points, np.ones(len(self.shares)), self.noise)
                 frames = (CUTS * len(track.points)).astype(int)
-                seen = watcher.extend(track.points)[frames], track.points[frames]
-                rows.append(self._features(watcher.gauge.strides, *seen, *watcher.features(*seen), without=at))
+                seen = watcher.extend(track).at(frames)
+                rows.append(self._features(watcher.gauge.strides, seen, *watcher.features(seen), without=at))
                 barred += [watcher.log_prior] * len(CUTS)
                 progress.show(len(rows))
         features, truth, weights = np.vstack(rows), self.goals[list(examples)].repeat(len(CUTS)), UNTAUGHT

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from plansight import limits
 from plansight.arrays import Flags, Floats
 from plansight.errors import InputError, suggest
 from plansight.files import PathLike, blaming
@@ -24,6 +25,7 @@ KEYS = (
     *("objects", "facts", "beliefs", "actions", "desires", "sight"),
 )
 RADIUS, REACH, SIGHT = 0.2, 1.0, 1.5  # In metres.
+BERTH = 0.2  # Metres that a walker may keep from obstacles beyond its radius, where there is room.
 OFF_THE_MAP = 3.0  # Metres from all free space.
 
 
@@ -49,6 +51,8 @@ class Layout:
         with blaming(self.file):
             self.given = given = fields(scene if self.file is None else read_document(self.file), "a scene", KEYS)
             places = named(given.get("places", {}), "places")
+            stated = (given[key] for key in ("facts", "beliefs") if isinstance(given.get(key), Mapping | list))
+            limits.PLACES.check(len(places) + len(self.objects) + sum(map(len, stated)), self.file or "the scene")
             objects = {name: fields(body, f"'{name}'") for name, body in self.objects.items()}
             alone = {name: at for name, body in objects.items() if (at := _own_position(body)) is not None}
             if not places and not objects:
@@ -59,7 +63,7 @@ class Layout:
             sites = places | {name: at for name, at in alone.items() if name.lower() not in map(str.lower, places)}
             self.sites = list(sites)
             self.points = np.array([position(at, f"the position of '{name}'") for name, at in sites.items()])
-            self.start = position(given["start"], "start") if "start" in given else None
+            self.start = self.point(given["start"], "start") if "start" in given else None
             self.reach = number(given.get("reach", REACH), "reach", 0)
             self.sight = number(given.get("sight", SIGHT), "sight", 0, math.inf)
             self.map = self._map(given.get("map"), str(given.get("unknown", "blocked")).lower())
@@ -90,11 +94,20 @@ class Layout:
 
         return SpatialTree(read_facts(self), self)
 
+    @cached_property
+    def roomy_planner(self) -> Planner | None:
+        """For a walker who gives obstacles a wide berth."""
+        return None if self.map is None else _planner(self.map, self.planner.radius + BERTH)
+
     def site(self, name: Any) -> int:
         names = [site.lower() for site in self.sites]
         if (wanted := str(name).strip().lower()) not in names:
             raise InputError(f"the scene has no place '{name}'{suggest(wanted, names)}")
         return names.index(wanted)
+
+    def point(self, given: Any, what: str) -> Floats:
+        """A position, or the name of a place."""
+        return np.array(self.points[self.site(given)]) if isinstance(given, str) else position(given, what)
 
     def stands(self, points: Floats) -> Stands:
         """For a walker who is seen at these points. Most of them decide its region."""
@@ -131,7 +144,7 @@ def _own_position(body: dict[str, Any]) -> Any:
     return None if supported or isinstance(at, str) or (isinstance(at, Mapping) and "x" not in at) else at
 
 
-_planner = lru_cache(4)(Planner)  # Scenes on equal maps share their trees, however often the files are read.
+_planner = lru_cache(8)(Planner)  # Scenes on equal maps share their trees, however often the files are read.
 
 
 def as_layout(scene: Any) -> Layout:

@@ -2,6 +2,7 @@
 
 The last few strides are matched by DTW, with an open end, to the path predicted from where they began. Their mean
 distance and the error in heading are Gaussian, with a variance that itself varies, since walkers sometimes swerve.
+Some cut corners and some give them a wide berth, so both paths are predicted, and the one that fits better counts.
 """
 
 from typing import NamedTuple
@@ -10,14 +11,18 @@ import numpy as np
 
 from plansight.arrays import Floats
 from plansight.runtime.motion._dtw import mean_distances
-from plansight.runtime.motion.layout import Layout
-from plansight.runtime.motion.tracks import Strides
+from plansight.runtime.motion.layout import BERTH, Layout
+from plansight.runtime.motion.planner import Planner
+from plansight.runtime.motion.strides import Strides
 
 STRIDE = 0.25  # Metres; less where the whole scene is smaller than SPAN strides.
 SPAN = 12
 WINDOW = 4  # Strides that are matched together.
-NEAR = 6  # Strides. Nearer to a site than this, the way to it matters less and less.
+NEAR = 4  # Strides. Nearer to a site than this, the way to it matters less and less.
 NOISE = 0.14  # Radians: how far a walker's heading is commonly off.
+AT_SITE = 2.6  # Strides from a site, at which a walker is as likely to be there as not.
+HASTE, PAUSING = 2.0, 0.01  # The nats that standing for a stride's time costs a walker, and how likely any pause is.
+DETOUR = 1.25  # A wide berth makes the way at most so many times longer.
 BLOCK = 4096  # Points in one pass.
 
 
@@ -32,14 +37,22 @@ class Straying(NamedTuple):
         return np.log1p(self.squares / noise**2)
 
 
+def pausing(idle: Floats, nearness: Floats) -> Floats:
+    """The likelihood of standing for so long, for each site: a walker stops where it has business, and seldom else."""
+    likelihoods: Floats = nearness + (1 - nearness) * np.maximum(PAUSING, np.exp(-HASTE * idle))[:, None]
+    return likelihoods
+
+
 class Gauge:
     """Follows one track, of which `points` are the first frames or all."""
 
     def __init__(self, layout: Layout, points: Floats, n_sites: int | None = None) -> None:
         self.planner, self.stands = layout.planner, layout.stands(points)
         self.goals, self.reachable = self.stands.points[:n_sites], self.stands.reachable[:n_sites]
+        self.sites = layout.points[:n_sites]
+        self._roomy = layout.roomy_planner
         extent = float(np.hypot(*np.ptp(np.vstack([layout.points, points[:1]]), axis=0)))
-        self.strides = Strides(min(STRIDE, extent / SPAN) if extent > 1e-3 else STRIDE)
+        self.strides = Strides(min(STRIDE, extent / SPAN) if extent > 1e-3 else STRIDE, points[0])
 
     def settle(self, points: Floats) -> Floats:
         return self.planner.settle(points, self.stands.region)[0]
@@ -51,6 +64,13 @@ class Gauge:
             costs[:, site] = self.planner.ahead(points, self.goals[site], 1.0, 0)[0]
         return costs
 
+    def nearness(self, points: Floats, costs: Floats) -> Floats:
+        """That a walker at each point is at each site. An object may be reached from any side of its table."""
+        gaps = np.linalg.norm(points[:, None] - self.sites, axis=2)
+        metres = np.minimum(costs, np.maximum(gaps, costs / 3))
+        near: Floats = 1 / (1 + (metres / (AT_SITE * self.strides.length)) ** 6)
+        return near
+
     def measure(self, walked: Floats, points: Floats, earliest: Floats | None = None) -> Straying:
         """At `points`, which are `walked` strides along. No window reaches back past `earliest`."""
         if len(walked) > BLOCK:
@@ -61,17 +81,32 @@ class Gauge:
         windows = self.strides.at(back if earliest is None else np.maximum(back, earliest[:, None]))
         windows[:, -1] = points
         windows = self.settle(windows.reshape(-1, 2)).reshape(windows.shape)
-        stride, lengths = self.strides.length, np.full(len(walked), WINDOW + 1)
-        costs, before = self.costs(windows[:, -1]), self.costs(windows[:, -2])
-        moved = np.hypot(*(windows[:, -1] - windows[:, -2]).T)
-        squares = np.zeros_like(costs)
+        costs, squares = np.full((len(walked), len(self.goals)), np.inf), np.zeros((len(walked), len(self.goals)))
         for site in np.flatnonzero(self.reachable):
-            predicted = self.planner.ahead(windows[:, 0], self.goals[site], stride, 2 * WINDOW + 1)[1]
-            drift = mean_distances(windows, lengths, predicted) / (stride * WINDOW / 2)
-            # In the open this is 1 − cos(angle). Among obstacles it is small on every way that is nearly the shortest.
-            waste = ((moved - before[:, site] + costs[:, site]) / np.maximum(moved, 1e-9)).clip(0, 2)
-            squares[:, site] = (waste + drift**2 / 2) * np.minimum(1, costs[:, site] / (NEAR * stride)) ** 2
-        return Straying(squares, costs)
+            squares[:, site], costs[:, site] = self._deviations(self.planner, windows, self.goals[site])
+        if self._roomy is not None:
+            roomy, regions = self._roomy.settle(windows.reshape(-1, 2), limit=2 * BERTH)
+            roomy, regions = roomy.reshape(windows.shape), regions.reshape(windows.shape[:2])
+            # The last stride must keep that berth itself, or nearly: settling it would turn it.
+            regions[np.abs(np.diff((roomy - windows)[:, -2:], axis=1)).max(axis=(1, 2)) > self.strides.length / 4] = 0
+            goals, homes = self._roomy.settle(self.goals, limit=3 * BERTH)
+            for site in np.flatnonzero(self.reachable & (homes > 0)):
+                if len(rows := np.flatnonzero((regions == homes[site]).all(axis=1))):
+                    wide, metres = self._deviations(self._roomy, roomy[rows], goals[site])
+                    better = (wide < squares[rows, site]) & (metres < DETOUR * costs[rows, site])
+                    squares[rows[better], site] = wide[better]
+        return Straying(squares * np.minimum(1, costs / (NEAR * self.strides.length)) ** 2, costs)
+
+    def _deviations(self, planner: Planner, windows: Floats, goal: Floats) -> tuple[Floats, Floats]:
+        """Of each window: its squared deviation from the way to the goal, and the metres that are left at its end."""
+        stride, moved = self.strides.length, np.hypot(*(windows[:, -1] - windows[:, -2]).T)
+        lengths, paths = planner.ahead(windows[:, [0, -2, -1]].reshape(-1, 2), goal, stride, 2 * WINDOW + 1)
+        before, costs = lengths[1::3], lengths[2::3]
+        predicted = np.ascontiguousarray(paths[::3])
+        drift = mean_distances(windows, np.full(len(windows), WINDOW + 1), predicted) / (stride * WINDOW / 2)
+        # In the open this is 1 − cos(angle). Among obstacles it is small on every way that is nearly the shortest.
+        waste = ((moved - before + costs) / np.maximum(moved, 1e-9)).clip(0, 2)
+        return waste + drift**2 / 2, costs
 
     def route(self, start: Floats, site: int) -> Floats:
         """The corners of the predicted path."""

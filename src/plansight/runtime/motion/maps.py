@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from plansight import limits
 from plansight.arrays import Array, Flags, Floats, frozen
-from plansight.errors import InputError, LimitError
-from plansight.files import PathLike, as_path, blaming, read_text, require_utf8, write_atomically
+from plansight.errors import InputError
+from plansight.files import PathLike, as_path, blaming, read_utf8, write_atomically
 from plansight.runtime.motion.documents import fields, number, numbers, read_document
 
-MAX_CELLS = 2**26
 FREE, UNKNOWN, OCCUPIED = 254, 205, 0  # The shades that map_saver writes.
 
 
@@ -26,8 +26,7 @@ class Map:
         self.blocked: Flags = frozen(np.array(blocked, bool))
         if self.blocked.ndim != 2 or not self.blocked.size:
             raise InputError(f"a map is an array (rows, columns), not one of shape {self.blocked.shape}")
-        if self.blocked.size > MAX_CELLS:
-            raise LimitError(f"the map has more cells than the limit of {MAX_CELLS:,}; make it coarser")
+        limits.MAP_CELLS.check(self.blocked.size, "the map", "make it coarser")
         self.unknown: Flags = frozen(self.blocked & (False if unknown is None else np.asarray(unknown, bool)))
         self.resolution = number(resolution, "resolution", 1e-6)
         self.origin: Floats = frozen(np.append(numbers(origin, "origin", (2, 3)), 0)[:3])
@@ -79,7 +78,7 @@ def read_map(path: PathLike) -> Map:
     suffix = as_path(path).suffix.lower()
     with blaming(path):
         if suffix == ".map":
-            return _moving_ai(require_utf8(read_text(path), str(path)))
+            return _moving_ai(read_utf8(path))
         if suffix not in (".yaml", ".yml", ".json"):
             raise InputError(
                 "a map is a ROS .yaml file, which names its picture and its scale, or a Moving AI .map file"
@@ -113,6 +112,7 @@ def _moving_ai(text: str) -> Map:
     if first is None or "height" not in header or "width" not in header:
         raise InputError("a Moving AI map starts with the lines 'type octile', 'height H', 'width W' and 'map'")
     height, width = (int(number(header[key], key, 1)) for key in ("height", "width"))
+    limits.MAP_CELLS.check(height * width, "the map", "make it coarser")
     rows = lines[first + 1 :]
     for at, row in rows:
         if stray := set(row.upper()) - set(".GS@OTW"):

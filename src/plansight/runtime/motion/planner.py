@@ -8,6 +8,7 @@ import numpy as np
 
 from plansight.arrays import Flags, Floats, Ints
 from plansight.compiler.model import require_count
+from plansight.errors import InputError
 from plansight.files import PathLike
 from plansight.runtime.motion._rrt import Tree
 from plansight.runtime.motion._space import Space
@@ -80,13 +81,19 @@ class Planner:
         """Whether each segment keeps more than `radius` from every blocked cell."""
         if self.map is None:
             return np.ones(len(starts), bool)
+        if len(starts) != len(ends):
+            raise InputError(f"there are {len(starts):,} starts for {len(ends):,} ends")
         return self._space.are_clear(self._to_cells(starts), self._to_cells(ends), radius / self._cell)
 
     def _grow(self, x: float, y: float) -> Tree:
+        if not self._space.settle(np.array([[x, y]]), 0, 0.0, False)[1][0]:
+            raise InputError("the walker does not fit at this goal; settle it first")
         return Tree(self._space, x, y, self._draws, SWEEPS)
 
     def _to_cells(self, points: Floats) -> Floats:
         assert self.map is not None
+        if np.shape(points)[-1:] != (2,) or not np.isfinite(points).all():  # The kernels would index with them.
+            raise InputError("a point on a map is two finite numbers")
         return np.ascontiguousarray(self.map.to_cells(points) - self._corner)
 
     def _to_metres(self, cells: Floats) -> Floats:
