@@ -9,6 +9,8 @@ from setuptools import Extension, setup
 
 DEBUG = os.environ.get("PLANSIGHT_DEBUG") in ("1", "address")
 SANITIZER = ["-fsanitize=address"] if os.environ.get("PLANSIGHT_DEBUG") == "address" else []
+# The Makefile builds in place, and pip would then compile everything again. An sdist needs only their source.
+NEEDED = not os.environ.get("PLANSIGHT_KERNELS_BUILT") and {"sdist", "egg_info"}.isdisjoint(sys.argv)
 # One copy of Cython's memoryview code serves all kernels, which halves the time to build and to import them.
 SHARED = "plansight._cyutility"
 
@@ -39,8 +41,7 @@ kernels.append(Extension(SHARED, ["_cyutility.c"], extra_compile_args=["-g0"]))
 
 setup(
     ext_modules=cythonize(
-        # The Makefile builds in place. pip would then compile everything again, in a folder of its own.
-        [] if os.environ.get("PLANSIGHT_KERNELS_BUILT") else kernels,
+        kernels if NEEDED else [],
         build_dir="build/debug" if DEBUG else "build/cython",
         nthreads=os.cpu_count() if sys.platform == "linux" else 0,  # Elsewhere, workers would run this file again.
         include_path=["src"],

@@ -129,11 +129,13 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'plansight' has no attribute '{name}'")
-    globals()[name] = value = getattr(import_module(f"plansight.{_HOMES[name]}"), name)
-    return value
+if not TYPE_CHECKING:  # A type checker would take it to mean that every name exists.
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'plansight' has no attribute '{name}'")
+        globals()[name] = value = getattr(import_module(f"plansight.{_HOMES[name]}"), name)
+        return value
 
 
 def __dir__() -> list[str]:

@@ -16,7 +16,19 @@ from plansight import __version__
 from plansight.cli import options, output
 from plansight.errors import PlansightError, exit_status
 
-COMMANDS = ("demo", "compile", "validate", "align", "recognize", "parse", "learn", "track", "dataset", "train")
+COMMANDS = (
+    "demo",
+    "compile",
+    "validate",
+    "align",
+    "recognize",
+    "parse",
+    "learn",
+    "track",
+    "dataset",
+    "train",
+    "completion",
+)
 
 
 class Commands(click.Group):
@@ -29,6 +41,8 @@ class Commands(click.Group):
         command: click.Command = import_module(f"plansight.cli.{cmd_name}").command
         if options.LIMIT not in command.params:
             command.params.append(options.LIMIT)
+        if ctx.resilient_parsing:  # The shell is asking.
+            import_module("plansight.cli.completion").prepare(command)
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -75,4 +89,4 @@ def main() -> None:
     # Looking for cycles among the imports' objects, as they are made and at exit, takes a fifth of a short command.
     gc.set_threshold(20_000, 2, 2)
     atexit.register(gc.freeze)
-    plansight(sys.argv[1:], prog_name="plansight")
+    plansight(sys.argv[1:], prog_name="plansight", complete_var=options.COMPLETE)

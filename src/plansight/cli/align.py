@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 @click.command("align", cls=many.Command)
 @options.model
 @options.observations
-@click.option("--method", metavar="NAME", help="viterbi, posterior, greedy or beam.  [default: by the graph's size]")
+@click.option(
+    "--method", metavar="viterbi|posterior|greedy|beam", help="How to decode.  [default: by the graph's size]"
+)
 @click.option("--beam", type=int, help="How many states the beam keeps.  [default: 48 to 512]")
 @options.start
 @options.observed
@@ -34,9 +36,8 @@ def command(obs: str | many.Inputs, best: int | None, as_json: bool, **given: An
     from plansight.api.alignment import align
 
     if isinstance(obs, many.Inputs):
-        return obs.show(
-            obs.run("align", given | {"best": best}), lambda each: describe(each, each.get("best", ())), as_json
-        )
+        done = obs.run("align", given | {"best": best})
+        return obs.show(done, lambda trace: describe(trace, trace.get("best", ())), as_json)
     protect(given["model"], given["plan_out"], given["report"])
     found = align(options.compiled(given), obs, **given)
     traces = found if isinstance(found, list) else [found]

@@ -15,13 +15,15 @@ from plansight.cli import options, output
 @click.option("--states", type=int, help="Sample so many states.  [default: all, if they can be listed]")
 @click.option("--traces", default=100, show_default=True, help="Test traces.")
 @click.option("--length", default=50, show_default=True, help="Frames in a trace.")
-@click.option("--actor", default="random", metavar="NAME", help="random (the default), or goal for cheapest plans.")
-@click.option("--start", default="any", metavar="STATE", help="Where traces start: any (the default) or init.")
+@click.option(
+    "--actor", default="random", metavar="random|goal", help="goal follows cheapest plans.  [default: random]"
+)
+@click.option("--start", default="any", metavar="any|init", help="Where traces start.  [default: any]")
 @click.option("--repeat", default=1, help="Each state lasts from 1 to this many frames.")
 @click.option("--drop", default=0.0, help="The share of frames that is lost.")
 @click.option("--gifs", default=10, show_default=True, help="How many traces to write as GIFs too.")
 @click.option("--renderer", metavar="module:name", help="A function that draws a state, or generic.")
-@click.option("--sprites", metavar="NAME", help="drawn (the default), fashion-mnist, or a folder.")
+@click.option("--sprites", metavar="drawn|fashion-mnist|DIR", help="What objects look like.  [default: drawn]")
 @click.option("--pixels", type=int, help="A picture's side.  [default: 48, or as many as the objects need]")
 @click.option("--occlusion", default=0.0, help="The probability that each object is hidden in each picture.")
 @click.option("--occluded", metavar="NAMES", help="The objects or types that can be hidden.  [default: all]")

@@ -12,6 +12,7 @@ _F = TypeVar("_F", bound=Callable[..., Any])
 
 # As `domains.builtin` has them, which is too slow to import for --help and completion.
 BUILT_IN = ("blocks", "elevator", "grid", "grid-3x4", "hanoi", "household", "office")
+COMPLETE = "_PLANSIGHT_COMPLETE"  # The variable by which a shell asks for completions.
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 seed = click.option("--seed", default=0, help="The same seed gives the same result.  [default: 0]")
@@ -54,7 +55,14 @@ def _all(*decorators: Callable[[Any], Any]) -> Callable[[_F], _F]:
 
 
 _sizes = _all(
-    click.option("--param", "params", multiple=True, callback=_parameters, help="A built-in model's size: blocks=7."),
+    click.option(
+        "--param",
+        "params",
+        metavar="NAME=N",
+        multiple=True,
+        callback=_parameters,
+        help="A built-in model's size: blocks=7.",
+    ),
     click.option("--max-states", type=int, help="The most states to list.  [default: 5,000,000, within 1 GiB]"),
     click.option("--max-ground", type=int, help="The most atoms and actions to ground.  [default: 10,000,000]"),
 )

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @click.command("parse", cls=many.Command)
 @options.model
 @options.observations
-@click.option("--method", default="best-sentence", metavar="NAME", help="best-sentence (the default) or viterbi.")
+@click.option("--method", default="best-sentence", metavar="best-sentence|viterbi", help="The first is the default.")
 @click.option("--ongoing", is_flag=True, help="The activity may be unfinished; predict the next label.")
 @click.option("--background", metavar="LABEL", help="A column that may fill the frames between labels.")
 @click.option("--durations", metavar="FILE", help="How long labels last, as plansight learn writes it.")

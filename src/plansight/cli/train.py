@@ -10,9 +10,11 @@ from plansight.cli import options, output
 @click.command("train")
 @click.argument("dataset")
 @click.option("-o", "--output", required=True, metavar="FILE.onnx", help="Where to write the vision model.")
-@click.option("--head", default="atoms", metavar="NAME", help="atoms (the default) or states.")
+@click.option("--head", default="atoms", metavar="atoms|states", help="What the network tells.  [default: atoms]")
 @click.option("--labelled", type=int, metavar="N", help="Use N labels, and the training traces without theirs.")
-@click.option("--model", multiple=True, help="For a dataset of your own: its MODEL. Give it twice for two files.")
+@click.option(
+    "--model", metavar="MODEL", multiple=True, help="For a dataset of your own: its MODEL. Give it twice for two files."
+)
 @click.option("--steps", type=int, help="Batches of 64 pictures.  [default: 8 passes, from 300 to 2,200]")
 @click.option("--scale", default=1.0, help="The network's width, relative to the default.")
 @click.option("--device", help="A PyTorch device.  [default: cuda if there is one, else cpu]")
