@@ -8,6 +8,7 @@ from pddl_samples import ADL_DOMAIN, ADL_PROBLEM, DOMAIN, PROBLEM, edited, summa
 import plansight as ps
 from plansight import limits
 from plansight.compiler import search
+from plansight.compiler._counting import has_more_states
 
 
 @pytest.fixture
@@ -146,3 +147,11 @@ def test_default_limits_give_way_to_max_states(monkeypatch, words):
     with pytest.raises(ps.LimitError, match=words):
         model.graph()
     assert model.graph(10_000).n_states == 7057
+
+
+@pytest.mark.parametrize("name", ["blocks", "elevator", "grid", "hanoi"])
+def test_the_quick_count_never_overstates(name):
+    size, model = ps.compile(name).graph().n_states, ps.compile(name)
+    assert not has_more_states(model.successors, model.packed_initial_state, size)
+    assert has_more_states(model.successors, model.packed_initial_state, 50)
+    assert (model.graph_within(size // 2), model.graph_within(size).n_states) == (None, size)

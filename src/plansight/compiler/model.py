@@ -11,6 +11,7 @@ import numpy as np
 from plansight import limits
 from plansight.arrays import Array, Ints, Words
 from plansight.compiler import bits
+from plansight.compiler._counting import has_more_states
 from plansight.compiler._successors import Successors
 from plansight.compiler.graph import Graph
 from plansight.compiler.grounder.grounding import Ground, ground
@@ -23,7 +24,7 @@ from plansight.grammar.names import split_name, split_names
 from plansight.grammar.pddl import read_pddl
 from plansight.grammar.sexpr import Source
 
-USUAL_SIZE = 100  # The words and axioms of a state, above which listing it takes longer.
+USUAL_SIZE = 100  # Words, axioms and hundreds of operators, above which a state takes longer to expand.
 
 
 class Origin(NamedTuple):
@@ -47,6 +48,7 @@ class Model:
         self.max_states = max_states
         self.built_graph: Graph | None = None
         self._aside: Graph | None = None
+        self.cache: dict[Any, Any] = {}  # For what higher layers derive from the model, and its weights if it has any.
         self._refusals: dict[int | None, str] = {}
         self._lock = Lock()
 
@@ -148,8 +150,12 @@ class Model:
 
     def graph_within(self, most: int) -> Graph | None:
         """The graph, if it has no more states; fewer, if each is costly. Whether it was built before is no matter."""
-        most = most * USUAL_SIZE // max(USUAL_SIZE, self.successors.words + len(self.tables.axiom_heads))
-        return self.graph_or_none(min(most + 1, self.max_states or most + 1))
+        size = self.successors.words + len(self.tables.axiom_heads) + len(self.tables.preconditions) // 100
+        most = most * USUAL_SIZE // max(USUAL_SIZE, size)
+        most = min(most + 1, self.max_states or most + 1)
+        if self.built_graph is None and most not in self._refusals and self._is_plainly_over(most):
+            self._refusals[most] = str(too_many_states(most))
+        return self.graph_or_none(most)
 
     def graph_if_worth_listing(self, most: int = WORTH_LISTING) -> Graph | None:
         """For jobs that can do without it. One that is built already, or that `max_states` allows, always is."""
@@ -217,6 +223,9 @@ class Model:
         """`atoms` or `actions` in the user's letter case, for files that other tools read."""
         spellings = self.origin.spellings
         return names.respelt(spellings["actions" if names is self.actions else "predicates"], spellings["objects"])
+
+    def _is_plainly_over(self, n_states: int) -> bool:
+        return self.grounded.hierarchy is None and has_more_states(self.successors, self.packed_initial_state, n_states)
 
     def _build_graph(self, limit: int | None) -> Graph:
         return Graph(self, enumerate_states(self.tables, self.successors, self.packed_initial_state, limit))

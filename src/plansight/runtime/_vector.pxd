@@ -35,7 +35,7 @@ cdef inline real log_of_normal(real x) noexcept nogil:
     """For positive numbers that are not subnormal. With x = m·2^e and m near 1, log m = 2·atanh((m-1)/(m+1))."""
     cdef uint32_t bits
     cdef uint64_t wide
-    cdef real m, e, s, z, series
+    cdef real m, e, s, z, z2, series
     if real is float:
         memcpy(&bits, &x, 4)
         bits += 0x3F800000U - 0x3F3504F3U  # The bits of 1, less those of the root of one half.
@@ -50,10 +50,13 @@ cdef inline real log_of_normal(real x) noexcept nogil:
         memcpy(&m, &wide, 8)
     s = (m - <real>1) / (m + <real>1)
     z = s * s
-    series = <real>(2.0 / 7)
+    # In pairs of terms, since the time goes in waiting for each operation's result.
+    z2, series = z * z, <real>(2.0 / 7)
     if real is double:
-        series += z * (2.0 / 9 + z * (2.0 / 11 + z * (2.0 / 13 + z * (2.0 / 15 + z * (2.0 / 17 + z * (2.0 / 19))))))
-    return e * <real>0.6931471805599453 + s * (<real>2 + z * (<real>(2.0 / 3) + z * (<real>0.4 + z * series)))
+        series += z * (2.0 / 9) + z2 * (2.0 / 11 + z * (2.0 / 13))
+        series += z2 * z2 * (2.0 / 15 + z * (2.0 / 17) + z2 * (2.0 / 19))
+    series = (<real>(2.0 / 3) + z * <real>0.4) + z2 * series
+    return (e * <real>0.6931471805599453 + (s + s)) + (s * z) * series
 
 
 cdef inline double _small_integer(uint64_t value) noexcept nogil:
@@ -75,10 +78,11 @@ cdef inline real exp_of(real x) noexcept nogil:
     cdef real rounder = 12582912.0 if real is float else 6755399441055744.0  # Adding it leaves k in the low bits.
     cdef real r = larger(x, lowest)
     cdef real shifted = r * <real>1.4426950408889634 + rounder
-    cdef real k = shifted - rounder, series = <real>(1.0 / 720), scale, tail
+    cdef real k = shifted - rounder, series = <real>(1.0 / 720), scale, r2
     cdef uint32_t bits
     cdef uint64_t wide
     r = (r - k * <real>0.693359375) + k * <real>2.1219444005469058e-4
+    r2 = r * r
     if real is float:
         memcpy(&bits, &shifted, 4)
         bits = (bits + 127U) << 23
@@ -87,8 +91,8 @@ cdef inline real exp_of(real x) noexcept nogil:
         memcpy(&wide, &shifted, 8)
         wide = (wide + 1023ULL) << 52
         memcpy(&scale, &wide, 8)
-        tail = 1.0 / 3628800 + r * (1.0 / 39916800 + r * (1.0 / 479001600))
-        series += r * (1.0 / 5040 + r * (1.0 / 40320 + r * (1.0 / 362880 + r * tail)))
-    series = <real>0.5 + r * (<real>(1.0 / 6) + r * (<real>(1.0 / 24) + r * (<real>(1.0 / 120) + r * series)))
-    series = (<real>1 + r * (<real>1 + r * series)) * scale
+        series += r * (1.0 / 5040) + r2 * (1.0 / 40320 + r * (1.0 / 362880))
+        series += r2 * r2 * (1.0 / 3628800 + r * (1.0 / 39916800) + r2 * (1.0 / 479001600))
+    series = (<real>(1.0 / 24) + r * <real>(1.0 / 120)) + r2 * series
+    series = (<real>1 + (r + r2 * (<real>0.5 + r * <real>(1.0 / 6)) + (r2 * r2) * series)) * scale
     return series if x > lowest else <real>0

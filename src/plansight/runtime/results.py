@@ -1,10 +1,8 @@
 """What all results share: they cannot be changed, and they turn into the command line's JSON."""
 
-import math
-from collections.abc import Mapping
 from typing import Any, NoReturn, TypeVar
 
-import numpy as np
+from plansight.runtime._plain import plain as plain
 
 _T = TypeVar("_T")
 
@@ -54,18 +52,3 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         """The object that the command prints with --json."""
         return {key: plain(getattr(self, key)) for key in self.KEYS}
-
-
-def plain(value: Any) -> Any:
-    """As JSON has it: sets become sorted lists, and infinities None."""
-    if isinstance(value, str | int):  # The commonest by far, and the test for a Mapping is slow.
-        return value
-    if isinstance(value, np.ndarray):
-        return value.tolist()
-    if isinstance(value, frozenset):
-        return sorted(value)
-    if isinstance(value, Mapping):
-        return {key: plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -98,3 +98,18 @@ def test_a_stretch_that_breaks_the_rules_is_an_anomaly():
     (anomaly,) = trace.anomalies
     assert (anomaly.start, anomaly.end) == pytest.approx((100, 120), abs=3)
     assert not trace.mismatch
+
+
+def test_skips_are_allowed_for_only_if_there_is_one():
+    model, states, _ = filmed(4, dwell=2)
+    evidence, visits = np.eye(866)[states], np.cumsum(np.diff(states, prepend=-1) != 0)
+    assert ps.align(model, evidence).skip == 0
+    dropped = next(v for v in range(100, 200) if states[visits == v - 1][0] != states[visits == v + 1][0])
+    trace = ps.align(model, evidence[visits != dropped])
+    assert trace.skip > 0 and trace.indices.tolist() == states[visits != dropped].tolist()
+
+
+def test_confidence_on_two_threads_is_the_posterior():
+    model, _, evidence = filmed(5, 700, dwell=3, dropped=0.1)
+    trace = ps.align(model, evidence**0.5)
+    assert trace.confidence == pytest.approx(trace.posteriors[np.arange(len(trace)), trace.indices], abs=1e-9)

@@ -3,6 +3,8 @@ import pytest
 import simulate
 
 import plansight as ps
+from plansight.compiler import bits
+from plansight.runtime.evidence.atoms import AtomEvidence
 
 
 @pytest.fixture(scope="module")
@@ -154,3 +156,15 @@ def with_value(value):
 def test_mistakes_say_how_to_mend_them(model, evidence, message, given):
     with pytest.raises(ps.InputError, match=message):
         ps.align(model, evidence, **given)
+
+
+@pytest.mark.parametrize("clip", [None, 0])
+def test_long_sequences_score_by_patterns_as_short_ones_do_by_bytes(clip):
+    graph, rng = ps.compile("grid", params={"rows": 4, "columns": 5}).graph(), np.random.default_rng(0)
+    values = rng.choice([0, 0.2, 0.7, np.nan], (70, graph.model.n_atoms), p=[0.02, 0.4, 0.4, 0.18])
+    evidence = AtomEvidence(values, graph, np.arange(values.shape[1], dtype=np.int32), [], clip)
+    evidence.score(0, scores := np.empty((70, graph.n_states)))
+    assert len(evidence._truth._patterns.runs) < len(evidence._truth.table) / 2
+    true, chances = bits.unpack(graph.states[::50], values.shape[1]), values.clip(evidence.clip, 1)[:, None]
+    with np.errstate(divide="ignore"):
+        assert scores[:, ::50] == pytest.approx(np.nansum(np.log(np.where(true, chances, 1 - chances)), axis=2))

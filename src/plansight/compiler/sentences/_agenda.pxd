@@ -7,24 +7,14 @@
 # Only what a key has gained since it was last popped is passed on, until gains are too small to show in a double.
 
 cimport cython
-from libc.math cimport INFINITY, exp, log1p
 from libc.stdint cimport int64_t
 from libcpp.queue cimport priority_queue
 from libcpp.utility cimport pair
 from libcpp.vector cimport vector
 
-cdef enum:
-    NEGLIGIBLE = 37  # Nats.
-
 cdef struct Entry:
     double total, pending
     int pops
-
-
-cdef inline double plus(double a, double b, bint summing) noexcept nogil:
-    if a < b:
-        a, b = b, a
-    return a + log1p(exp(b - a)) if summing and b > -INFINITY and a - b < NEGLIGIBLE else a
 
 
 @cython.final

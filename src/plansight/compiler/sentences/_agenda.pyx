@@ -6,6 +6,8 @@ from libc.stdint cimport int64_t
 from libcpp.utility cimport pair
 from libcpp.vector cimport vector
 
+from plansight._logarithms cimport NEGLIGIBLE, plus
+
 import numpy as np
 
 cdef enum:

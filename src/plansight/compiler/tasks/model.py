@@ -34,7 +34,6 @@ class HierarchicalModel(Model):
         self.n_symbols = self.n_actions + len(self.hierarchy.choice_offsets) - 1
         if self.n_symbols > MAX_SYMBOLS:
             raise LimitError(f"the hierarchy has more actions and tasks than the limit of {MAX_SYMBOLS:,}")
-        self.cache: dict[Any, Any] = {}  # For what higher layers derive from the model and its weights.
 
     def __repr__(self) -> str:
         return f"{super().__repr__()[:-1]}, {self.n_tasks:,} tasks, {self.n_methods:,} methods>"

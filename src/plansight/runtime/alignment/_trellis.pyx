@@ -14,7 +14,7 @@ from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
-from plansight._cpu cimport dispatched, inlined
+from plansight._cpu cimport dispatched, inlined, prefetch
 from plansight.runtime._vector cimport (
     LANES, exp_of, given, is_probability, larger, log_of, log_of_normal, real, smaller
 )
@@ -43,6 +43,10 @@ cdef struct Layout:
     const int* sources
     int width
     bint skipping, staying
+    # What is fetched from memory during a sweep: each lane's evidence for the frame, and the next frame's row.
+    const char* ahead[LANES]
+    const char* next_row
+    int ahead_bytes  # Of a slice's evidence.
 
 
 cdef inline real plus(int semiring, real a, real b) noexcept nogil:
@@ -76,6 +80,8 @@ cdef inline inlined hop_one(
     cdef uint64_t pair
     for part in range(layout.width // LANES):
         edge, end = layout.slices[part], layout.slices[part + 1]
+        prefetch(layout.ahead[0] + part * layout.ahead_bytes)
+        prefetch(layout.next_row + part * LANES * sizeof(real))
         for k in range(LANES // 2):
             total[2 * k] = total[2 * k + 1] = 0 if semiring == SUM else -INFINITY
         while edge < end:
@@ -103,6 +109,8 @@ cdef inline inlined hop_lanes(
     for part in range(layout.width // LANES):
         end = layout.slices[part + 1]
         for member in range(LANES):
+            prefetch(layout.ahead[member] + part * layout.ahead_bytes)
+            prefetch(layout.next_row + (LANES * part + member) * LANES * sizeof(real))
             for k in range(LANES):
                 total[k] = -INFINITY
             edge = layout.slices[part] + member
@@ -224,6 +232,16 @@ cdef inline inlined gather(
         tile[k] = 0
 
 
+cdef inline inlined interleave(Py_ssize_t count, const given* values, const Py_ssize_t* at, given* tile) noexcept nogil:
+    """`gather` for LANES lanes whose nodes are states. Written out, it is compiled to shuffles of whole vectors."""
+    cdef Py_ssize_t a = at[0], b = at[1], c = at[2], d = at[3], e = at[4], f = at[5], g = at[6], h = at[7], i
+    for i in range(count):
+        tile[8 * i], tile[8 * i + 1] = values[a + i], values[b + i]
+        tile[8 * i + 2], tile[8 * i + 3] = values[c + i], values[d + i]
+        tile[8 * i + 4], tile[8 * i + 5] = values[e + i], values[f + i]
+        tile[8 * i + 6], tile[8 * i + 7] = values[g + i], values[h + i]
+
+
 cdef dispatched observe(
     int lanes, Py_ssize_t n_nodes, const int* states, const given* values, const Py_ssize_t* offsets,
     real floor, const real* weights, real* peaks, real* row, int* valid,
@@ -245,7 +263,9 @@ cdef dispatched observe(
     while first < n_nodes:
         end = min(n_nodes, first + TILE // lanes)
         size, source = ((end - first) * lanes + LANES - 1) // LANES * LANES, tile
-        if lanes == LANES:
+        if lanes == LANES and states == NULL:
+            interleave(end - first, values + first, offsets, &tile[0])
+        elif lanes == LANES:
             gather(LANES, first, end, states, values, offsets, &tile[0])
         elif states != NULL or size > end - first:
             gather(1, first, end, states, values, offsets, &tile[0])
@@ -301,7 +321,9 @@ def advance(
     dtype = "f" if real is float else "d"
     cdef const real[::1] log_weights = edges.weights(dtype, True), weights = edges.weights(dtype, not summing)
     cdef const int* node_states = <int*>NULL if states is None else <int*>&states[0]
-    cdef Layout layout = Layout(&edges.order[0], &edges.slices[0], &edges.sources[0], edges.width, False, on_edges)
+    cdef Layout layout
+    layout.order, layout.slices, layout.sources = &edges.order[0], &edges.slices[0], &edges.sources[0]
+    layout.width, layout.skipping, layout.staying = edges.width, False, on_edges
     cdef vector[real] scratch = vector[real](2 * size), scored = vector[real](log_weights.shape[0] * on_edges)
     cdef const real* hop_weights = scored.data() if on_edges else <real*>&log_weights[0]
     cdef real factors[FACTORS * LANES]
@@ -315,6 +337,7 @@ def advance(
     cdef Py_ssize_t offsets[LANES]
     cdef Py_ssize_t stride = scores[0].strides[0], itemsize = scores[0].itemsize
     cdef const char* values = address(scores[0])
+    layout.ahead_bytes = LANES * itemsize if states is None else 0
     for k in range(LANES):
         offsets[k] = (address(scores[k]) - values) // itemsize if k < lanes else 0
 
@@ -330,7 +353,9 @@ def advance(
 
         for frame in range(rows.shape[0] - 1):
             before, after = &rows[frame, 0], &rows[frame + 1, 0]
+            layout.next_row = <const char*>(after + size)
             for k in range(LANES):
+                layout.ahead[k] = values + frame * stride + offsets[k] * itemsize
                 if peak[k] == -INFINITY or (starting and not frame):
                     peak[k] = 0
             if on_edges:

@@ -80,17 +80,23 @@ class BeamTrace(Trace):
 
     @cached_property
     def mismatch(self) -> bool:
-        """The stretch that fits best is decoded again, as it is and with its columns shuffled."""
+        """The stretch that fits best is decoded with its columns shuffled, and unless that settles it, as it is."""
         if len(self) < doubts.MIN_FRAMES or self._regret.mean() < 0.2:
             return False
         size = min(len(self), OPENING)
-        first = int(np.convolve(self._regret, np.ones(size), "valid").argmin())
-        rng, timing, misfits = np.random.default_rng(0), self._timing, []
-        for order in None, *(rng.permutation(self._evidence.n_columns).astype(np.int32) for _ in range(SHUFFLES)):
-            part = self._evidence.excerpt(slice(first, first + size), order)
-            route = follow(self._model, part, first_states(self._model, part, NARROW), timing, NARROW)
-            misfits.append((part.ceiling() - along(self._model, part, route.states)).clip(0, doubts.MAX_REGRET).mean())
-        return bool(np.mean(misfits[1:]) - misfits[0] < ENOUGH * np.std(misfits[1:], ddof=1) * min(1, size / OPENING))
+        totals = np.convolve(self._regret, np.ones(size), "valid")
+        frames = slice(first := int(totals.argmin()), first + size)
+
+        def misfit(order: Ints | None) -> float:
+            model, part = self._model, self._evidence.excerpt(frames, order)
+            route = follow(model, part, first_states(model, part, NARROW), self._timing, NARROW)
+            return float((part.ceiling() - along(model, part, route.states)).clip(0, doubts.MAX_REGRET).sum())
+
+        one, *others = doubts.shuffles(self._evidence.n_columns)[:SHUFFLES]
+        if totals[first] < (1 - doubts.SURE_SHARE) * (shuffled := [misfit(one)])[0]:
+            return False
+        shuffled += map(misfit, others)
+        return bool(np.mean(shuffled) - misfit(None) < ENOUGH * np.std(shuffled, ddof=1) * size / OPENING)
 
     @cached_property
     def _starts(self) -> list[int]:

@@ -1,5 +1,7 @@
 """Reasons to doubt an alignment: evidence that is not about this model at all, and stretches that fit it badly."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from plansight.arrays import Floats, Ints
@@ -34,16 +36,15 @@ def is_mismatched(chain: Chain, task: Task, states: Ints, regret: Floats) -> boo
     if evidence.kind == "atoms":  # Shuffled atoms make impossible states, so even repeats tell.
         stride = min(stride, evidence.n_frames // (2 * FIRST_LOOK) + 1)
     frames = np.arange(0, evidence.n_frames, stride)
-    rng = np.random.default_rng(0)
-    orders = [None, *(rng.permutation(evidence.n_columns).astype(np.int32) for _ in range(LANES - 1))]
+    orders = [None, *shuffles(evidence.n_columns)]
     timing = Timing(min(task.timing.stay, 0.7), task.timing.skip * (task.timing.skip > 0.05), task.timing.weight)
     longest = min(len(frames), max(FIRST_LOOK, MAX_SCORES // chain.n_nodes), LAST_LOOK)
     misfits, done = np.zeros(LANES), 0
     while done < longest:
         look = frames[done : min(longest, max(FIRST_LOOK, 3 * done))]
         tasks = [Task(evidence.excerpt(look, order), timing) for order in orders]
-        trellis = Trellis(chain, tasks, np.float32)
-        trellis.run(keep=False, check=False)
+        trellis = Trellis(chain, tasks, np.float32, rolling=True)
+        trellis.run(check=False)
         misfits += timing.weight * tasks[0].evidence.ceiling().sum() - np.maximum(trellis.peaks, -MAX_REGRET).sum(
             axis=0
         )
@@ -60,6 +61,12 @@ def is_mismatched(chain: Chain, task: Task, states: Ints, regret: Floats) -> boo
     # Little is asked of a few steps, or of a few columns, many of whose orders are as good as the right one.
     steps = done if stride == 1 else 0.6 * done
     return bool(lead < ENOUGH * spread * np.clip((steps - 4) / 28, 0.1, 1) * min(1, evidence.n_columns / 16))
+
+
+@lru_cache(1)
+def shuffles(n_columns: int) -> Ints:
+    rng = np.random.default_rng(0)
+    return np.array([rng.permutation(n_columns) for _ in range(LANES - 1)], np.int32)
 
 
 def poor_stretches(regret: Floats) -> list[tuple[int, int]]:

@@ -40,6 +40,7 @@ COUNT_ERROR = 0.06  # To bring the path's number of moves this much nearer to th
 LEAST_GROWTH = 0.15  # Of the number of moves, for each octave of weight.
 LASTING = 2.0  # Frames. Errors that persist for longer have the weight matched to the rate.
 PASSES = 4
+MANY_MOVES, NO_SKIPS = 50, 0.8  # A whole sequence with so many moves, and fewer skips expected, has none.
 
 
 class Given(NamedTuple):
@@ -57,18 +58,25 @@ def fit(chain: Chain, evidence: Evidence, start: int | None, given: Given) -> Ti
     if given.stay is not None or evidence.n_frames == 1:
         return given.over(Timing())
     windows = _windows(evidence.n_frames, min(MAX_FRAMES, max(32, MAX_SCORES // chain.n_nodes)))
-    return fit_windows(chain, evidence, windows, start, given)
+    return fit_windows(chain, evidence, windows, start, given, evidence.n_frames - sum(b - a for a, b in windows) < 8)
 
 
 def fit_windows(
-    chain: Chain, evidence: Evidence, windows: list[tuple[int, int]], start: int | None, given: Given
+    chain: Chain,
+    evidence: Evidence,
+    windows: list[tuple[int, int]],
+    start: int | None,
+    given: Given,
+    whole: bool = False,
 ) -> Timing:
-    """From these stretches of frames, of which none need follow from the one before."""
+    """From these stretches of frames, of which none need follow from the one before.
+
+    If they are the `whole` sequence and show no skip, none is allowed for, which halves the cost of every sweep.
+    """
     pilot = given.over(PILOT)
     for _ in range(1 if len(windows) == 1 else PASSES):
-        timing, lattice = _fit_once(
-            chain, [Task(evidence.excerpt(slice(a, b)), pilot, None if a else start) for a, b in windows], given
-        )
+        tasks = [Task(evidence.excerpt(slice(a, b)), pilot, None if a else start) for a, b in windows]
+        timing, lattice = _fit_once(chain, tasks, given, whole)
         if timing.weight > 0.85 * pilot.weight:
             break
         # The pilot's settings chose the lattice, and proved far off.
@@ -85,7 +93,7 @@ def _windows(n_frames: int, budget: int) -> list[tuple[int, int]]:
     return [(start, start + length) for start in np.linspace(0, n_frames - length, count).astype(int).tolist()]
 
 
-def _fit_once(chain: Chain, tasks: list[Task], given: Given) -> tuple[Timing, Lattice | None]:
+def _fit_once(chain: Chain, tasks: list[Task], given: Given, whole: bool) -> tuple[Timing, Lattice | None]:
     """The timing, and the lattice too if errors persist."""
     weights = WEIGHTS if given.weight is None else given.weight * WEIGHTS / WEIGHTS[0]
     lattice = Lattice(weights[0])
@@ -118,6 +126,9 @@ def _fit_once(chain: Chain, tasks: list[Task], given: Given) -> tuple[Timing, La
     # Rates are read where the evidence is tempered in full. Decoding there would lose short visits.
     lane = np.log2(WEIGHTS[0] / min(weight, trusted * noise**-RATE_NOISE_POWER * bursts**-RATE_BURST_POWER))
     stay_there, skip_there = (float(np.interp(lane, np.arange(LANES), rate)) for rate in (stay, skip))
+    moves = (1 - stay_there) * len(path)
+    if whole and moves >= MANY_MOVES and moves * max(skip_there, skip[round(best)]) < NO_SKIPS:
+        skip_there = 0.0
     timing = given.over(Timing(stay_there, skip_there / lasting**2, 1.0 if weight > TRUSTED else weight))
     return timing, lattice if lasting > LASTING else None
 

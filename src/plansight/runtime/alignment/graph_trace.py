@@ -131,7 +131,7 @@ class GraphTrace(Trace):
 
     @cached_property
     def _smoothed(self) -> posterior.Smoothed:
-        return self._given or posterior.smoothed(self._chain, self._checked_task(), self._nodes)
+        return self._given or posterior.along(self._chain, self._checked_task(), self._nodes, self._along)
 
     def _checked_task(self) -> Task:
         self._task.evidence.check_seal(self._probe)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from plansight.arrays import Flags, Floats, Ints, Words
+from plansight.arrays import Array, Floats, Ints, Words
 from plansight.compiler import bits
 from plansight.compiler.model import Model
 from plansight.compiler.tasks.hierarchy import offsets_of, owners, take_rows
@@ -13,17 +13,15 @@ DOUBTED, REFUTED = 7.5, 14.0  # Nats against an atom, at which a guess turns it,
 
 class Guesser:
     def __init__(self, model: Model) -> None:
-        self.n_atoms, self.words, groups = model.n_atoms, model.successors.words, model.mutex_atoms
-        atoms = np.concatenate([np.empty(0, np.int32), *groups])
-        numbers = np.repeat(np.arange(len(groups), dtype=np.int32), list(map(len, groups)))
-        self._offsets = offsets_of(np.bincount(atoms, minlength=self.n_atoms).tolist())
-        self._groups = numbers[np.argsort(atoms, kind="stable")]
-        self._needed = self._never_empty(model, len(groups)).view(np.uint8)
+        if "guesser's groups" not in model.cache:
+            model.cache["guesser's groups"] = _groups_by_atom(model)
+        self._groups: tuple[Ints, Ints, Array] = model.cache["guesser's groups"]
+        self.n_atoms, self.words = model.n_atoms, model.successors.words
         self._doubts, self._held = np.zeros(self.n_atoms), np.zeros(self.n_atoms, bool)
 
     def guess(self, leads: Floats) -> tuple[Words, bool]:
         """From log-odds by atom. Also whether every group that is never empty has its atom."""
-        return likeliest(leads, self._offsets, self._groups, self._needed, self.words)
+        return likeliest(leads, *self._groups, self.words)
 
     def challenge(self, state: Words, hints: Floats) -> Words:
         """Call it with each frame. It gives a row with a better state if the readings have long been against this one,
@@ -38,14 +36,21 @@ class Guesser:
                 return better[None]
         return state[None][:0]
 
-    def _never_empty(self, model: Model, n_groups: int) -> Flags:
-        """Those with an atom at first, of which no operator deletes one without adding one."""
-        tables = model.tables
-        offsets, groups = take_rows(self._offsets, self._groups, tables.changes >> 1)
-        changes = owners(offsets)
-        operators: Ints = owners(tables.effect_offsets)[owners(tables.change_offsets)[changes]]
-        pairs, deleted = operators * np.int64(n_groups) + groups, (tables.changes[changes] & 1).astype(bool)
-        needed = np.zeros(n_groups, bool)
-        needed[take_rows(self._offsets, self._groups, tables.initial)[1]] = True
-        needed[groups[deleted][~np.isin(pairs[deleted], pairs[~deleted])]] = False
-        return needed
+
+def _groups_by_atom(model: Model) -> tuple[Ints, Ints, Array]:
+    """Offsets and groups, and whether each group is never empty: it has an atom at first, and no operator deletes one
+    without adding one."""
+    tables, mutexes = model.tables, model.mutex_atoms
+    atoms = np.concatenate([np.empty(0, np.int32), *mutexes])
+    starts = offsets_of(np.bincount(atoms, minlength=model.n_atoms).tolist())
+    numbers = np.repeat(np.arange(len(mutexes), dtype=np.int32), list(map(len, mutexes)))[
+        np.argsort(atoms, kind="stable")
+    ]
+    offsets, groups = take_rows(starts, numbers, tables.changes >> 1)
+    changes = owners(offsets)
+    operators: Ints = owners(tables.effect_offsets)[owners(tables.change_offsets)[changes]]
+    pairs, deleted = operators * np.int64(len(mutexes)) + groups, (tables.changes[changes] & 1).astype(bool)
+    needed = np.zeros(len(mutexes), np.uint8)
+    needed[take_rows(starts, numbers, tables.initial)[1]] = True
+    needed[groups[deleted][~np.isin(pairs[deleted], pairs[~deleted])]] = False
+    return starts, numbers, needed

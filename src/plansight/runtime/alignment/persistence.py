@@ -47,8 +47,8 @@ def sketch(scores: Array) -> Array:
     """A few random sums of each frame's scores, which keep the distances between frames and ignore a common offset."""
     frames, size = scores.shape
     width = min(SKETCH, size)
-    used = np.maximum(scores[:, : size // width * width], -1e4).reshape(frames, -1, width)
-    sums: Array = np.einsum("fpw,pw->fw", used, _signs(size // width, width))
+    used = (scores if scores.min() >= -1e4 else np.maximum(scores, -1e4))[:, : size // width * width]
+    sums: Array = np.einsum("fpw,pw->fw", used.reshape(frames, -1, width), _signs(size // width, width))
     return sums
 
 

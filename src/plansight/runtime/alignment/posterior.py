@@ -1,6 +1,8 @@
 """Forward–backward: the likelihood of a sequence, and each node's probability in each frame given all frames."""
 
 from collections.abc import Iterator
+from functools import partial
+from threading import Event
 from typing import NamedTuple
 
 import numpy as np
@@ -10,25 +12,42 @@ from plansight.runtime.alignment._smoothing import smooth
 from plansight.runtime.alignment.trellis import BLOCK_SCORES, Task, Trellis
 from plansight.runtime.behaviour.chain import Chain
 
+WORTH_A_THREAD = 2**20  # Frames × nodes.
+
 
 class Smoothed(NamedTuple):
     nodes: Ints
-    confidence: Floats  # Of each node's world state.
+    confidence: Floats
     log_likelihood: float
 
 
-def smoothed(chain: Chain, task: Task, nodes: Ints | None = None) -> Smoothed:
-    """The confidence in a path; without one, in each frame's most probable node. A tie goes to the lower node."""
+def smoothed(chain: Chain, task: Task) -> Smoothed:
+    """Each frame's most probable node. A tie goes to the lower one."""
     total, blocks = marginals(chain, task)
-    path = np.empty(task.evidence.n_frames, np.int32) if nodes is None else nodes
-    confidence = np.empty(len(path))
+    path, confidence = np.empty(task.evidence.n_frames, np.int32), np.empty(task.evidence.n_frames)
     for start, block in blocks:
         part = slice(start, start + len(block))
-        if nodes is None:
-            path[part] = block.argmax(axis=1)
-        states = path[part] if chain.states is None else chain.states[path[part]]
-        confidence[part] = _by_state(chain, block)[np.arange(len(block)), states]
+        path[part], confidence[part] = block.argmax(axis=1), block.max(axis=1)
     return Smoothed(path, frozen(np.minimum(confidence, 1)), total)
+
+
+def along(chain: Chain, task: Task, nodes: Ints, scores: Floats) -> Smoothed:
+    """The confidence in a path, whose evidence is `scores`. The two sweeps store nothing, and can run side by side."""
+    sweep = partial(_sweep_along, chain, task, nodes)
+    if len(nodes) * chain.n_nodes < WORTH_A_THREAD:
+        (past, total), (future, _) = map(sweep, (False, True))
+    else:
+        from concurrent.futures import ThreadPoolExecutor
+
+        stopped = Event()  # So that Ctrl-C need not wait for the other.
+        with ThreadPoolExecutor(1) as pool:
+            try:
+                other = pool.submit(sweep, True, stopped)
+                (past, total), (future, _) = sweep(False), other.result()
+            finally:
+                stopped.set()
+    logs = past + future - task.timing.weight * np.where(scores > -np.inf, scores, 0) - total
+    return Smoothed(nodes, frozen(np.exp(np.minimum(logs, 0))), total)
 
 
 def table(chain: Chain, task: Task) -> Floats:
@@ -40,14 +59,33 @@ def table(chain: Chain, task: Task) -> Floats:
 
 
 def log_likelihood(chain: Chain, task: Task) -> float:
-    forward = Trellis(chain, [task], np.float64, summing=True)
-    return _total(forward, forward.run(keep=False))
+    forward = Trellis(chain, [task], np.float64, summing=True, rolling=True)
+    return _total(forward, forward.run())
 
 
 def marginals(chain: Chain, task: Task) -> tuple[float, Iterator[tuple[int, Floats]]]:
     """The log-likelihood, and blocks of frames: the first frame of each, and its probabilities (frames, nodes)."""
     forward = Trellis(chain, [task], np.float64, summing=True)
     return _total(forward, forward.run()), _blocks(forward, task)
+
+
+def _sweep_along(
+    chain: Chain, task: Task, nodes: Ints, backward: bool, stopped: Event | None = None
+) -> tuple[Floats, float]:
+    """The score of each frame's node, with the peaks put back that the trellis took off; and the total."""
+    trellis, logs = (
+        Trellis(chain, [task], np.float64, summing=True, backward=backward, rolling=True),
+        np.empty(len(nodes)),
+    )
+    for start, rows in trellis.sweep():
+        if stopped and stopped.is_set():
+            return logs, np.nan
+        logs[start : start + len(rows)] = rows[np.arange(len(rows)), nodes[start : start + len(rows)]]
+    peaks = trellis.peaks[:, 0]
+    if backward:
+        return logs + np.append(peaks[:0:-1].cumsum()[::-1], 0), np.nan
+    trellis.require_possible()
+    return logs + np.append(0, peaks[:-1].cumsum()), _total(trellis, rows[-1])
 
 
 def _by_state(chain: Chain, block: Floats) -> Floats:
@@ -64,7 +102,7 @@ def _blocks(forward: Trellis, task: Task) -> Iterator[tuple[int, Floats]]:
     chain = forward.chain
     backward = Trellis(chain, [task], np.float64, summing=True, backward=True)
     size = BLOCK_SCORES // chain.n_nodes + 1
-    for (start, past), (_, future) in zip(forward.sweep_back(), backward.sweep(keep=False), strict=True):
+    for (start, past), (_, future) in zip(forward.sweep_back(), backward.sweep(), strict=True):
         for at in range(0, len(past), size):
             scores = np.empty((min(size, len(past) - at), chain.n_states))
             task.evidence.score(start + at, scores)

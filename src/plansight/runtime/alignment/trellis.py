@@ -1,6 +1,7 @@
 """Driving the trellis kernel over sequences of any length, in bounded memory."""
 
 import math
+from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -38,6 +39,7 @@ class Trellis:
 
     With `summing` they are forward scores, else Viterbi's. With `backward`, frame t holds the log-probability of the
     evidence from t on, given each node at t. A `whole` trellis is one chunk, and keeps all its evidence too.
+    A `rolling` one cannot be swept back, and its chunks are small enough to stay in cache.
     """
 
     def __init__(
@@ -49,6 +51,7 @@ class Trellis:
         summing: bool = False,
         backward: bool = False,
         whole: bool = False,
+        rolling: bool = False,
     ) -> None:
         self.chain, self.tasks, self.summing, self.backward = chain, tasks, summing, backward
         self.edges = chain.backward if backward else chain.forward
@@ -57,22 +60,23 @@ class Trellis:
         self.peaks: Floats = np.empty((self.n_frames, self.lanes))
         size = self.edges.width * self.lanes
         affordable = max(MAX_BYTES // (size * np.dtype(dtype).itemsize), math.isqrt(self.n_frames))
-        chunk = self.n_frames if whole else min(self.n_frames, affordable)
+        block = max(BLOCK_SCORES // chain.n_states + 1, min(16, RAW_SCORES // chain.n_states))
+        chunk = self.n_frames if whole else min(self.n_frames, block if rolling else affordable)
         self.chunks = [(start, min(start + chunk, self.n_frames)) for start in range(0, self.n_frames, chunk)]
         # The kernel takes a logarithm for each node, which is a waste where many share a state.
         self._raw, self._floor = ([], 0.0) if whole or chain.n_nodes > 2 * chain.n_states else _raw_evidence(tasks)
-        self._block = chunk if whole else min(chunk, (RAW_SCORES if self._raw else BLOCK_SCORES) // chain.n_states + 1)
+        self._block = chunk if whole else min(chunk, RAW_SCORES // chain.n_states + 1 if self._raw else block)
         buffered = (0 if self._raw else len(tasks), self._block, chain.n_states)
         self._rows, self._scores = borrow(self, dtype, (chunk + 1, size), buffered)
         self._timings = np.array([task.timing for task in tasks] + [Timing()] * (self.lanes - len(tasks)), float)
-        self._checkpoints: list[Array] = []
+        self._rolling, self._checkpoints = rolling, list[Array]()
 
-    def sweep(self, keep: bool = True) -> Iterator[tuple[int, Array]]:
+    def sweep(self) -> Iterator[tuple[int, Array]]:
         """Each chunk's first frame and its rows, which last until the next. With `backward`, from the last chunk."""
         self._rows[0] = self._prior()
         with Progress("Aligning", "frames", self.n_frames) as progress:
             for number, (start, end) in enumerate(self.chunks[::-1] if self.backward else self.chunks):
-                if keep and len(self.chunks) > 1:
+                if not self._rolling and len(self.chunks) > 1:
                     self._checkpoints.append(self._rows[0].copy())
                 rows = self._fill(start, end, number == 0, progress)
                 yield start, rows[::-1] if self.backward else rows
@@ -98,13 +102,17 @@ class Trellis:
         scores: Array = self._scores[0]
         return scores if self.chain.states is None else scores.take(self.chain.states, axis=1)
 
-    def run(self, keep: bool = True, check: bool = True) -> Array:
+    def run(self, check: bool = True) -> Array:
         """Sweep forward to the end, and return the last row. `check` raises if a sequence has probability zero."""
-        *_, (_, rows) = self.sweep(keep)
-        if check and (impossible := self.peaks == -np.inf).any():
-            raise unexplained(int(impossible[:, impossible.any(axis=0).argmax()].argmax()))
+        _, rows = deque(self.sweep(), 1).pop()
+        if check:
+            self.require_possible()
         last: Array = rows[-1]
         return last
+
+    def require_possible(self) -> None:
+        if (impossible := self.peaks == -np.inf).any():
+            raise unexplained(int(impossible[:, impossible.any(axis=0).argmax()].argmax()))
 
     def _prior(self) -> Array:
         prior = np.full((self.edges.width, self.lanes), -np.inf, self._rows.dtype)
@@ -133,6 +141,8 @@ class Trellis:
             if not advance(self.edges, rows, scores, self._floor, self._timings, peaks, *options):
                 for task in self.tasks:  # It raises, and says which value is at fault.
                     task.evidence.score(first, np.empty((count, self.chain.n_states), self._rows.dtype))
+            if self.backward:
+                peaks[...] = peaks[::-1]
             if progress:
                 progress.show(self.n_frames - first if self.backward else first)
         return self._rows[1 : 1 + end - start]

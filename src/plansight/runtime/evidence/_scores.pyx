@@ -1,9 +1,20 @@
 """Log-scores of every state in a block of frames."""
 
+from libc.string cimport memset
 from libcpp.vector cimport vector
 
 from plansight._cpu cimport dispatched
 from plansight.runtime._vector cimport given, is_probability, larger, log_of_normal, real
+
+ctypedef const unsigned char* bytes_at
+ctypedef const int* ints_at
+
+ctypedef fused code:
+    unsigned char
+    int
+
+cdef enum:
+    TILE = 1024
 
 
 cdef dispatched take_logs(Py_ssize_t size, const given* values, real floor, real* out, int* valid) noexcept nogil:
@@ -36,41 +47,82 @@ cdef dispatched fill_table(const double* if_true, const double* if_false, double
             table[i] += if_false[bit]
 
 
+cdef inline void add_up(
+    Py_ssize_t size, const double* tables, Py_ssize_t apart, const code** columns, Py_ssize_t used, real* out
+) noexcept nogil:
+    """out[i] = Σ_k tables[apart · k + columns[k][i]]. They go in pairs, so zeros must follow the last."""
+    cdef double sums[TILE]
+    cdef const double* table
+    cdef const code* column
+    cdef const code* beside
+    cdef Py_ssize_t start = 0, count, i, k
+    while start < size:
+        count = min(<Py_ssize_t>TILE, size - start)
+        for i in range(count):
+            sums[i] = 0
+        for k in range(0, used, 2):
+            table, column, beside = tables + apart * k, columns[k] + start, columns[min(k + 1, used - 1)] + start
+            for i in range(count):
+                sums[i] += table[column[i]] + table[apart + beside[i]]
+        for i in range(count):
+            out[start + i] = <real>sums[i]
+        start += count
+
+
+cdef int score_bytes(
+    const unsigned char* truth, Py_ssize_t apart, Py_ssize_t n_bytes, Py_ssize_t size, const double* if_true,
+    const double* if_false, vector[double]* tables, real* out,
+) except -1 nogil:
+    """Of `size` columns, whose rows are so far `apart`. Bytes with no evidence are skipped."""
+    cdef vector[bytes_at] rows
+    cdef Py_ssize_t byte, i
+    tables.resize(256 * (n_bytes + 1))
+    for byte in range(n_bytes):
+        for i in range(8 * byte, 8 * byte + 8):
+            if if_true[i] or if_false[i]:
+                fill_table(if_true + 8 * byte, if_false + 8 * byte, tables.data() + 256 * rows.size())
+                rows.push_back(truth + byte * apart)
+                break
+    memset(tables.data() + 256 * rows.size(), 0, 256 * sizeof(double))
+    add_up(size, tables.data(), 256, rows.data(), rows.size(), out)
+    return 0
+
+
 def score_atoms(
     const unsigned char[:, ::1] truth, const double[:, ::1] if_true, const double[:, ::1] if_false, real[:, ::1] out
 ):
     """out[t, s] = Σ_a (if_true if atom a holds in s else if_false)[t, a], at one look-up for each eight atoms.
 
-    `truth` is (bytes, states), and the scores are (frames, 8 · bytes). Bytes with no evidence in a frame are skipped.
+    `truth` is (bytes, states), and the scores are (frames, 8 · bytes).
     """
-    cdef Py_ssize_t n_states = out.shape[1], frame, byte, start, count, i, used
-    cdef vector[double] tables = vector[double](256 * (truth.shape[0] + 1))
-    cdef vector[Py_ssize_t] bytes = vector[Py_ssize_t](truth.shape[0] + 1)
-    cdef double sums[1024]
-    cdef const double* table
-    cdef const double* other
-    cdef const unsigned char* column
-    cdef const unsigned char* beside
+    cdef Py_ssize_t n_bytes = truth.shape[0], size = out.shape[1], frame
+    cdef vector[double] tables
+    if not n_bytes:
+        out[...] = 0
+        return
     with nogil:
         for frame in range(out.shape[0]):
-            used = 0
-            for byte in range(truth.shape[0]):
-                for i in range(8 * byte, 8 * byte + 8):
-                    if if_true[frame, i] or if_false[frame, i]:
-                        fill_table(&if_true[frame, 8 * byte], &if_false[frame, 8 * byte], &tables[256 * used])
-                        bytes[used] = byte
-                        used += 1
-                        break
-            for i in range(256):  # Bytes are taken in pairs, and this table of zeros is the odd one's partner.
-                tables[256 * used + i] = 0
-            for start in range(0, n_states, 1024):
-                count = min(1024, n_states - start)
-                for i in range(count):
-                    sums[i] = 0
-                for byte in range(0, used, 2):
-                    table, other = &tables[256 * byte], &tables[256 * byte + 256]
-                    column, beside = &truth[bytes[byte], start], &truth[bytes[byte + 1], start]
-                    for i in range(count):
-                        sums[i] += table[column[i]] + other[beside[i]]
-                for i in range(count):
-                    out[frame, start + i] = <real>sums[i]
+            score_bytes(
+                &truth[0, 0], size, n_bytes, size, &if_true[frame, 0], &if_false[frame, 0], &tables, &out[frame, 0]
+            )
+
+
+def score_by_patterns(
+    const unsigned char[:, ::1] patterns, const int[:, ::1] runs, const int[:, ::1] codes,
+    const double[:, ::1] if_true, const double[:, ::1] if_false, real[:, ::1] out,
+):
+    """The same, at one look-up for each run of bytes. `truth.Patterns` describes the first three arrays."""
+    cdef Py_ssize_t apart = patterns.shape[1], frame, run, first
+    cdef vector[double] tables, totals = vector[double](apart * (runs.shape[0] + 1))
+    cdef vector[ints_at] rows
+    with nogil:
+        for run in range(runs.shape[0]):
+            rows.push_back(&codes[run, 0])
+        for frame in range(out.shape[0]):
+            for run in range(runs.shape[0]):
+                first = runs[run, 0]
+                score_bytes(
+                    &patterns[first, 0], apart, runs[run, 1] - first, runs[run, 2], &if_true[frame, 8 * first],
+                    &if_false[frame, 8 * first], &tables, totals.data() + apart * run,
+                )
+            add_up(out.shape[1], totals.data(), apart, rows.data(), rows.size(), &out[frame, 0])

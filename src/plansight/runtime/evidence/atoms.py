@@ -5,14 +5,14 @@ import copy
 import numpy as np
 
 from plansight.arrays import Array, Flags, Floats, Ints, Words
-from plansight.compiler import bits
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model
-from plansight.runtime.evidence._scores import score_atoms
 from plansight.runtime.evidence.base import Evidence
+from plansight.runtime.evidence.truth import CHUNK as CHUNK
+from plansight.runtime.evidence.truth import Truth, holding
 
 CLIP = 1e-4
-CHUNK = 2**20  # Numbers to unpack at a time.
+MANY_FRAMES = 64
 
 
 class AtomEvidence(Evidence):
@@ -40,18 +40,17 @@ class AtomEvidence(Evidence):
         if graph is None:
             return
         key = (atoms.tobytes(), [group.tobytes() for group in groups])
-        known, self._truth = graph.cache.get("truth table", (None, None))  # The next sequence often has the same atoms.
-        if known != key:
-            self._truth = _truth_table(graph, atoms, groups)
-            graph.cache["truth table"] = key, self._truth
+        known, truth = graph.cache.get("truth table", (None, None))  # The next sequence often has the same atoms.
+        self._truth: Truth = truth if known == key else Truth(graph, atoms, groups)
+        graph.cache["truth table"], self._long = (key, self._truth), self.n_frames >= MANY_FRAMES
 
     def score(self, start: int, out: Array) -> None:
-        score_atoms(self._truth, *self.logs(start, start + len(out)), out)
+        self._truth.score(*self.logs(start, start + len(out)), out, self._long)
 
     def along(self, states: Ints) -> Floats:
         parts = []
         for start, end in self._blocks():
-            true = np.unpackbits(self._truth[:, states[start:end]].T, axis=1, bitorder="little")
+            true = np.unpackbits(self._truth.table[:, states[start:end]].T, axis=1, bitorder="little")
             parts.append(np.where(true, *self.logs(start, end)).sum(axis=1))
         return np.concatenate(parts)
 
@@ -73,12 +72,12 @@ class AtomEvidence(Evidence):
     def over(self, graph: Graph) -> "AtomEvidence":
         """The same evidence about other states."""
         other = copy.copy(self)
-        other._truth = _truth_table(graph, self.atoms, self.groups)
+        other._truth, other._long = Truth(graph, self.atoms, self.groups), False
         return other
 
     def truth(self, model: Model, states: Words) -> Flags:
         """(states, columns)"""
-        return _truth(model, states, self.atoms)
+        return holding(model, states, self.atoms)
 
     def _blocks(self) -> list[tuple[int, int]]:
         size = CHUNK // (self.n_columns + 1) + 1
@@ -119,21 +118,3 @@ def find_softmaxes(values: Array, atoms: Ints, mutexes: tuple[Ints, ...]) -> lis
             for atom in atoms[group].tolist():
                 del columns[atom]
     return groups
-
-
-def _truth(model: Model, states: Words, atoms: Ints) -> Flags:
-    successors, derived = model.successors, atoms >= model.n_atoms
-    worlds = successors.worlds(states) if derived.any() else states
-    positions = np.where(derived, atoms - model.n_atoms + 64 * successors.words, atoms)
-    return bits.unpack(worlds, 64 * worlds.shape[1]).take(positions, axis=1)
-
-
-def _truth_table(graph: Graph, atoms: Ints, groups: list[Ints]) -> Array:
-    """Packed as (bytes, states): a bit for each column, and then one for each group that is set if none of it holds."""
-    table = np.empty(((len(atoms) + len(groups) + 7) // 8, graph.n_states), np.uint8)
-    size = CHUNK // (64 * graph.model.successors.world_words) + 1
-    for start in range(0, graph.n_states, size):
-        true = _truth(graph.model, graph.states[start : start + size], atoms)
-        rows = np.column_stack([true, *(~true[:, group].any(axis=1) for group in groups)])
-        table[:, start : start + size] = np.packbits(rows, axis=1, bitorder="little").T
-    return table

@@ -12,6 +12,8 @@ cimport cython
 from libc.math cimport INFINITY, exp
 from libcpp.vector cimport vector
 
+from plansight._cpu cimport inlined
+
 import numpy as np
 
 
@@ -175,9 +177,31 @@ cdef class Flow:
                 self.policy[row + i, k] = self.policy[row + i, k] * sums[k] + lapses[k]
 
 
-cdef inline void add(
+cdef inline inlined add(
     Py_ssize_t size, double factor, const double* mass, const double* shares, double* total
 ) noexcept nogil:
-    cdef Py_ssize_t k
+    """In pieces of a fixed size, each of which is a vector: a loop over so few numbers would be left scalar."""
+    cdef Py_ssize_t at = 0
+    while at + 4 <= size:
+        add_piece(4, at, factor, mass, shares, total)
+        at += 4
+    if size & 2:
+        add_piece(2, at, factor, mass, shares, total)
+    if size & 1:
+        add_piece(1, size - 1, factor, mass, shares, total)
+
+
+cdef inline inlined add_piece(
+    int size, Py_ssize_t at, double factor, const double* mass, const double* shares, double* total
+) noexcept nogil:
+    cdef double sums[4]
+    cdef int k
     for k in range(size):
-        total[k] += factor * mass[k] * (shares[k] if shares != NULL else 1)
+        sums[k] = factor * mass[at + k]
+    if shares != NULL:
+        for k in range(size):
+            sums[k] *= shares[at + k]
+    for k in range(size):
+        sums[k] += total[at + k]
+    for k in range(size):
+        total[at + k] = sums[k]

@@ -10,7 +10,7 @@ import numpy as np
 
 from plansight.arrays import Floats, Ints
 from plansight.runtime.behaviour.chain import Timing
-from plansight.runtime.goals.seeker import Mass, Seeker
+from plansight.runtime.goals.seeker import Mass, Seeker, by_layer
 
 TOLERANCE = 1e-6  # The sum over missed actions stops when what is left could add this share of the least likelihood.
 
@@ -56,10 +56,13 @@ def see_frame(
     mass, logs = belief[:2], belief.logs
     if back:
         mass, logs = _weighed(mass, logs, scores, timing.weight)
-    if moving:
+    if moving and timing.skip:
         one = seeker.step(mass, 1 - timing.stay, None, True, back)
-        two = seeker.step(one, 1, None, True, back) if timing.skip else one
-        mass = seeker.mix((timing.stay, mass), (1 - timing.skip, one), (timing.skip, two))
+        mass = seeker.mix(
+            (timing.stay, mass), (1 - timing.skip, one), (timing.skip, seeker.step(one, 1, None, True, back))
+        )
+    elif moving:
+        mass = seeker.tarry(mass, timing.stay, back)
     if not back:
         mass, logs = _weighed(mass, logs, scores, timing.weight)
     return scaled(seeker, mass, logs)
@@ -84,7 +87,7 @@ def next_actions(seeker: Seeker, belief: Belief) -> Floats:
 
 def scaled(seeker: Seeker, mass: Mass, logs: Floats) -> Belief:
     states, values = mass
-    totals = values.sum(axis=0) if seeker.independent else values.sum(keepdims=True)[0]
+    totals = by_layer(values) if seeker.independent else values.sum(keepdims=True)[0]
     if totals.all():
         values, logs = values / totals, logs + np.log(totals)
     else:

@@ -150,5 +150,5 @@ class Pass:
 
 def likeliest(mass: Mass) -> tuple[int, float]:
     """A state and its probability. A tie goes to the lower state."""
-    by_state = mass[1].sum(axis=1)
+    by_state = mass[1] @ np.ones(mass[1].shape[1])
     return int(mass[0][by_state == by_state.max()].min()), min(float(by_state.max()), 1.0)

@@ -68,6 +68,14 @@ class Seeker:
             self.flow.pour(*mass, factor, True)
         return self.redraw(self._take(), back) if back else self.settle(self._take(), back)
 
+    def tarry(self, mass: Mass, stay: float, back: bool) -> Mass:
+        """stay · mass + (1 − stay) · `step`. Where a step is nothing but its action, that is one sum."""
+        if not self.independent or self.layers.has_dead_ends:
+            return self.mix((stay, mass), (1, self.step(mass, 1 - stay, None, True, back)))
+        if stay:
+            self.flow.pour(*mass, stay)
+        return self.step(mass, 1 - stay, None, True, back)
+
     def mix(self, *terms: tuple[float, Mass]) -> Mass:
         """A weighted sum."""
         if len(used := [term for term in terms if term[0]]) == 1:
@@ -99,13 +107,18 @@ class Seeker:
     def by_goal(self, mass: Mass) -> Floats:
         """The share of each goal. Those still on their way to a subgoal may have any that they can reach."""
         (states, values), goals = mass, self.n_goals
-        totals: Floats = values[:, :goals].sum(axis=0)
+        totals = by_layer(values)[:goals]
         if self.layers.subgoals is not None:
             totals += values[:, goals:].sum(axis=1) @ np.isfinite(self.layers.to_go[states, :goals]) * self.prior
         return totals / max(float(totals.sum()), TINY)
 
     def _take(self) -> Mass:
         return self.flow.take(TINY)
+
+
+def by_layer(values: Floats) -> Floats:
+    """The sums of the columns. With so few, `sum` takes ten times as long."""
+    return np.ones(len(values)) @ values
 
 
 def reachable_prior(prior: Floats, reachable: Flags) -> Floats:

@@ -12,7 +12,8 @@ from libc.stdint cimport int64_t
 from libcpp.algorithm cimport sort
 from libcpp.vector cimport vector
 
-from plansight.compiler.sentences._agenda cimport Agenda, plus
+from plansight._logarithms cimport plus
+from plansight.compiler.sentences._agenda cimport Agenda
 from plansight.compiler.tasks._progression cimport Progression, Range
 
 cdef enum:

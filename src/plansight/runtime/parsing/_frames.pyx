@@ -8,7 +8,7 @@ cimport cython
 from libc.math cimport INFINITY
 from libcpp.vector cimport vector
 
-from plansight.compiler.sentences._agenda cimport plus
+from plansight._logarithms cimport plus
 
 import numpy as np
 

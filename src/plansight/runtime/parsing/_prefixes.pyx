@@ -15,7 +15,7 @@ from libcpp.unordered_map cimport unordered_map
 from libcpp.utility cimport pair
 from libcpp.vector cimport vector
 
-from plansight.compiler.sentences._agenda cimport plus
+from plansight._logarithms cimport plus
 from plansight.runtime.parsing._earley cimport Chart, Expected
 from plansight.runtime.parsing._frames cimport Frames, Progress
 

@@ -14,11 +14,11 @@ from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY, exp, log
 from libcpp.vector cimport vector
 
+from plansight._logarithms cimport add_logs
 from plansight.compiler.tasks._networks cimport EMPTY, MAX_NESTING, SEQUENCE, SYMBOL_MASK
 from plansight.compiler.tasks._pool cimport cells, empty, intern, width
 from plansight.compiler.tasks._progression cimport PLACE_CELLS, Option, Range
 from plansight.runtime.plans._agenda cimport BUCKETS, bucket_of, put, reset, take
-from plansight.runtime.plans._logarithms cimport add_logs
 
 import numpy as np
 

@@ -4,9 +4,9 @@ cimport cython
 from libc.math cimport INFINITY, log
 from libcpp.vector cimport vector
 
+from plansight._logarithms cimport add_logs
 from plansight.compiler.tasks._pool cimport size
 from plansight.runtime.plans._chart cimport NOTHING, Chart, Flow, Item, Step
-from plansight.runtime.plans._logarithms cimport add_logs
 
 import numpy as np
 

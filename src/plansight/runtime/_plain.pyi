@@ -1,0 +1,3 @@
+from typing import Any
+
+def plain(value: object) -> Any: ...
