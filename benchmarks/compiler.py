@@ -1,6 +1,6 @@
 """Grounding and enumeration beside pytyr and pymimir: python benchmarks/compiler.py [ground] [enumerate] [command].
 
-Each measurement is one fresh process on one thread, and leaves out imports. pytyr is GPL, and is called only here.
+Each measurement is one fresh process on one thread, and leaves out imports.
 """
 
 import json
@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 from harness import corpus, header, median_seconds, ms, read_tsv, row
+from peers.planners import pymimir_steps, pytyr_steps
 
 
 def plansight_steps(domain, problem):
@@ -24,35 +25,6 @@ def plansight_steps(domain, problem):
     model = compile(domain, problem)
     yield
     yield model.graph()
-
-
-def pytyr_steps(domain, problem):
-    from pypddl.formalism import ParserOptions
-    from pytyr.formalism.planning import Parser
-    from pytyr.planning import ground, lifted
-    from pyyggdrasil.execution import ExecutionContext
-
-    yield
-    options, context = ParserOptions(), ExecutionContext(1)
-    task = lifted.Task(Parser(domain, options).parse_task(problem, options)).instantiate_ground_task(context).task
-    yield
-    search = ground.brfs.Options()
-    search.goal_strategy = ground.ExhaustiveGoalStrategy()
-    states = ground.StateRepositoryFactory().create(task)
-    axioms = ground.AxiomEvaluatorFactory().create(task, context)
-    successors = ground.SuccessorGeneratorFactory().create(task, context)
-    yield ground.brfs.find_solution(task, states, axioms, successors, search)
-
-
-def pymimir_steps(domain, problem):
-    from pymimir.advanced import datasets, search
-
-    yield
-    context = search.SearchContext.create(domain, problem, search.SearchContextOptions(search.GroundedOptions()))
-    yield
-    options = datasets.StateSpaceOptions()
-    options.remove_if_unsolvable = False
-    yield datasets.StateSpace.create(context, options)
 
 
 TOOLS = {"plansight": plansight_steps, "pytyr": pytyr_steps, "pymimir": pymimir_steps}

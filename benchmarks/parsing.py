@@ -9,19 +9,16 @@ import os
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import csv
-import subprocess
 import sys
-import tempfile
 from collections import Counter, defaultdict
 from itertools import groupby, pairwise
-from pathlib import Path
 
 import numpy as np
 from harness import corpus, header, interleaved_seconds, median_seconds, ms, row
+from peers import automata
 from simulate import softmax
 
 import plansight as ps
-from plansight.compiler.sentences import automaton
 from plansight.compiler.sentences.rules import Rules
 
 SALAD_SPLITS = {1: range(1, 6), 2: range(6, 12), 3: range(13, 18), 4: range(18, 23)}
@@ -154,36 +151,12 @@ def breakfast():
         row(key, *(f"{100 * np.mean(tallies[key, s]):.1f}" if tallies[key, s] else "" for s in (25, 50, 100)))
 
 
-def numpy_decoder(model, names):
-    """Viterbi on the same automaton, with a NumPy step for each frame. It returns each frame's label."""
-    tables = automaton.exact(Rules.of(model), True, False)
-    size, columns = len(tables.labels), np.array([names.index(model.terminals[label]) for label in tables.labels])
-    arcs = np.full((len(tables.finals), size), -np.inf)
-    arcs[np.repeat(np.arange(len(arcs)), np.diff(tables.offsets)), tables.nodes] = tables.weights
-    moves = arcs[tables.afters]
-    np.fill_diagonal(moves, 0)
-    targets, sources = np.nonzero(np.isfinite(moves.T))
-    weights, starts = moves[sources, targets], np.searchsorted(targets, np.arange(size))
-
-    def decode(scores):
-        rows = np.log(np.maximum(scores, 1e-12), dtype=float)[:, columns]
-        rows[0] += arcs[0]
-        for before, now in pairwise(rows):
-            now += np.maximum.reduceat(before[sources] + weights, starts)
-        path = [(rows[-1] + tables.finals[tables.afters]).argmax()]
-        for before in rows[-2::-1]:
-            path.append((before + moves[:, path[-1]]).argmax())
-        return [names[column] for column in columns[path[::-1]]]
-
-    return decode
-
-
 def speed():
     folder, rng = corpus() / "activity/breakfast", np.random.default_rng(1)
     grammar, names = folder / "grammars/split2/all.pcfg", classes(folder)
     model, labels = ps.compile(grammar), breakfast_videos(folder)["P16_cam01_P16_pancake"]
-    decode = numpy_decoder(model, names)
-    columns = ("frames", "NumPy, ms", "`viterbi`", "ratio", "`best-sentence`", "exact", "all keys", "command")
+    decode = automata.numpy_decoder(**automata.tables(model, names))
+    columns = ("frames", "NumPy, ms", "`viterbi`", "ratio", "`best-sentence`", "proved best")
     header("Breakfast's `all.pcfg`, noisy frames", *columns)
     for frames in 300, 3000, 30_000:
         scores = noisy([labels[frame * len(labels) // frames] for frame in range(frames)], names, rng)
@@ -191,25 +164,11 @@ def speed():
         def parse(scores=scores, **options):
             return ps.parse(model, scores, labels=names, **options)
 
-        assert parse(method="viterbi").frame_labels == decode(scores)
+        assert parse(method="viterbi").frame_labels == [names[column] for column in decode(scores)]
         works = {"theirs": (lambda s=scores: decode(s), 1), "ours": (lambda: parse(method="viterbi").segments, 5)}
         theirs, ours = interleaved_seconds(works, 5).values()
-        with tempfile.TemporaryDirectory() as scratch:
-            np.save(file := Path(scratch, "scores.npy"), scores)
-            words = [
-                sys.executable,
-                "-m",
-                "plansight",
-                "parse",
-                grammar,
-                "--obs",
-                file,
-                "--labels",
-                folder / "classes.txt",
-            ]
-            works = [parse, lambda: parse().to_dict(), lambda w=words: subprocess.check_output([*w, "--json"])]
-            best, whole, command = (ms(median_seconds(work, 3)) for work in works)
-        row(f"{frames:,}", ms(theirs), ms(ours), f"{theirs / ours:.1f}×", best, parse().exact, whole, command)
+        best = median_seconds(lambda: parse().to_dict(), 3)
+        row(f"{frames:,}", ms(theirs), ms(ours), f"{theirs / ours:.1f}×", ms(best), parse().exact)
 
 
 if __name__ == "__main__":
