@@ -9,7 +9,7 @@ from plansight.api.actions import Seen
 from plansight.arrays import Floats
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model
-from plansight.errors import InputError, LimitError, suggest
+from plansight.errors import InputError, LimitError, require_choice
 from plansight.grammar.names import split_name
 from plansight.runtime.alignment.trace import Trace
 from plansight.runtime.evidence.actions import ActionEvidence, Entry, from_log
@@ -35,10 +35,7 @@ def named(method: str | None, options: list[str]) -> str | None:
     if method is None:
         return exact.METHOD if options else None
     name = ALIASES.get(str(method).lower(), str(method).lower())
-    if name not in METHODS:
-        raise InputError(
-            f"there is no method '{method}'{suggest(name, METHODS) or '; choose from ' + ', '.join(METHODS)}"
-        )
+    require_choice("method", name, METHODS, "for a PDDL model")
     for option in options if name != exact.METHOD else ():
         if (name, option) != (baselines.COST_DIFFERENCE, "beta"):
             raise InputError(f"the method {name} has no {option}; leave out one of them, or choose {exact.METHOD}")

@@ -9,7 +9,7 @@ import numpy as np
 from plansight.api.actions import Seen
 from plansight.compiler.model import require_count
 from plansight.compiler.tasks.model import HierarchicalModel
-from plansight.errors import InputError, LimitError, suggest, warn
+from plansight.errors import InputError, LimitError, require_choice, suggest, warn
 from plansight.grammar.names import split_name, split_names
 from plansight.grammar.weights import Weights
 from plansight.runtime.alignment.fitting import Given
@@ -48,9 +48,7 @@ def recognize(
     weight: float | None = None,
 ) -> list[Recognition]:
     model, depth = model.weighted(weights), checked_depth(depth)
-    if method not in (None, *METHODS):
-        advice = suggest(str(method), METHODS) or f"; choose from {', '.join(METHODS)}"
-        raise InputError(f"for an HDDL model there is no method '{method}'{advice}")
+    require_choice("method", method or METHODS[0], METHODS, "for an HDDL model or a grammar")
     if (beam is not None and method == "rejection") or (samples is not None and method != "rejection"):
         raise InputError("samples belongs to the method 'rejection', and beam to the others")
     turns = require_count("beam", beam) if beam is not None else EXACT_TURNS if method == "exact" else None

@@ -35,14 +35,14 @@ def align(
     model: Model, seen: Sequence[Seen], interpret: Interpreter, start: object, given: Given, width: int | None
 ) -> list[Trace]:
     if isinstance(model, HierarchicalModel):
-        raise InputError("the beam is for PDDL models; on a hierarchy, align lists the graph and recognize needs none")
+        raise InputError("the beam is for PDDL models; on a hierarchy use viterbi, or recognize, which needs no graph")
     width = None if width is None else require_count("beam", width)
     graph = model.built_graph or model.graph_within(max(COMPLETE, min(width or 0, WORTH_LISTING)))
     complete = graph is not None and graph.n_states <= (COMPLETE if width is None else width)
     first, traces = first_state(model, start), list[Trace]()
     for part in seen:
         if not isinstance(part, Table) or not isinstance(evidence := interpret.unlisted(part), AtomEvidence):
-            raise InputError("the beam takes evidence per atom; for states or actions, leave out the method")
+            raise InputError("the beam takes evidence per atom; for states or actions use viterbi, the default")
         seeds = _seeds(model, graph if complete else None, evidence, first, width)
         timing = on_demand.fit(model, evidence, seeds, given, width, complete)
         route = on_demand.follow(model, evidence, seeds, timing, width, complete)

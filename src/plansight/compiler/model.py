@@ -184,6 +184,8 @@ class Model:
         predicates = self.origin.predicates
         if not words:
             raise InputError("an atom has an empty name; write it as (on a b) or on(a,b)")
+        if not predicates:
+            raise InputError(f"'{name}' is no action, and this model has no atoms; give a log, or scores of actions")
         if words[0] not in predicates:
             advice = suggest(words[0], predicates) or f"; the domain has {', '.join(sorted(predicates)[:20])}"
             raise InputError(f"unknown atom '{name}': there is no predicate '{words[0]}'{advice}")

@@ -11,7 +11,7 @@ import numpy as np
 
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import require_count
-from plansight.errors import InputError, PlansightError, suggest, warn
+from plansight.errors import InputError, PlansightError, require_choice, warn
 from plansight.runtime.alignment import doubts, posterior
 from plansight.runtime.alignment.fitting import Given, fit
 from plansight.runtime.alignment.graph_trace import GraphTrace
@@ -34,9 +34,7 @@ class Settings:
     jobs: int | None = None
 
     def __post_init__(self) -> None:
-        if self.method not in METHODS:
-            advice = suggest(str(self.method), METHODS) or f"; choose from {', '.join(METHODS)}"
-            raise InputError(f"there is no method '{self.method}'{advice}")
+        require_choice("method", self.method, METHODS)
         for name, value in self.given._asdict().items():
             if value is None:
                 continue

@@ -125,7 +125,7 @@ def _fault(actions: NameTable, words: tuple[str, ...]) -> str | None:
     """Why these words name no action; None if they do name one, which can never be taken."""
     unknown, heads = f"unknown action '{format_name(words)}'", actions.heads
     if words[0] not in heads:
-        advice = suggest(words[0], heads) or f"; the domain has {', '.join(heads[:20])}"
+        advice = suggest(words[0], heads, 0.6) or f"; the domain has the actions {', '.join(heads[:20])}"
         return f"{unknown}: there is no action '{words[0]}'{advice}"
     arities = np.count_nonzero(actions.rows[actions.rows[:, 0] == heads.index(words[0]), 1:] != PADDING, axis=1)
     if len(arities) and len(words) - 1 not in arities:

@@ -35,7 +35,8 @@ class Reading:
 
     def __post_init__(self) -> None:
         if self.kind not in (None, *KINDS):
-            raise InputError(f"this model takes evidence of the kinds {', '.join(KINDS)}, not '{self.kind}'")
+            kinds = f"{', '.join(KINDS)}, and for recognize with --scene (scene= in Python), track"
+            raise InputError(f"'{self.kind}' is no kind of evidence here; the kinds are {kinds}")
         if self.clip is not None and not (isinstance(self.clip, Real) and 0 <= self.clip < 0.5):
             raise InputError(f"clip must be at least 0 and less than 0.5, not {self.clip!r}")
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from numbers import Real
 
-from plansight.errors import InputError, suggest
+from plansight.errors import InputError, require_choice
 
 AGENTS = ("fixed", "switching", "subgoals")
 FORESIGHTS = ("optimal", "relaxed")
@@ -33,9 +33,7 @@ class Agent:
     ) -> "Agent":
         """Without a name, the parameters say which agent is meant."""
         name = name or ("switching" if gamma is not None else "fixed" if kappa is None else "subgoals")
-        if name not in AGENTS:
-            advice = suggest(str(name), AGENTS) or f"; choose from {', '.join(AGENTS)}"
-            raise InputError(f"there is no agent '{name}'{advice}")
+        require_choice("agent", name, AGENTS)
         if foresight not in (None, *FORESIGHTS):
             raise InputError(f"foresight must be {' or '.join(FORESIGHTS)}, not {foresight!r}")
         if beta is not None and not (isinstance(beta, Real) and 0 <= float(beta) <= 1e6):

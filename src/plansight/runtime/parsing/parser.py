@@ -14,7 +14,7 @@ from plansight.compiler.sentences import automaton
 from plansight.compiler.sentences.automaton import Automaton
 from plansight.compiler.sentences.rules import ENDLESS, Rules
 from plansight.compiler.tasks.model import HierarchicalModel
-from plansight.errors import InputError, LimitError, UnexplainedError, counted, suggest, warn
+from plansight.errors import InputError, LimitError, UnexplainedError, counted, require_choice, warn
 from plansight.progress import Progress
 from plansight.runtime.parsing._earley import Chart
 from plansight.runtime.parsing._frames import Frames
@@ -45,9 +45,7 @@ class Settings:
     durations: Mapping[str, Any] | None = None
 
     def __post_init__(self) -> None:
-        if self.method not in METHODS:
-            advice = suggest(str(self.method), METHODS) or f"; choose {' or '.join(METHODS)}"
-            raise InputError(f"parse has no method '{self.method}'{advice}")
+        require_choice("method", self.method, METHODS, "for parse")
         if not isinstance(self.weight, Real) or not 0 < float(self.weight) < 1e6:
             raise InputError(f"weight must be a positive number, not {self.weight!r}")
         if self.ongoing not in (True, False):

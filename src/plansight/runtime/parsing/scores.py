@@ -64,7 +64,9 @@ def _match(
     columns = [find(name) for name in wanted]
     missing = [name for name, column in zip(wanted, columns, strict=True) if column < 0]
     if len(missing) == len(wanted) > 0:
-        raise InputError(f"no column is a label of this model, such as '{wanted[0]}'; they are {', '.join(names[:8])}")
+        advice = "; parse takes scores of actions" + ", and align and recognize take atoms too" * bool(model.n_atoms)
+        there = f"they are {', '.join(names[:8])}{advice}"
+        raise InputError(f"no column is a label of this model, such as '{wanted[0]}'; {there}")
     if background is not None:
         columns.append(places.get(background, places.get(words_of(background), -1)))
         if columns[-1] < 0:
