@@ -1,0 +1,95 @@
+"""How far each kernel is from the machine's limits, on one thread: python benchmarks/kernels.py.
+
+A kernel is credited only with the arithmetic of its recurrence, and with the bytes that it must read and write. The
+limits are measured here too: a product of matrices, and a pass over an array that is far larger than the caches.
+"""
+
+import os
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+from itertools import islice
+
+import numpy as np
+import porter
+from harness import header, interleaved_seconds, row
+
+import plansight as ps
+from plansight.compiler import bits
+from plansight.runtime.alignment.beam import Beam
+from plansight.runtime.alignment.sights import sights
+from plansight.runtime.alignment.trellis import Task, Trellis
+from plansight.runtime.behaviour.chain import Timing, random_walker
+from plansight.runtime.behaviour.costs import costs_to_go
+from plansight.runtime.behaviour.walks import wander
+from plansight.runtime.evidence.atoms import AtomEvidence
+from plansight.runtime.evidence.states import StateEvidence
+from plansight.runtime.goals.agent import Agent
+from plansight.runtime.goals.candidates import atom_goals
+from plansight.runtime.goals.layers import lay_out
+from plansight.runtime.goals.seeker import Seeker
+
+FRAMES, LOG, EXP = 200, 14, 18  # The operations in our logarithm and exponential, in float32. Float64 counts double.
+rng = np.random.default_rng(0)
+
+
+def compiled(*sizes):
+    return ps.compile(porter.domain(), porter.problem(*sizes))
+
+
+def dense():
+    """Name, work, its unit, how many of them, and the operations and bytes for each."""
+    graph = compiled(7, 3).graph()
+    chain, n = random_walker(graph), graph.n_states
+    degree, cells, values = len(chain.targets) / n, FRAMES * n, rng.random((8, FRAMES, n), np.float32)
+    tasks = [Task(StateEvidence(part, n, None, False, None), Timing()) for part in values]
+    step, moved = 2 * degree + LOG + 4, 8 * degree
+    yield "Viterbi", lambda: Trellis(chain, tasks[:1], np.float32).run(), "scores", cells, step, moved + 8
+    yield "Viterbi, 8 lanes", lambda: Trellis(chain, tasks, np.float32).run(), "scores", 8 * cells, step, moved / 8 + 8
+    summing = Trellis(chain, tasks[:1], np.float64, summing=True, rolling=True)
+    yield "forward sums", summing.run, "scores", cells, 2 * (step + LOG + EXP), 1.5 * moved + 12
+    out = np.empty((FRAMES, n), np.float32)
+    yield "evidence per state", lambda: tasks[0].evidence.score(0, out), "scores", cells, LOG + 3, 8
+    columns = np.arange(graph.model.n_atoms, dtype=np.int32)
+    atoms = AtomEvidence(rng.random((FRAMES, len(columns))), graph, columns, [], None)
+    yield "evidence per atom", lambda: atoms.score(0, out), "scores", cells, len(columns), 4 + len(columns) / 8
+    seeker = Seeker(lay_out(graph, atom_goals(graph.model, range(1, 9))), Agent(), np.ones(8), None)
+    mass = seeker.first()
+    yield "goal flow", lambda: seeker.step(mass, 1, None, True), "edges", 8 * graph.n_transitions, 4, 8 + 16 / degree
+    a, b = rng.normal(size=(2, 2000, 2)).cumsum(axis=1)
+    yield "DTW", lambda: ps.dtw(a, b).distance, "cells", 2000**2, 8, 0
+
+
+def searches():
+    """They follow pointers and branch, so they are credited with the bytes of their answers alone."""
+    ground = compiled(100, 100, 20)
+    size = sum(part.nbytes for part in (*ground.tables, ground.actions.rows) if isinstance(part, np.ndarray))
+    yield "grounding", lambda: compiled(100, 100, 20), "actions", ground.n_actions, 0, size / ground.n_actions
+    graph = compiled(8, 5).graph()
+    edges, goals = graph.n_transitions, np.arange(graph.n_states) == 7
+    yield "listing", lambda: compiled(8, 5).graph(), "edges", edges, 0, 16 + 12 * graph.n_states / edges
+    yield "costs to go", lambda: costs_to_go(graph, goals), "edges", edges, 0, 12 + 12 * graph.n_states / edges
+    model = compiled(12, 15, 2)
+    states = np.array([state for _, state in islice(wander(model, model.packed_initial_state, rng), FRAMES)])
+    values = (bits.unpack(states, model.n_atoms) + rng.normal(0, 0.3, (FRAMES, model.n_atoms))).clip(0.05, 0.95)
+    seen = list(sights(model, AtomEvidence(values, None, np.arange(model.n_atoms, dtype=np.int32), [], None)))
+
+    def follow():
+        beam = Beam(model, states[:1])
+        return sum(len(beam.see(sight, Timing(0.1)).states) * beam.expander.branching for sight in seen)
+
+    yield "beam", follow, "successors", follow(), 0, states[0].nbytes
+
+
+if __name__ == "__main__":
+    square, large = rng.random((1500, 1500), np.float32), np.ones(2**27, np.float32)
+    kernels = [*dense(), *searches()]
+    works = {"vector": (lambda: square @ square, 2), "memory": (large.max, 2)}
+    seconds = interleaved_seconds(works | {name: (work, 3) for name, work, *_ in kernels}, 3)
+    operations, bandwidth = 2 * len(square) ** 3 / seconds["vector"], large.nbytes / seconds["memory"]
+    title = f"Kernels, where the limits are {operations / 1e9:.0f} GFLOP/s and {bandwidth / 1e9:.0f} GB/s"
+    header(title, "kernel", "millions a second", "% of vector throughput", "% of memory bandwidth")
+    for name, _, unit, count, each, size in kernels:
+        rate = count / seconds[name]
+        shares = (100 * rate * each / operations, 100 * rate * size / bandwidth)
+        row(name, f"{rate / 1e6:,.{int(rate < 1e8)}f} {unit}", *(f"{s:.{int(s < 10)}f}" if s else "" for s in shares))
