@@ -12,7 +12,9 @@ from plansight.release import __version__ as __version__
 if TYPE_CHECKING:
     from plansight.api.alignment import align
     from plansight.api.batch import Batch, batch
+    from plansight.api.drawn import Pictures
     from plansight.api.error_rates import fit_errors
+    from plansight.api.exports import shard, write_csv
     from plansight.api.loss import sequence_loss
     from plansight.api.models import compile, load, validate
     from plansight.api.parsing import parse
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     from plansight.api.tracking import track
     from plansight.api.training import train
     from plansight.api.transcripts import estimate, induce, learn_durations, score
+    from plansight.api.unified import register_up, to_up, to_up_plan
     from plansight.compiler.graph import Graph
     from plansight.compiler.model import Model
     from plansight.compiler.tasks.model import HierarchicalModel
@@ -48,6 +51,7 @@ _HOMES = {
     "Map": "runtime.motion.maps",
     "Model": "compiler.model",
     "Parse": "runtime.parsing.result",
+    "Pictures": "api.drawn",
     "Planner": "runtime.motion.planner",
     "Recogniser": "runtime.vision.recogniser",
     "Recognition": "runtime.recognition",
@@ -71,14 +75,19 @@ _HOMES = {
     "plan": "api.recognition",
     "recognize": "api.recognition",
     "register_renderer": "api.pictures",
+    "register_up": "api.unified",
     "render": "api.pictures",
     "sample": "api.recognition",
     "score": "api.transcripts",
+    "shard": "api.exports",
+    "to_up": "api.unified",
+    "to_up_plan": "api.unified",
     "track": "api.tracking",
     "sequence_loss": "api.loss",
     "set_limits": "limits",
     "train": "api.training",
     "validate": "api.models",
+    "write_csv": "api.exports",
 }
 
 __all__ = [
@@ -92,6 +101,7 @@ __all__ = [
     "Map",
     "Model",
     "Parse",
+    "Pictures",
     "Planner",
     "PlansightError",
     "PlansightWarning",
@@ -118,14 +128,19 @@ __all__ = [
     "plan",
     "recognize",
     "register_renderer",
+    "register_up",
     "render",
     "sample",
     "score",
     "sequence_loss",
     "set_limits",
+    "shard",
+    "to_up",
+    "to_up_plan",
     "track",
     "train",
     "validate",
+    "write_csv",
 ]
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from plansight.api.observations import is_file, observe
+from plansight.api.unified import respelt
 from plansight.compiler.model import Model
 from plansight.compiler.sentences.model import GrammarModel
 from plansight.errors import InputError, counted
@@ -31,6 +32,7 @@ def gather(model: Model, observations: Any, reading: Reading, vision: "Vision | 
     """Any observations. Several sequences give a list."""
     if isinstance(observations, ActionEvidence):
         return observations
+    observations = respelt(model, observations)
     if vision is None and isinstance(observations, list | tuple) and observations and all(map(is_file, observations)):
         each = [gather(model, path, reading) for path in observations]
         return [part for found in each for part in (found if isinstance(found, list) else [found])]

@@ -46,6 +46,7 @@ def align(
     beam: int | None = None,
     jobs: int | None = None,
     plan_out: PathLike | None = None,
+    csv_out: PathLike | None = None,
     report: PathLike | None = None,
 ) -> Any:
     """The states and actions behind noisy observations: a `Trace`, or a list of them for several sequences.
@@ -63,6 +64,7 @@ def align(
     vision        An ONNX file or a function. The observations are then pictures: a folder, a video, or a list.
     jobs          Threads for several sequences; by default, one for each core.
     plan_out, report  Files to write: the actions as a plan, and an HTML page.
+    csv_out       A file for the states and actions of all the sequences, as macq loads them.
 
     >>> trace = align("blocks", [{"holding(a)": 0.9}, {"on(a,b)": 0.8, "on(b,a)": 0.6}], start="any", stay=0)
     >>> trace.actions
@@ -71,7 +73,7 @@ def align(
     settings = aligner.Settings(method or "viterbi", Given(stay, skip, weight), k, jobs)
     reading = Reading(list_labels(labels), kind, logits, clip)
     compiled = compile(model)
-    protect([*parts_of(model), observations, labels, vision, errors], plan_out, report)
+    protect([*parts_of(model), observations, labels, vision, errors], plan_out, csv_out, report)
     if report and isinstance(observations, Iterator):
         observations = list(observations)  # The report shows the pictures again.
     seen = gather(compiled, observations, reading, vision)
@@ -93,6 +95,10 @@ def align(
         else:
             graph = compiled.graph()
             traces = _align(graph, listed, reading, find_start(graph, start, *listed[:1]), observed, settings)
+    if csv_out:
+        from plansight.api.exports import write_csv
+
+        write_csv(compiled, traces, csv_out)
     if plan_out:
         traces[0].write_plan(plan_out)
     if report:

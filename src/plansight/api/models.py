@@ -3,15 +3,16 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from plansight import limits
+from plansight.api.unified import is_up, respelt
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model, require_count
 from plansight.compiler.sentences.model import GrammarModel, compile_grammar
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.domains import builtin
-from plansight.errors import InputError, suggest
+from plansight.errors import InputError, counted, suggest
 from plansight.files import PathLike, protect, read_text
 from plansight.grammar.names import split_name
 from plansight.grammar.sexpr import Source
@@ -21,7 +22,15 @@ if TYPE_CHECKING:
     from plansight.runtime.plans.plan_file import Step
     from plansight.runtime.plans.validation import Verdict
 
-ModelLike: TypeAlias = Model | Graph | PathLike | Sequence[PathLike]
+
+class UpProblem(Protocol):
+    """A `Problem` of unified-planning, which is too slow to import for the sake of a type."""
+
+    @property
+    def explicit_initial_values(self) -> Any: ...
+
+
+ModelLike: TypeAlias = Model | Graph | PathLike | Sequence[PathLike] | UpProblem
 
 
 def compile(
@@ -33,8 +42,8 @@ def compile(
     max_ground: int | None = None,
     weights: "Weights | None" = None,
 ) -> Model:
-    """Ground a PDDL or HDDL domain and problem, or read a grammar (paths or text); open a compiled file; or
-    make a built-in model.
+    """Ground a PDDL or HDDL domain and problem, or read a grammar (paths or text); ground a unified-planning problem;
+    open a compiled file; or make a built-in model.
 
     `params` changes a built-in model's size. `max_states` limits its graph, and `max_ground` the grounding.
     `weights`, a dict or a file, weighs the methods of an HDDL model.
@@ -60,6 +69,11 @@ def compile(
         model = Model.from_pddl(_source(domain, "<domain>"), _source(problem, "<problem>"), max_ground)
     elif isinstance(domain, Model | Graph):
         model = domain if isinstance(domain, Model) else domain.model
+    elif is_up(domain):
+        from plansight.api.unified.links import compile_reading
+        from plansight.grammar.unified.problems import Reading
+
+        model = compile_reading(Reading(domain), max_ground)
     elif (grammar := _grammar(domain)) is not None:
         model = grammar
     elif _is_text(domain):
@@ -85,8 +99,8 @@ def load(path: PathLike) -> Model:
     return storage.load(_path(path))
 
 
-def validate(model: ModelLike, plan: PathLike | Iterable[str], *, plan_out: PathLike | None = None) -> "Verdict":
-    """Run a plan, given as a file or a list of actions, and say whether it reaches the goal.
+def validate(model: ModelLike, plan: Any, *, plan_out: PathLike | None = None) -> "Verdict":
+    """Run a plan, and say whether it reaches the goal. It is a file, a list of actions, a trace or unified-planning's.
 
     For an HDDL model it must also carry out the initial tasks. A file in the IPC 2020 format has its decomposition
     checked, and for any other plan one is found. `plan_out` is a file to write a valid plan to, in that format.
@@ -94,15 +108,30 @@ def validate(model: ModelLike, plan: PathLike | Iterable[str], *, plan_out: Path
     >>> validate("blocks", ["(pick-up a)", "(pick-up b)"]).reason
     'step 2, (pick-up b): its precondition fails: (handempty) is false'
     """
+    protect([*parts_of(model), plan], plan_out)
+    if is_up(plan):
+        from plansight.api.unified import plans
+        from plansight.grammar.unified.problems import Reading
+
+        verdict = plans.validate(Reading(model) if is_up(model) else compile(model), plan)
+    else:
+        verdict = _validate(compiled := compile(model), respelt(compiled, plan))
+    if plan_out is not None:
+        from plansight.runtime.plans.solutions import Solution
+
+        if not isinstance(verdict, Solution):
+            raise InputError("only the plan of an HDDL model has a decomposition to write, and this model is PDDL")
+        if verdict:
+            verdict.write_plan(plan_out)
+    return verdict
+
+
+def _validate(compiled: Model, plan: Any) -> "Verdict":
     from plansight.runtime.plans import plan_file, validation
 
-    compiled = compile(model)
-    protect([*parts_of(model), plan], plan_out)
     text = read_text(plan) if isinstance(plan, str | os.PathLike) else None
     if not isinstance(compiled, HierarchicalModel):
-        if plan_out is not None:
-            raise InputError("only the plan of an HDDL model has a decomposition to write, and this model is PDDL")
-        return validation.validate(compiled, _steps(plan) if text is None else plan_file.parse_plan(text, str(plan)))
+        return validation.validate(compiled, steps_of(plan) if text is None else plan_file.parse_plan(text, str(plan)))
     from plansight.runtime.plans import ipc, solutions
 
     if isinstance(compiled, GrammarModel) and text is None:
@@ -111,19 +140,19 @@ def validate(model: ModelLike, plan: PathLike | Iterable[str], *, plan_out: Path
     elif isinstance(compiled, GrammarModel) and text and (sentence := compiled.read_sentence(text)):
         plan, text = [words[0] for words, _ in sentence], None
     written = None if text is None else ipc.parse_ipc(text, str(plan))
-    steps = _steps(plan) if text is None else written.steps if written else plan_file.parse_plan(text, str(plan))
-    verdict = solutions.validate(compiled, steps, written)
-    if verdict and plan_out is not None:
-        verdict.write_plan(plan_out)
-    return verdict
+    steps = steps_of(plan) if text is None else written.steps if written else plan_file.parse_plan(text, str(plan))
+    return solutions.validate(compiled, steps, written)
 
 
-def _steps(plan: Any) -> "list[Step]":
+def steps_of(plan: Any) -> "list[Step]":
     from plansight.runtime.plans.plan_file import Step
 
     plan = plan.get("actions", plan) if isinstance(plan, Mapping) else plan  # What `sample` returns.
+    plan = getattr(plan, "plan", plan)  # A trace's.
     actions = list(plan) if isinstance(plan, Iterable) else [plan]
-    for action in actions:
+    for number, action in enumerate(actions):
+        if action is None and plan is not None:
+            raise InputError(f"after {counted(number, 'action')}, the plan has a gap that no action bridges")
         if not isinstance(action, str) or not split_name(action):
             raise InputError(f"a plan is a file or a list of actions such as '(stack a b)', and {action!r} is not one")
     return [Step(split_name(action)) for action in actions]

@@ -38,7 +38,7 @@ def render(model: ModelLike, state: Any = None, *, seed: int | None = None, spli
     >>> render("grid", 5, pixels=96, seed=0).size
     (96, 96)
     """
-    compiled, key = compile(model), (_style(style, render), split)
+    compiled, key = compile(model), (style_of(style, render, "render"), split)
     if split not in SPLITS:
         raise InputError(f"split must be one of {', '.join(SPLITS)}, not '{split}'")
     known, painter = _painters.get(compiled, (None, None))
@@ -96,17 +96,23 @@ def dataset(
     from plansight.runtime.behaviour.walks import Filming
 
     recipe = Recipe(
-        _style(style, dataset), Filming(length, actor, start, repeat, drop), per_state, traces, gifs, seed, states
+        style_of(style, dataset, "dataset"),
+        Filming(length, actor, start, repeat, drop),
+        per_state,
+        traces,
+        gifs,
+        seed,
+        states,
     )
     counts = write_dataset(model, out, recipe, workers, overwrite)
     return Record(out=str(out), pictures=sum(counts.values()), **counts)
 
 
-def _style(options: dict[str, Any], verb: Any) -> Style:
+def style_of(options: dict[str, Any], verb: Any, called: str) -> Style:
     known = [*verb.__kwdefaults__, *(field.name for field in fields(Style))]
     for name in sorted(options.keys() - set(known)):
         advice = suggest(name, known) or f"; it has {', '.join(known)}"
-        raise InputError(f"{verb.__name__} has no option '{name}'{advice}")
+        raise InputError(f"{called} has no option '{name}'{advice}")
     if (occluded := options.get("occluded")) is not None:
         names = occluded.replace(",", " ").split() if isinstance(occluded, str) else occluded
         options = options | {"occluded": tuple(map(str, names if isinstance(names, Iterable) else [names]))}

@@ -26,6 +26,7 @@ COMMANDS = (
     "learn",
     "track",
     "dataset",
+    "shard",
     "train",
     "completion",
 )

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 @click.option("--best", type=int, metavar="K", help="Also give the K most probable traces.")
 @click.option("--errors", metavar="fit|FILE", help="Allow for each predicate's error rates, fitted or from JSON.")
 @click.option("--plan-out", metavar="FILE", help="Write the actions as a plan.")
+@click.option("--csv-out", metavar="FILE", help="Write the states and actions as CSV, which macq loads.")
 @options.as_json
 @many.batched
 @follow.streaming
@@ -38,7 +39,7 @@ def command(obs: str | many.Inputs, best: int | None, as_json: bool, **given: An
     if isinstance(obs, many.Inputs):
         done = obs.run("align", given | {"best": best})
         return obs.show(done, lambda trace: describe(trace, trace.get("best", ())), as_json)
-    protect(given["model"], given["plan_out"], given["report"])
+    protect(given["model"], given["plan_out"], given["csv_out"], given["report"])
     found = align(options.compiled(given), obs, **given)
     traces = found if isinstance(found, list) else [found]
     if as_json:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -36,6 +37,15 @@ class Graph:
 
     def __repr__(self) -> str:
         return f"<Graph of {self.n_states:,} states and {self.n_transitions:,} transitions>"
+
+    def _repr_html_(self) -> str:
+        from plansight.notebook import Table, panel
+
+        rows = (
+            (n, self.atoms(n), self.targets[self.offsets[n] : self.offsets[n + 1]].tolist())
+            for n in range(self.n_states)
+        )
+        return panel(repr(self)[1:-1], Table(("state", "atoms", "leads to"), islice(rows, 5), self.n_states))
 
     def __getstate__(self) -> dict[str, Any]:
         """For worker processes, which derive again what they need."""

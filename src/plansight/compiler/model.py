@@ -49,6 +49,7 @@ class Model:
         self.built_graph: Graph | None = None
         self._aside: Graph | None = None
         self.cache: dict[Any, Any] = {}  # For what higher layers derive from the model, and its weights if it has any.
+        self.link: Any = None  # To a unified-planning problem. It is neither saved nor sent to workers.
         self._refusals: dict[int | None, str] = {}
         self._lock = Lock()
 
@@ -64,15 +65,25 @@ class Model:
 
     @classmethod
     def from_pddl(cls, domain: Source, problem: Source, max_ground: int | None = None) -> "Model":
-        lifted = read_pddl(domain, problem)
+        return cls.from_lifted(read_pddl(domain, problem), (domain.text, problem.text), max_ground)
+
+    @classmethod
+    def from_lifted(cls, lifted: Problem, texts: Sequence[str], max_ground: int | None = None) -> "Model":
         predicates = {name: arity for name, arity in lifted.predicates.items() if name != EQUALS}
-        origin = Origin(lifted.domain_name, lifted.name, predicates, lifted.spellings, (domain.text, problem.text))
+        origin = Origin(lifted.domain_name, lifted.name, predicates, lifted.spellings, texts)
         if lifted.htn:
             origin = origin._replace(methods=[(method.name, 1.0) for method in lifted.htn.methods])
         return cls.of(origin, ground(lifted, max_ground))
 
     def __repr__(self) -> str:
         return f"<Model {self.origin.problem_name}: {self.n_atoms:,} atoms, {self.n_actions:,} actions>"
+
+    def _repr_html_(self) -> str:
+        from plansight.notebook import facts, panel
+
+        names = ("atoms", "derived_atoms", "actions", "tasks", "methods")
+        lists = {name.replace("_", " "): getattr(self, name, None) or None for name in names}
+        return panel(repr(self)[1:-1], facts(lists | {"graph": self.built_graph and repr(self.built_graph)[10:-1]}))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """For `copy` and worker processes: the lock and the kernels are made again."""

@@ -106,7 +106,7 @@ class _Reader(FormulaReader):
             pairs.update(
                 pair for entry in self._entries(node, index, "an ordering") for pair in self._pairs(entry, labels)
             )
-        places = _topological_places(len(subtasks), pairs)
+        places = topological_places(len(subtasks), pairs)
         if len(places) < len(subtasks):
             raise self.source.error(
                 "these orderings form a cycle, so no subtask in it can come first", node, written[0]
@@ -135,7 +135,7 @@ class _Reader(FormulaReader):
         return pairwise(labels[node[index]] for index in operands[:: 1 if signs[0] == "<" else -1])
 
 
-def _topological_places(size: int, pairs: set[tuple[int, int]]) -> dict[int, int]:
+def topological_places(size: int, pairs: set[tuple[int, int]]) -> dict[int, int]:
     """Each subtask's place in the allowed order that is nearest the written one. Those in a cycle get none."""
     followers: list[list[int]] = [[] for _ in range(size)]
     waiting = [0] * size

@@ -30,3 +30,22 @@ def split_names(text: str) -> list[str]:
     if "(" not in text:
         return [name.strip() for name in re.split(r"[;|&]", text) if name.strip()]
     return _IN_LIST.findall(re.sub(r"^\s*\(and\s*(\(.*\))\s*\)\s*$", r"\1", text, flags=re.IGNORECASE | re.DOTALL))
+
+
+class Unique:
+    """Hands out names, and numbers those that are taken.
+
+    >>> list(map(Unique(["a"]), "abb"))
+    ['a-1', 'b', 'b-1']
+    """
+
+    def __init__(self, taken: Iterable[str] = ()) -> None:
+        self._counts = dict.fromkeys(taken, 0)
+
+    def __call__(self, wanted: str) -> str:
+        name = wanted
+        while name in self._counts:
+            self._counts[wanted] += 1
+            name = f"{wanted}-{self._counts[wanted]}"
+        self._counts[name] = 0
+        return name

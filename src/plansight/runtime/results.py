@@ -11,7 +11,25 @@ def _refuse(*_: object, **__: object) -> NoReturn:
     raise TypeError("a result cannot be changed; make a copy with list(), dict() or to_dict()")
 
 
-class FrozenList(list[_T]):
+class Shown:
+    """For notebooks, which keep a plain form of each output beside its HTML."""
+
+    __slots__ = ()
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        from plansight.notebook import text
+
+        printer.text(text(repr(self)) if isinstance(self, Result) else f"<{type(self).__name__}: {text(self)}>")
+
+    def _repr_html_(self) -> str:
+        from plansight.runtime import display
+
+        if isinstance(self, dict):
+            return display.show_record(type(self).__name__, self)
+        return display.show_list(self) if isinstance(self, list) else display.show_result(self)
+
+
+class FrozenList(Shown, list[_T]):
     """Equal to the list with the same items, as a tuple would not be."""
 
     append = clear = extend = insert = pop = remove = reverse = sort = _refuse
@@ -21,7 +39,7 @@ class FrozenList(list[_T]):
         return type(self), (list(self),)
 
 
-class Record(dict[str, Any]):
+class Record(Shown, dict[str, Any]):
     """A few named values, read as `record.start` or as `record["start"]`."""
 
     clear = pop = popitem = setdefault = update = _refuse
@@ -39,7 +57,7 @@ class Record(dict[str, Any]):
         return type(self), (dict(self),)
 
 
-class Result:
+class Result(Shown):
     """`KEYS` names the attributes that make up `to_dict`."""
 
     KEYS: tuple[str, ...] = ()

@@ -75,7 +75,7 @@ class HierarchicalModel(Model):
             return self
         if self.cache.get("weighted", (None,))[0] != methods:
             other = type(self)(self.origin._replace(methods=methods), self.grounded, self.max_states)
-            other.successors = self.successors
+            other.successors, other.link = self.successors, self.link
             self.cache["weighted"] = methods, other
         model: Self = self.cache["weighted"][1]
         return model

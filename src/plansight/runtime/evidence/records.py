@@ -9,6 +9,7 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 from plansight.errors import InputError
+from plansight.runtime.evidence import s3e
 
 FRAME_NUMBERS = ("frame", "frame_id", "frame_idx", "frame_index", "frame_no", "frame_number", "frame number")
 COUNTERS = (*FRAME_NUMBERS, "step", "timestep", "time_step", "t", "time", "timestamp", "time_s", "time (s)", "seconds")
@@ -39,6 +40,8 @@ class Rows(NamedTuple):
 
 def unwrap(record: Mapping[Any, Any]) -> Any:
     """The frame in a record. Probabilities come before a list of atoms, which beside them is names or the truth."""
+    if s3e.is_s3e(record):
+        return s3e.probabilities(record)
     if WRAPPERS.isdisjoint(record):
         return record
     held = [key for key in NUMBER_WRAPPERS + NAME_WRAPPERS if key in record and not isinstance(record[key], Real)]

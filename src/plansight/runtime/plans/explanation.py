@@ -29,15 +29,15 @@ def why_inapplicable(model: Model, words: tuple[str, ...], state: Words) -> str:
     for argument in arguments:
         if argument not in problem.objects:
             return f"there is no object '{argument}'{suggest(argument, problem.objects)}"
-    world = _World(model, state)
+    world = World(model, state)
     return "; or else ".join(dict.fromkeys(_why_not(schema, arguments, world) for schema in fitting))
 
 
 def why_no_goal(model: Model, state: Words) -> str:
-    return _World(model, state).explain(model.lifted.goal, {})
+    return World(model, state).explain(model.lifted.goal, {})
 
 
-def _why_not(schema: Schema, arguments: tuple[str, ...], world: "_World") -> str:
+def _why_not(schema: Schema, arguments: tuple[str, ...], world: "World") -> str:
     binding: dict[Term, str] = dict(zip(schema.parameters, arguments, strict=True))
     for parameter in schema.parameters:
         if binding[parameter] not in world.objects_of(parameter):
@@ -45,13 +45,19 @@ def _why_not(schema: Schema, arguments: tuple[str, ...], world: "_World") -> str
     return f"its precondition fails: {world.explain(schema.precondition, binding)}"
 
 
-class _World:
-    def __init__(self, model: Model, state: Words) -> None:
-        self.model, self.problem = model, model.lifted
-        self.bits = bits.unpack(model.successors.worlds(state[None])[0], 64 * model.successors.world_words)
+class World:
+    """Lifted formulas, tried in one state."""
+
+    def __init__(self, model: Model, state: Words, max_bindings: float = MAX_BINDINGS) -> None:
+        self.model, self.problem, self.max_bindings = model, model.lifted, max_bindings
+        self.enter(state)
         self.tried = 0
         self.members: dict[frozenset[str], list[str]] = {}
         self.facts = {(name, *row) for name, rows in self.problem.facts.items() for row in rows}
+
+    def enter(self, state: Words) -> None:
+        successors = self.model.successors
+        self.bits = bits.unpack(successors.worlds(state[None])[0], 64 * successors.world_words)
 
     def objects_of(self, variable: Variable) -> list[str]:
         if variable.types not in self.members:
@@ -91,7 +97,7 @@ class _World:
     def _bindings(self, variables: tuple[Variable, ...], outer: Mapping[Term, str]) -> Iterator[Mapping[Term, str]]:
         for values in product(*map(self.objects_of, variables)):
             self.tried += bool(variables)
-            if self.tried > MAX_BINDINGS:
+            if self.tried > self.max_bindings:
                 raise _TooManyBindings
             yield {**outer, **dict(zip(variables, values, strict=True))}
 

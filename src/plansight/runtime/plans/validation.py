@@ -31,6 +31,12 @@ class Verdict:
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
+    def _repr_html_(self) -> str:
+        from plansight.runtime.display import show_record
+
+        shown = {key: getattr(self, key, None) for key in ("reason", "cost", "length", "tree")}
+        return show_record("Valid plan" if self else "Invalid plan", shown)
+
 
 def validate(model: Model, steps: Sequence[Step]) -> Verdict:
     # Schemas that share a name make an action's outcome a choice, so this follows each state that may have come about.

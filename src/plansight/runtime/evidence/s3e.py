@@ -1,0 +1,52 @@
+"""The predictions of s3e, which asks a vision-language model about each atom: its objects, and what `to_dict` saves.
+
+Both hold the mass of each answer, from which the probabilities are worked out here as s3e does.
+"""
+
+import math
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+from plansight.errors import InputError
+from plansight.grammar.names import format_name, split_name
+
+VERSION = 1
+
+
+def is_s3e(record: Mapping[Any, Any]) -> bool:
+    first = next(iter(record.values()), None)
+    if hasattr(first, "null_mass") or (isinstance(first, dict) and "masses" in first):
+        return True
+    return "format_version" in record and "predictions" in record
+
+
+def probabilities(record: Mapping[Any, Any]) -> dict[str, float]:
+    """An atom with no answer is left out. Several options give an atom each, whose last argument is the option."""
+    if "format_version" in record:
+        if record["format_version"] != VERSION:
+            raise InputError(
+                f"these s3e predictions have format {record['format_version']!r:.20}; only {VERSION} is read"
+            )
+        record = record.get("predictions", None)
+    if not isinstance(record, Mapping):
+        raise InputError("s3e's 'predictions' must hold a prediction for each atom, by name")
+    frame: dict[str, float] = {}
+    for name, prediction in record.items():
+        try:
+            frame |= _answers(name, prediction if isinstance(prediction, Mapping) else prediction.to_dict())
+        except (LookupError, TypeError, AttributeError, OverflowError):
+            raise InputError(f"'{name}' is not an s3e prediction, with its masses, null_mass and answers") from None
+    return frame
+
+
+def _answers(name: str, prediction: Mapping[str, Any]) -> dict[str, float]:
+    masses, null, answers = prediction["masses"], prediction["null_mass"], prediction["answers"]
+    if not all(isinstance(mass, Real) and 0 <= float(mass) < math.inf for mass in (*masses.values(), null)):
+        raise InputError(f"the masses of '{name}' must be numbers of at least 0")
+    if not (total := sum(masses.values())) or null > max(masses.values()):
+        return {}
+    if answers["type"] != "binary":
+        return {format_name((*split_name(name), *split_name(label))): mass / total for label, mass in masses.items()}
+    calibrated = prediction.get("probability_override")
+    return {name: masses[answers["true_label"]] / total if calibrated is None else calibrated}
