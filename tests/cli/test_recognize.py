@@ -48,7 +48,7 @@ def test_archives(run, tmp_path):
     found, other = run("recognize", one, "--json"), archive(tmp_path / "other.tar.bz2", MEMBERS)
     assert [entry["index"] for entry in found["intents"]] == [1, 0] and found == ps.recognize(other).to_dict()
     both = run("recognize", one, other, "--json")["recognitions"]
-    assert both == [{"input": str(path), "warnings": [], **found} for path in (one, other)]
+    assert both == [{"input": str(path), **found} for path in (one, other)]
     assert run("recognize", one, "--max-states", 1, "--json")["method"] == "relaxed-plans"
 
 

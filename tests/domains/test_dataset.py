@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 import plansight as ps
+from plansight.domains.pictures import png
 from plansight.runtime.vision.frames import read_frames
 
 
@@ -111,3 +112,12 @@ def test_states_are_sampled_where_they_are_too_many_to_list(tmp_path):
     assert len({tuple(record["atoms"]) for record in records(tmp_path / "train")}) == 30
     assert ps.validate(large, [frame["action"] for frame in traces(tmp_path)[0][1:]]).step is None
     assert large.built_graph is None
+
+
+@pytest.mark.parametrize("size", [(1, 1), (5, 3), (200, 301)])
+@pytest.mark.parametrize("mode", ["RGB", "RGBA"])
+def test_pillow_reads_the_pngs_back(tmp_path, size, mode):
+    picture = Image.fromarray(np.random.default_rng(0).integers(256, size=(*size, len(mode)), dtype=np.uint8))
+    png.write(picture, path := str(tmp_path / "a.png"))
+    Image.open(path).verify()
+    assert Image.open(path).tobytes() == picture.convert("RGB").tobytes()

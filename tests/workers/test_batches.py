@@ -143,6 +143,9 @@ def test_no_file_but_a_result_is_replaced(run, inputs):
     assert "not a result" in run("align", "blocks", "--obs", "seen/*.jsonl", "--out", "seen", status=2).stderr
     assert "is an input" in run("align", "blocks", "--obs", "seen/*", "--out", "seen", status=2).stderr
     assert contents(Path("seen")) == before
+    Path("0.txt").write_text("(pick-up e)")
+    run("align", "blocks", "--obs", "logs/0.txt", "--out", "out")
+    assert "the result of logs/0.txt" in run("align", "blocks", "--obs", "0.txt", "--out", "out", status=2).stderr
 
 
 def test_a_killed_worker_loses_nothing_and_a_killer_is_named(run):

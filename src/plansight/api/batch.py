@@ -28,15 +28,20 @@ FILES = ("labels", "errors", "vision", "goals", "subgoals", "prior", "weights", 
 
 
 class Batch(Result):
-    """`results` has a record for each sequence, in the order of the inputs: its `input`, its `warnings`, and the keys
-    of the command's JSON. `failures` has the `input`, `error` and exit `status` of each input that has no result.
-    `reused` counts the inputs that an earlier run had done."""
+    """`results` has a record for each sequence, in the order of the inputs: its `input`, and the keys of the command's
+    JSON. With `out`, they are read from there when first asked for. `failures` has the `input`, `error` and exit
+    `status` of each input that has none, and `warnings` an `input` and a `warning` each. `done` counts the other
+    inputs, and `reused` those of them that an earlier run had done."""
 
     def __init__(self, verb: str, names: list[str | int], outcomes: list[Outcome], reused: int) -> None:
         self._verb, self._named, self._reused = verb, list(zip(names, outcomes, strict=True)), reused
 
     def __repr__(self) -> str:
-        return f"<Batch of {counted(len(self._named), 'input')}: {self.reused:,} reused, {len(self.failures):,} failed>"
+        return f"<Batch of {self.done:,} done, {self.reused:,} of them reused, and {len(self.failures):,} failed>"
+
+    @property
+    def done(self) -> int:
+        return len(self._named) - len(self.failures)
 
     @property
     def reused(self) -> int:
@@ -51,14 +56,19 @@ class Batch(Result):
         failed = ((name, error) for name, (_, error, _) in self._named if error)
         return FrozenList(Record(input=name, error=str(error), status=exit_status(error)) for name, error in failed)
 
+    @cached_property
+    def warnings(self) -> list[Record]:
+        return FrozenList(Record(input=name, warning=text) for name, each in self._named for text in each.warnings)
+
     def to_dict(self) -> dict[str, Any]:
-        return {VERBS[self._verb]: self._listed(), "failures": plain(self.failures), "reused": self.reused}
+        told = {key: plain(getattr(self, key)) for key in ("failures", "warnings", "done", "reused")}
+        return {VERBS[self._verb]: self._listed()} | told
 
     def _listed(self) -> list[dict[str, Any]]:
         return [
-            {"input": name, "warnings": list(warnings), **sequence}
-            for name, (sequences, _, warnings) in self._named
-            for sequence in sequences or ()
+            {"input": name, **sequence}
+            for name, (value, _, _) in self._named
+            for sequence in (value() if callable(value) else value or ())
         ]
 
 
@@ -89,8 +99,8 @@ def batch(
     done = run(verb, model, inputs.listed(observations), out, Workers(jobs, scheduler), keys, options)
     if done.failures:
         warn(f"{counted(len(done.failures), 'input')} failed; see `failures`. The first: {done.failures[0].error}")
-    if doubts := [outcome.warnings[0] for _, outcome in done._named if outcome.warnings]:
-        warn(f"{counted(len(doubts), 'input')} had `warnings`. The first: {doubts[0]}")
+    if done.warnings:
+        warn(f"see `warnings`. The first is of {done.warnings[0].input}: {done.warnings[0].warning}")
     return done
 
 
@@ -120,9 +130,7 @@ def run(
         workers.spread(job, [items[number] for number in todo], wary=bool(shelf and shelf.abandoned)) as answers,
     ):
         for place, outcome in answers:
-            outcomes[todo[place]] = outcome
-            if shelf:
-                shelf.store(todo[place], outcome)
+            outcomes[todo[place]] = shelf.store(todo[place], outcome) if shelf else outcome
             progress.show(len(outcomes))
     return Batch(job.verb, names, [outcomes[number] for number in range(len(items))], reused)
 

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,8 @@ _OPENING = json.dumps({"format": FORMAT})[:-1].encode()
 
 
 class Shelf:
-    """`stored` has the outcomes that still hold, by input. `abandoned` says that the last run here died.
+    """`stored` has the outcomes that still hold, by input; each value is a function, which reads it again.
+    `abandoned` says that the last run here died.
 
     Before any work, it refuses to replace an input, one of the files in `read`, or any file that is not a result.
     """
@@ -31,14 +33,14 @@ class Shelf:
         self._files = [self._out / f"{name}.json" for name in _stems(names)]
         _protect(self._out, self._files, [*names, *read])
         self.abandoned, self.stored = (self._out / RUNNING).exists(), dict[int, Outcome]()
-        self._fingerprints: list[str | None] = []
+        self._fingerprints: list[str] = []
         for number, item in enumerate(items):
             try:
                 self._fingerprints.append(fingerprint(shared, item))
             except InputError:  # It cannot be read, and will be reported when its turn comes.
-                self._fingerprints.append(None)
+                self._fingerprints.append(os.urandom(16).hex())
             if outcome := self._recall(number):
-                self.stored[number] = outcome
+                self.stored[number] = outcome._replace(value=partial(self._reread, number))
 
     def __enter__(self) -> None:
         with os_errors(self._out, "write"):
@@ -49,17 +51,23 @@ class Shelf:
     def __exit__(self, *_: object) -> None:
         (self._out / RUNNING).unlink(missing_ok=True)
 
-    def store(self, number: int, outcome: Outcome) -> None:
+    def store(self, number: int, outcome: Outcome) -> Outcome:
         """A failure is not stored, so it is tried again. An old result in its place is kept under another name."""
         path = self._files[number]
         if outcome.error:
             with os_errors(path, "write"):
                 if path.exists():
                     path.replace(f"{path}.outdated")
-            return
+            return outcome
         about = {"format": FORMAT, "fingerprint": self._fingerprints[number], "input": self._names[number]}
         with write_atomically(path) as file:
             file.write(json.dumps(about | {"warnings": outcome.warnings, self._key: outcome.value}) + "\n")
+        return outcome._replace(value=partial(self._reread, number))
+
+    def _reread(self, number: int) -> Any:
+        if (outcome := self._recall(number)) is None:
+            raise InputError("this result was changed or deleted after the batch ran", str(self._files[number]))
+        return outcome.value
 
     def _recall(self, number: int) -> Outcome | None:
         if not (path := self._files[number]).exists():
@@ -70,10 +78,14 @@ class Shelf:
             content = opening + file.read()
         try:
             stored = json.loads(content)
-            fresh = stored["fingerprint"] and stored["fingerprint"] == self._fingerprints[number]
-            return Outcome(list(map(dict, stored[self._key])), None, tuple(stored["warnings"])) if fresh else None
+            if stored["fingerprint"] == self._fingerprints[number]:
+                return Outcome(list(map(dict, stored[self._key])), None, tuple(stored["warnings"]))
+            other, name = Path(stored["input"]), Path(str(self._names[number]))
+            if not (other.exists() and name.exists()) or other.samefile(name):
+                return None
         except (ValueError, LookupError, TypeError, RecursionError):
             return None
+        raise InputError(f"this is the result of {other}, but {name} would replace it; choose another --out", str(path))
 
 
 def _stems(names: Sequence[str | int]) -> list[str]:

@@ -82,6 +82,7 @@ def _interrupt(*_: object) -> None:
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # No command needs its threads, and they are slow to start.
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")  # joblib's helper tells of what it clears up.
     for name in "SIGTERM", "SIGHUP":  # Leaving through Python clears away half-written files.
         if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, lambda received, _: sys.exit(128 + received))

@@ -74,21 +74,19 @@ class Inputs:
 
     def show(self, done: "Batch", describe: Callable[[Any], Iterable[str]], as_json: bool, **more: Any) -> None:
         """Print the results and the failures, and note the highest of their exit statuses."""
-        whole = done.to_dict()
-        results = next(iter(whole.values()))
         if as_json:
-            output.say_json(whole | more)
+            output.say_json(done.to_dict() | more)
         elif not self.out:
             for result in done.results:
                 output.say_lines([result.input, *describe(result), ""])
-        for name, warning in dict.fromkeys((each["input"], text) for each in results for text in each["warnings"]):
-            output.note(f"warning: {name}: {warning}")
+        for each in done.warnings:
+            output.note(f"warning: {each.input}: {each.warning}")
         for line in _reasons(done):
             output.note(f"error: {line}")
-        counts = [f"{counted(len({each['input'] for each in results}), 'input')} done"]
+        counts = [f"{counted(done.done, 'input')} done"]
         counts += [f"{done.reused:,} of them by an earlier run"] * bool(done.reused)
         counts += [f"{len(done.failures):,} failed"] * bool(done.failures)
-        where = f"; the results are in {self.out}" if self.out and results else ""
+        where = f"; the results are in {self.out}" if self.out and done.done else ""
         (output.note if as_json else output.say)(", ".join(counts) + where)
         self.status = max((failure.status for failure in done.failures), default=0)
 

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -12,7 +11,7 @@ from typing import Any, TypeAlias, TypeVar
 from plansight.errors import InputError
 from plansight.files import PathLike, os_errors
 from plansight.progress import Progress
-from plansight.workers.parcels import read_tree, write_tree
+from plansight.workers.parcels import read_tree, scratch_folder, write_tree
 from plansight.workers.spreading import Workers
 
 _T = TypeVar("_T")
@@ -81,5 +80,8 @@ def _make_near(make: Maker, folder: Path, out: str, part: Any) -> tuple[str, dic
 
 
 def _make_far(make: Maker, part: Any) -> tuple[str, dict[str, bytes]]:
-    with tempfile.TemporaryDirectory(prefix="plansight-") as folder:
-        return make(Path(folder), part), read_tree(Path(folder))
+    folder = Path(scratch_folder())
+    try:
+        return make(folder, part), read_tree(folder)
+    finally:
+        shutil.rmtree(folder)

@@ -3,6 +3,7 @@
 joblib's own waits for ever on a task whose workers die, and scatters shared data so that it can die with them.
 """
 
+import logging
 import pickle
 import threading
 import time
@@ -27,6 +28,8 @@ except ImportError:
 ANSWER_SECONDS = 10  # For the scheduler to answer.
 DESERTED_SECONDS = 60  # For a cluster with no workers to get one.
 
+_LOG = logging.getLogger("distributed.client")
+
 
 class Cluster(Pool):
     death = distributed.KilledWorker
@@ -42,12 +45,15 @@ class Cluster(Pool):
             advice = "give the address that `dask scheduler` prints, such as tcp://HOST:8786"
             raise InputError(f"no Dask scheduler answers at {scheduler} ({error}); {advice}") from None
         self.backend = _Backend(self._client, self.job)
+        self._hush = lambda record: False  # It logs tracebacks of what is mended or reported here.
+        _LOG.addFilter(self._hush)
 
     def close(self) -> None:
         super().close()
         self.backend.closed.set()
         if self._own:
             self._client.close()
+        _LOG.removeFilter(self._hush)
 
 
 def _connect(address: str) -> Any:

@@ -42,6 +42,15 @@ def write_tree(path: Path, files: Mapping[str, bytes]) -> None:
         (path / name).write_bytes(content)
 
 
+def scratch_folder() -> str:
+    """On a Dask worker, in the folder that Dask clears even if the worker is killed."""
+    import tempfile
+
+    from distributed import get_worker
+
+    return tempfile.mkdtemp(prefix="plansight-", dir=get_worker().local_directory)
+
+
 class Carried:
     """A file or folder that a job reads. Its contents count in a fingerprint, and if `far` they go to the worker."""
 
@@ -71,10 +80,9 @@ class _Copy(Carried):
 
     def __init__(self, name: str, is_folder: bool, files: Mapping[str, bytes]) -> None:
         import shutil
-        import tempfile
         import weakref
 
-        weakref.finalize(self, shutil.rmtree, scratch := tempfile.mkdtemp(prefix="plansight-"), ignore_errors=True)
+        weakref.finalize(self, shutil.rmtree, scratch := scratch_folder(), ignore_errors=True)
         path = Path(scratch, "input" if is_folder else Path(name).name)
         self.name, self.path, self._far = name, str(path), True
         if is_folder:
