@@ -23,6 +23,7 @@ lint: $(VENV)/.dev
 
 bench: $(VENV)/.bench kernels
 	$(BIN)/python benchmarks/compiler.py
+	$(BIN)/python benchmarks/commands.py
 	$(BIN)/python benchmarks/alignment.py
 	$(BIN)/python benchmarks/accuracy.py
 	$(BIN)/python benchmarks/hierarchy.py

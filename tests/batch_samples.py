@@ -59,8 +59,7 @@ def fragile(folder):
 
 def alone(verb, model, inputs, **options):
     return [
-        {"input": each if isinstance(each, str) else number}
-        | getattr(ps, verb)(model, each, **options).to_dict()
+        {"input": each if isinstance(each, str) else number} | getattr(ps, verb)(model, each, **options).to_dict()
         for number, each in enumerate(inputs)
     ]
 

@@ -6,6 +6,8 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,7 @@ import pytest
 from batch_samples import GOALS, GRAMMAR, alone, contents, fragile, write_inputs, write_pictures
 
 import plansight as ps
+from plansight.api.batch import FILES, VERBS
 from plansight.compiler import model as models
 from plansight.workers import spreading
 
@@ -116,6 +119,14 @@ def test_truths_are_paired_by_name(run, inputs):
     assert done["scores"]["accuracy"] == 100
 
 
+@pytest.mark.parametrize("verb", VERBS)
+def test_every_file_that_a_command_reads_is_fingerprinted(verb):
+    files = {
+        option.name for option in import_module(f"plansight.cli.{verb}").command.params if "FILE" in str(option.metavar)
+    }
+    assert {name for name in files if not name.endswith("_out")} <= {*FILES, "scene", "truth", "obs_list", "report"}
+
+
 def test_a_run_reuses_only_what_still_holds(run, inputs):
     def reused(*more, model="blocks", status=0):
         words = ["--obs", "logs/*.txt", "--goals", "goals.txt", "--out", "out", "--json", *more]
@@ -169,6 +180,15 @@ def test_workers_start_only_for_a_long_job(monkeypatch):
         return set(found.values())
 
     assert places(0.005, 100) == {os.getpid()} < places(0.05, 0.1)
+
+
+def test_two_threads_have_workers_of_their_own():
+    def add(step):
+        with spreading.Workers(2).spread(lambda number: number + step, range(9)) as outcomes:
+            return sorted(outcome.value for _, outcome in outcomes)
+
+    with ThreadPoolExecutor(2) as threads:
+        assert list(threads.map(add, [0, 10])) == [list(range(9)), list(range(10, 19))]
 
 
 def test_a_function_that_cannot_be_sent_is_imported_by_the_workers(run):

@@ -14,7 +14,7 @@ from plansight.api import archives, inputs
 from plansight.api.models import ModelLike, compile, parts_of
 from plansight.api.shelf import Shelf
 from plansight.compiler.model import Model
-from plansight.errors import InputError, PlansightError, counted, exit_status, suggest, warn
+from plansight.errors import InputError, PlansightError, counted, exit_status, require_choice, suggest, warn
 from plansight.files import PathLike
 from plansight.plugins import import_function
 from plansight.progress import Progress
@@ -140,8 +140,7 @@ class _Job:
 
     def __init__(self, verb: Any, model: Model | None, keys: Iterable[str], options: Mapping[str, Any], far: bool):
         self.verb: str = getattr(verb, "__name__", verb)
-        if not isinstance(self.verb, str) or self.verb not in VERBS:
-            raise InputError(f"a batch is of {', '.join(VERBS)}, not of {verb!r}")
+        require_choice("verb", self.verb, VERBS, "for a batch")
         self.model, self.keys = copy.copy(model), (keys,) if isinstance(keys, str) else tuple(keys)
         self.options = {name: _settled(name, value, far) for name, value in options.items() if value is not None}
         self.best = self.options.pop("best", None) if self.verb == "align" else None

@@ -13,12 +13,10 @@ from concurrent.futures import CancelledError
 from contextlib import suppress
 from typing import Any
 
-from joblib.parallel import AutoBatchingMixin, ParallelBackendBase
-
 from plansight.errors import InputError
 from plansight.release import __version__
 from plansight.workers.outcomes import Work
-from plansight.workers.pool import Pool, Queue
+from plansight.workers.pool import Backend, Pool, Queue
 
 try:
     import distributed
@@ -60,9 +58,7 @@ def _connect(address: str) -> Any:
     return distributed.Client(address, timeout=ANSWER_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
 
 
-class _Backend(AutoBatchingMixin, ParallelBackendBase):  # type: ignore[misc]
-    supports_retrieve_callback = True
-
+class _Backend(Backend):
     def __init__(self, client: Any, job: bytes) -> None:
         super().__init__()
         self.closed, self._client, self._job, self._entry = threading.Event(), client, job, _entry()
@@ -70,9 +66,6 @@ class _Backend(AutoBatchingMixin, ParallelBackendBase):  # type: ignore[misc]
         self._pending: set[Any] = set()
         self._trouble = "the cluster stopped answering, or cancelled the job"
         threading.Thread(target=self._watch, daemon=True).start()
-
-    def effective_n_jobs(self, n_jobs: int) -> int:
-        return n_jobs
 
     def start_call(self) -> None:
         """As a task's result, the job goes once to each worker, and the scheduler can make it again if they die."""
@@ -103,9 +96,6 @@ class _Backend(AutoBatchingMixin, ParallelBackendBase):  # type: ignore[misc]
         with suppress(Exception):  # The scheduler may be gone.
             self._client.cancel(list(self._pending))
         self._pending.clear()
-
-    def terminate(self) -> None:
-        self.reset_batch_stats()
 
     def _watch(self) -> None:
         """Dask would wait for ever for a worker."""

@@ -88,8 +88,9 @@ def _here_at_first(
         while not stop.wait(GLANCE):
             if len(todo) * (time.monotonic() - started) > WORTH_WORKERS * max(0.5, total - len(todo) - 1):
                 if pool := _processes(work, todo, cores, optional=True):
-                    pool.start()
-                    pools.append(pool)
+                    with suppress(OSError):  # No process can be started.
+                        pool.start()
+                        pools.append(pool)
                 return
 
     (watcher := threading.Thread(target=watch, daemon=True)).start()
