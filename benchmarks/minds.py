@@ -115,9 +115,9 @@ def correlations(rated, human):
     return [np.corrcoef(rated[:, kind].ravel(), human[:, kind].ravel())[0, 1] for kind in (0, 1)]
 
 
-def held_out_ratings(cases):
+def held_out_ratings(cases, tried):
     """The cases of each wall are rated with the options that do best on the other two walls."""
-    tried, human = [truck_ratings(cases, options) for options in TRIED], ratings(cases, "human")
+    human = ratings(cases, "human")
     walls, rated = np.array([str(case["wall_corner"] + case["wall_size"]) for case in cases]), np.empty_like(human)
     for own in (walls == wall for wall in set(walls)):
         rated[own] = max(tried, key=lambda each, own=own: sum(correlations(each[~own], human[~own])))[own]
@@ -166,10 +166,12 @@ def main(parts):
     if "trucks" in parts:
         header("Food trucks, r with people", "model", "desires", "beliefs")
         cases = truck_cases(corpus() / "human-judgements" / "food-trucks")
+        tried = [truck_ratings(cases, options) for options in TRIED]
         for name, rate in {
             "the authors": lambda: ratings(cases, "model"),
-            f"Plansight, {TRUCKS}": lambda: truck_ratings(cases, TRUCKS),
-            "Plansight, options fitted on the other walls": lambda: held_out_ratings(cases),
+            f"Plansight, {TRUCKS}": lambda: tried[TRIED.index(TRUCKS)],
+            "Plansight, options fitted on the other walls": lambda: held_out_ratings(cases, tried),
+            "Plansight, the mean over all nine settings": lambda: np.mean(tried, axis=0),
         }.items():
             row(name, *(f"{r:.3f}" for r in correlations(rate(), ratings(cases, "human"))))
     if "boxes" in parts:

@@ -95,8 +95,10 @@ def named_rows(lines: Iterable[tuple[int | None, Any]]) -> Iterator[tuple[int | 
             if not header and _is_header(cells):
                 header = cells
                 continue
+            if len(header) > 2 and all(cell.lower() in MISSING for cell in cells):  # A rule, or a row of units.
+                continue
             if header or ROW.match(frame):
-                cells = [cell.replace(",", ".") for cell in cells]
+                cells = [cell.replace(",", ".").replace("−", "-") for cell in cells]
                 frame = (
                     dict(zip(header, cells + [""] * len(header), strict=False)) if header else _numbers(cells, frame)
                 )

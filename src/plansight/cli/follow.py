@@ -115,5 +115,6 @@ def _lines(file: IO[bytes], name: str) -> Iterator[tuple[int, Any]]:
             text = line.decode("utf-8-sig").strip()
         except UnicodeError:
             raise InputError("this is not UTF-8 text; --follow reads JSON Lines", name, number) from None
-        if text.strip(",;") and not text.startswith((";", "#")):
-            yield number, parse_json(text, name, number) if JSON.match(text) else text
+        for part in text.split("\r"):  # Old Macs, and some serial devices, end lines so.
+            if part.strip(",;") and not part.startswith((";", "#")):
+                yield number, parse_json(part, name, number) if JSON.match(part) else part

@@ -81,3 +81,11 @@ def test_bad_maps(tmp_path, name, text, message):
     (tmp_path / name).write_text(text)
     with pytest.raises(ps.InputError, match=message):
         read_map(tmp_path / name)
+
+
+def test_a_walker_that_is_hundreds_of_cells_wide():
+    blocked = np.zeros((2003, 2501), bool)
+    blocked[:1100, 1249] = True
+    path = ps.Planner(ps.Map(blocked, 0.001), 0.3).path([0.5, 0.5], [2, 0.5])
+    points = np.linspace(path[:-1], path[1:], 200).reshape(-1, 2)
+    assert 0.3 < np.hypot(points[:, 0] - 1.2495, (points[:, 1] - 1.1).clip(0)).min() < 0.35

@@ -91,7 +91,10 @@ class Actor:
     def waver(self, h: Hypothesis) -> Outcomes:
         """The actor drops its plan."""
         work = h.work if self.wants.resumes and h.site >= 0 else ()
-        return [(h._replace(plan=self._dropped(work, h.plan.since) if work else UNDECIDED, done=0, detour=-1), 1.0)]
+        plan = self._dropped(work, h.plan.since) if work else UNDECIDED
+        # A track changes no state, so the next walk has to be told where it starts from.
+        detour = -1 if self.wants.resumes or h.changes else h.last_site
+        return [(h._replace(plan=plan, done=0, detour=detour), 1.0)]
 
     def decide(self, h: Hypothesis, costs: Costs | None, intent: Intent | None = None) -> Outcomes:
         """It takes a plan from where things stand, or one that begins with work that it has done."""
@@ -153,7 +156,7 @@ class Actor:
         if h.site < 0:
             return None
         step = h.plan.steps[h.done]
-        if h.detour < 0 or step.source is None:
+        if h.detour in (-1, step.site) or step.source is None:
             return step
         words = list(split_name(step.action))
         words[words.index(step.source, 1)] = self.wants.layout.sites[h.detour].lower()

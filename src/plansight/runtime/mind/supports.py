@@ -3,6 +3,9 @@
 import math
 import re
 from collections.abc import Sequence
+from heapq import nlargest
+
+import numpy as np
 
 from plansight.runtime.mind.facts import FLOOR, INSIDE, ON, Chances
 from plansight.runtime.motion.boxes import Box
@@ -12,20 +15,22 @@ CONTAINERS = frozenset(
     | {"glass", "jar", "microwave", "mug", "oven", "pan", "pot", "refrigerator", "sink", "vase"}
 )
 UNSUPPORTED = 0.03  # The score of resting on nothing that has a box.
+MAX_SUPPORTS = 12  # That are weighed for one box.
 SLENDER = 4  # A box so many times taller than wide is a pole, on which things may be threaded.
 
 
 def infer_supports(boxes: Sequence[Box]) -> dict[str, Chances]:
     """The likeliest links are taken first, and none that would close a circle."""
-    links = [(*_link(a, b), a.name, b.name) for a in boxes for b in boxes if a is not b]
+    links = []
+    for at, a in enumerate(boxes):
+        links += nlargest(MAX_SUPPORTS, ((*_link(a, b), at, other) for other, b in enumerate(boxes) if other != at))
     scores: dict[str, Chances] = {box.name: {(ON, box.name, FLOOR): UNSUPPORTED} for box in boxes}
-    below: dict[str, set[str]] = {box.name: set() for box in boxes}
-    for score, relation, name, support in sorted(links, reverse=True):
-        if score > UNSUPPORTED / 10 and name not in below[support]:
-            scores[name][relation, name, support] = score
-            for other, lower in below.items():
-                if other == name or name in lower:
-                    lower |= {support, *below[support]}
+    below = np.eye(len(boxes), dtype=bool)  # Whether the column bears the row, or is it.
+    for score, relation, at, other in sorted(links, reverse=True):
+        if score > UNSUPPORTED / 10 and not below[other, at]:
+            scores[boxes[at].name][relation, boxes[at].name, boxes[other].name] = score
+            if not below[at, other]:
+                below[below[:, at]] |= below[other]
     return {name: {atom: score / sum(own.values()) for atom, score in own.items()} for name, own in scores.items()}
 
 

@@ -16,6 +16,7 @@ from plansight.runtime.motion.documents import number, position
 from plansight.runtime.motion.maps import Map, read_map
 
 SAMPLES, SWEEPS, TREES = 600, 3, 256
+COARSE = 16  # Cells are merged while the walker's radius has so many, as a check costs their square.
 FINE_CELLS = 100_000  # On smaller maps the lattice is twice as fine, and so holds the middle of every gap.
 
 
@@ -38,9 +39,14 @@ class Planner:
         # Maps from SLAM are mostly unknown, so only the box around the free cells is kept.
         rows, columns = (np.flatnonzero(~self.map.blocked.all(axis)).tolist() or [0] for axis in (1, 0))
         kept = self.map.blocked[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
-        self._corner, self._cell = np.array([columns[0] - 1, rows[0] - 1]), self.map.resolution
+        merged = self._merged = max(1, int(min(self.radius / self.map.resolution / COARSE, 2**30)))
+        for axis in (0, 1) if merged > 1 else ():  # A block is blocked if any of its cells is, or is off the map.
+            kept = np.insert(kept, kept.shape[axis], True, axis)
+            kept = np.logical_or.reduceat(kept, np.arange(0, kept.shape[axis], merged), axis)
+        self._corner, self._cell = np.array([columns[0], rows[0]]) - merged, self.map.resolution * merged
         fine = self.radius >= 0.499 * self._cell and kept.size <= FINE_CELLS
         walled = np.ascontiguousarray(np.pad(kept, 1, constant_values=True)).view(np.uint8)
+        self._size = walled.shape[::-1]
         self._space = Space(walled, self.radius / self._cell, 2 if fine else 1)
 
     def path(self, start: Any, goal: Any) -> Floats | None:
@@ -74,7 +80,10 @@ class Planner:
         """
         if self.map is None:
             return points, np.ones(len(points), np.int32)
-        cells, regions = self._space.settle(self._to_cells(points), region, limit / self._cell, in_view)
+        cells = self._to_cells(points)
+        if limit == math.inf:  # From far off, all of the map is about as near, and would be searched.
+            cells = cells.clip(0, self._size)
+        cells, regions = self._space.settle(cells, region, limit / self._cell, in_view)
         return self._to_metres(cells), regions
 
     def are_clear(self, starts: Floats, ends: Floats, radius: float = 0.0) -> Flags:
@@ -94,11 +103,11 @@ class Planner:
         assert self.map is not None
         if np.shape(points)[-1:] != (2,) or not np.isfinite(points).all():  # The kernels would index with them.
             raise InputError("a point on a map is two finite numbers")
-        return np.ascontiguousarray(self.map.to_cells(points) - self._corner)
+        return np.ascontiguousarray((self.map.to_cells(points) - self._corner) / self._merged)
 
     def _to_metres(self, cells: Floats) -> Floats:
         assert self.map is not None
-        return self.map.to_metres(cells + self._corner)
+        return self.map.to_metres(cells * self._merged + self._corner)
 
 
 def length_of(path: Floats) -> float:

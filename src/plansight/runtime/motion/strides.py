@@ -71,7 +71,7 @@ class Strides:
         clock = np.arange(self._frames, self._frames + len(points), 1.0) if track.times is None else track.times
         (mx, my), before, most = self.marks[-1].tolist(), len(self.marks) - 1, limits.STRIDES.value
         ax, ay, then, marked = self._last or (mx, my, float(clock[0]), float(clock[0]))
-        pace = median_low(durations or [0]) or math.inf
+        pace = _pace(durations)
         seen = [True] * len(points) if track.seen is None else track.seen.tolist()
         for (x, y), now, visible in zip(points.tolist(), clock.tolist(), seen, strict=True):
             while (gap := math.hypot(x - mx, y - my)) >= length:
@@ -86,7 +86,7 @@ class Strides:
                 marks.append((mx, my))
                 pauses.append(max(0, (then - marked) / pace - GRACE))
                 durations.append(then - marked)
-                marked, pace = then, median_low(durations) or math.inf
+                marked, pace = then, _pace(durations)
             if visible:  # Who is hidden is not known to stand.
                 ax, ay, then = x, y, now
             rows.append((before + len(marks) + gap / length, max(0, (then - marked) / pace - GRACE)))
@@ -109,3 +109,8 @@ class Strides:
         before, after = self.marks[low], self.marks[np.minimum(low + 1, len(self.marks) - 1)]
         points: Floats = before + (walked - low)[..., None] * (after - before)
         return points
+
+
+def _pace(durations: deque[float]) -> float:
+    """A clock on which a stride can take no time is too coarse to show a pause."""
+    return median_low(durations) if durations and min(durations) > 0 else math.inf

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -135,6 +136,9 @@ def _read(path: PathLike, labels: Sequence[Any] | None) -> Track | list[Track]:
             cell = cells[at].strip()
             cells[at] = "" if cell.lower() in ("nan", "nat") else str(seconds(cell)) if at in columns[:-2] else cell
     values = cell_numbers(body, sorted(columns), file, header)[:, np.argsort(np.argsort(columns))]
+    if len(columns) == 3:  # A frame would have its time, so a row with no number is a rule or a row of units.
+        filled = ~np.isnan(values).all(axis=1)
+        values, body = values[filled], list(compress(body, filled))
     walkers = None if walker is None else [cells[walker].strip() for _, cells in body]
     return _tracks(values * scales if header else _unnamed(values), walkers, Rows(file, [line for line, _ in body]))
 
@@ -143,7 +147,7 @@ def _tracks(values: Floats, walkers: list[Any] | None, rows: Rows) -> Track | li
     """A frame without a position keeps the last one. A column that differs in every row only numbers them."""
     if values.ndim != 2 or not len(values):
         raise InputError("the track has no frames")
-    if len(bad := np.flatnonzero((np.abs(values[:, -2:]) > 1e9).any(axis=1) | np.isinf(values[:, 0]))):
+    if len(bad := np.flatnonzero((np.abs(values[:, -2:]) > 1e9).any(axis=1) | (np.abs(values[:, 0]) > 1e20))):
         raise rows.error("a track's numbers must be finite, and its positions within ±1e9 m", bad[0])
     groups: dict[Any, list[int]] = {}
     for row, walker in enumerate(walkers or ()):
