@@ -157,7 +157,7 @@ def fit(
 def plan(model: Model, intent: Any, belief: Any) -> planning.Plan:
     """`belief` lists a state's true atoms, or maps some atoms to whether the actor takes them to be true."""
     if belief is not None:
-        from plansight.runtime.mind.staging import believed
+        from plansight.runtime.mind.worlds import believed
 
         model = believed(model, respelt(model, belief))
     goal = _compiled(model, None if intent is None else [intent])

@@ -93,7 +93,7 @@ def plan(
 ) -> list[str]:
     """The first plan that a search finds, trying the likeliest methods first."""
     if belief is not None:
-        from plansight.runtime.mind.staging import believed
+        from plansight.runtime.mind.worlds import believed
 
         world = believed(model, belief)
         assert isinstance(world, HierarchicalModel)

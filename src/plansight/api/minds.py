@@ -27,7 +27,7 @@ KEPT = 8  # Minds for each layout.
 def make_mind(model: Model | None, layout: Layout, intent: Any = None, belief: Any = None, **options: Any) -> "Mind":
     from plansight.runtime.mind.facts import read_facts
     from plansight.runtime.mind.inference import Mind
-    from plansight.runtime.mind.staging import initial_atoms
+    from plansight.runtime.mind.worlds import initial_atoms
 
     given = {name: value for name, value in options.items() if value is not None}
     with np.printoptions(precision=17, threshold=10**6):

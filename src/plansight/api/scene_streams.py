@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from plansight.api.motion import OPTIONS, Setting
+from plansight.api.setting import OPTIONS, Setting
 from plansight.compiler.model import Model
 from plansight.errors import InputError, suggest
 from plansight.runtime.evidence import logs
@@ -16,7 +16,7 @@ from plansight.runtime.evidence.spreadsheet import MISSING
 from plansight.runtime.live.estimate import Step
 from plansight.runtime.live.scene import Entries, Positions
 from plansight.runtime.motion.documents import brief, number
-from plansight.runtime.motion.tracks import Track, find_columns, seconds
+from plansight.runtime.motion.tracks import WANTED, Track, find_columns, is_state, seconds
 
 ROW = re.compile(r"[\s\d\"]*[-+.\d,;\t]")  # How a row of a table begins, and no action does.
 
@@ -29,20 +29,20 @@ class Sight(NamedTuple):
 class Scene:
     """Does for a scene what `streams.Reader` and `following.Following` do without one."""
 
-    def __init__(self, model: Model | None, reading: Reading, options: Mapping[str, Any]) -> None:
+    def __init__(self, model: Model | None, reading: Reading, kind: str | None, options: Mapping[str, Any]) -> None:
         for name in options:
             if name not in (known := ("scene", "observed", *OPTIONS)):
                 advice = suggest(name, known) or f"; it has {', '.join(known)}"
                 raise InputError(f"in a scene, live tracking has no option '{name}'{advice}")
-        if reading.kind not in (None, "track", "actions") or reading.logits or reading.clip is not None:
+        if kind not in (None, "track", "actions") or reading.logits or reading.clip is not None:
             raise InputError("in a scene the frames are positions or actions, with no logits and no clip")
         if options.get("observed") == "whole":
             raise InputError("a live stream is never whole; observed may be prefix or gaps")
-        self.setting, self.labels, self.kind = Setting(model, **options), reading.labels, reading.kind
+        self.setting, self.labels, self.kind = Setting(model, **options), reading.labels, kind
         self._walker: Any = None
 
     def guess(self, kind: str | None) -> str:
-        return kind or ("actions" if self.setting.observed == "gaps" else "track")
+        return self.kind or ("actions" if self.setting.observed == "gaps" else "track")
 
     def check(self, kind: str) -> None:
         if self.kind not in (None, kind):
@@ -57,17 +57,17 @@ class Scene:
     def read(self, frame: Any) -> Sight | None:
         if frame is None or (isinstance(frame, Mapping) and not frame):
             return None
-        if (entries := logs.list_log(self.setting.respelt([frame]))) is not None:
-            if not entries[0].words:
-                return None
-            self.setting.require_known(entries[0].words)
-            return Sight("actions", entries[0].words)
+        if is_state(frame):
+            raise InputError(f"{WANTED}, and no states; follow those without the scene")
+        numbers = isinstance(frame, tuple) and not all(isinstance(word, str) for word in frame)
+        if not numbers and (entries := logs.list_log([frame])) is not None:
+            return Sight("actions", self.setting.action(entries[0].words)) if entries[0].words else None
         if not isinstance(frame, Mapping):
             cells, names = as_array(frame).ravel().tolist(), self.labels or ("x", "y")
             if len(cells) != len(names):
                 advice = "give [x, y], or name the numbers, in a dict, a header or labels such as t, x and y"
-                raise InputError(f"{brief(frame)} is no position; {advice}")
-            frame = dict(zip(names, cells, strict=True))
+                raise InputError(f"{brief(frame)} is no position in a scene; {advice}")
+            frame = dict(zip(map(str, names), cells, strict=True))
         return self._position(list(frame), list(frame.values()))
 
     def _position(self, names: Sequence[Any], cells: Sequence[Any]) -> Sight | None:

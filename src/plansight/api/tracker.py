@@ -70,12 +70,12 @@ class Tracker:
             from plansight.runtime.vision.perception import open_vision
 
             vision = open_vision(vision)
-        self._reading, self._vision = Reading(list_labels(labels), kind, logits, clip), vision
+        self._reading, self._vision = Reading(list_labels(labels), None if in_scene else kind, logits, clip), vision
         given = {name: value for name, value in {"goals": goals, **options}.items() if value is not None}
         if self.model is None or in_scene:
             from plansight.api.scene_streams import Scene
 
-            self._following: Following | Scene = Scene(self.model, self._reading, given)
+            self._following: Following | Scene = Scene(self.model, self._reading, kind, given)
         else:
             self._following = Following(self.model, self.lag, bool(recover), clip == 0, given)
         self.reset()

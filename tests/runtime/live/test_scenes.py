@@ -25,7 +25,8 @@ def by_name(intents):
 @pytest.mark.parametrize(
     ("model", "scene", "frames"),
     [
-        (None, SCENE, WAIT),
+        (None, SCENE, list(map(tuple, WAIT.tolist()))),
+        ("S -> 'go_desk' 'Take Cup' | 'go_door' 'sit'", SCENE, ["go_desk", "Take Cup", "go_door", "sit", "go_desk"]),
         (None, SCENE, [{"t": at**1.2, "x": x, "y": None if 20 < at < 26 else y} for at, (x, y) in enumerate(WAIT)]),
         (None, SCENE | {"desires": {"kettle": [0, 20], "desk": [0, 20]}}, WAIT),
         ("office", room.scene(), FETCH),
@@ -40,6 +41,7 @@ def test_equals_the_offline_answer_at_each_frame(model, scene, frames, monkeypat
         assert by_name(estimate.intents) == pytest.approx(by_name(expected), abs=1e-6)
     flagged = {each.anomaly.start: each.anomaly.end for each in live if each.anomaly}
     assert list(flagged) == [each.start for each in whole.anomalies]
+    assert model == "office" or not (model and flagged)
     early, then = pickle.loads(pickle.dumps(live[4])), ps.recognize(model, frames[:5], scene=scene)
     assert type(early) is type(ps.Tracker("blocks").update(None)) and early.beliefs == then.beliefs
     assert early.next_action == then.next_actions[0].action

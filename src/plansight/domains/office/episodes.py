@@ -23,7 +23,8 @@ from plansight.runtime.depth.camera import read_camera
 from plansight.runtime.mind.facts import read_facts
 from plansight.runtime.mind.inference import Mind
 from plansight.runtime.mind.intents import Grammar
-from plansight.runtime.mind.staging import SECONDS, initial_atoms
+from plansight.runtime.mind.staging import SECONDS
+from plansight.runtime.mind.worlds import initial_atoms
 from plansight.runtime.motion.layout import Layout
 from plansight.runtime.plans.sampling import Sampler
 from plansight.workers.fingerprints import of_job

@@ -7,15 +7,15 @@ from functools import lru_cache
 from typing import Any
 
 from plansight.arrays import Words
-from plansight.compiler.grounder.grounding import ground
 from plansight.compiler.model import Model
 from plansight.errors import InputError, PlansightWarning, suggest
 from plansight.files import blaming
-from plansight.grammar.names import format_name, split_name, split_names
+from plansight.grammar.names import format_name, split_name
 from plansight.runtime.evidence.actions import find_action
 from plansight.runtime.mind.facts import FLOOR, INSIDE, ON, Atom, Variable, as_location, is_location
 from plansight.runtime.mind.spatial import ACTOR
 from plansight.runtime.mind.wants import Belief, Changes, Step, Wants
+from plansight.runtime.mind.worlds import initial_atoms, starting_from, successor
 from plansight.runtime.motion.documents import fields, number
 from plansight.runtime.motion.layout import Layout
 
@@ -24,51 +24,9 @@ SECONDS = 2.0  # That an action takes, unless the scene says otherwise.
 WORLDS = 256  # Ground models that are kept, each with its plans.
 
 
-def initial_atoms(model: Model) -> list[Atom]:
-    """Static ones too. A grammar has none."""
-    facts = model.lifted.facts if model.origin.predicates else {}
-    return [(name, *row) for name, rows in facts.items() if name in model.origin.predicates for row in rows]
-
-
-def starting_from(model: Model, atoms: Iterable[Atom]) -> Model:
-    """The model, ground again for an initial state of these atoms, which include the static ones."""
-    lifted = model.lifted
-    facts = {name: [] if name in model.origin.predicates else list(rows) for name, rows in lifted.facts.items()}
-    for atom in sorted(atoms):
-        facts.setdefault(atom[0], []).append(atom[1:])
-    problem = lifted._replace(facts=facts)
-    world = Model.of(model.origin, ground(problem))
-    world.lifted, world.max_states = problem, model.max_states
-    return world
-
-
-def believed(model: Model, belief: Any) -> Model:
-    """`belief` lists a state's true atoms, or maps some atoms, static ones too, to whether they are held true."""
-    listed = split_names(belief) if isinstance(belief, str) else belief
-    if not isinstance(listed, Iterable):
-        raise InputError(f"a belief is a list of atoms, or maps atoms to True or False, not {belief!r:.60}")
-    changes = listed if isinstance(listed, Mapping) else dict.fromkeys(map(str, listed), True)
-    atoms = {atom for atom in initial_atoms(model) if changes is listed or atom[0] not in model.atoms.heads}
-    for name, held in changes.items():
-        model.find_atom(str(name))  # It refuses unknown words.
-        if held not in (True, False):
-            raise InputError(f"a belief maps atoms to True or False, not {name!r} to {held!r}")
-        (atoms.add if held else atoms.discard)(split_name(str(name)))
-    return starting_from(model, atoms) if model.origin.predicates else model
-
-
 def _subjects(variable: Variable) -> tuple[Atom, ...]:
     """The atoms that it is about, even if it is certain that they do not hold."""
     return *variable.values, split_name(variable.name) if "(" in variable.name else (ON, variable.name, FLOOR)
-
-
-def _successor(world: Model, state: Words, action: int) -> Words | None:
-    operators = world.tables.operator_actions
-    for operator in range(*operators.searchsorted([action, action + 1]).tolist()):
-        if world.successors.satisfy(state[None], int(world.tables.preconditions[operator]))[0]:
-            after: Words = world.successors.after(state, operator)[0]
-            return after
-    return None
 
 
 class Staged(Wants):
@@ -115,7 +73,7 @@ class Staged(Wants):
         if (state := self.pack(world, now)) is None:  # What was done cannot be, in the world that it now believes in.
             world = self.world(now)
             state = world.packed_initial_state
-        if (number := world.actions.find(action)) is None or (after := _successor(world, state, number)) is None:
+        if (number := world.actions.find(action)) is None or (after := successor(world, state, number)) is None:
             return None
         gained = world.true_atoms(after)
         now = now - set(map(split_name, world.true_atoms(state))) | set(map(split_name, gained))
@@ -136,7 +94,7 @@ class Staged(Wants):
         for place in filter(None, (as_location(atom) for atom, _ in since)):
             supports[place[1]] = before.get(place[1], (ON, place[1], ACTOR))
         for action in actions:
-            state = _successor(world, state, action)
+            state = successor(world, state, action)
             after = self._locations(world, state)
             moves = [
                 after.get(thing, (ON, thing, ACTOR))

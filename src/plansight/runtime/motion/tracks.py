@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import compress
@@ -24,6 +24,7 @@ APART = 0.5  # Metres between two rows of one moment, past which they are not on
 CLOCKS = sorted(COUNTERS, key=lambda name: name in (*FRAME_NUMBERS, "step"))
 UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "s": 1.0, "sec": 1.0, "ms": 0.001}
 HEIGHTS, BOBBING = (-0.3, 2.6), 0.3  # Metres: where the height of a point of a walker lies, and how far it varies.
+WANTED = "a scene takes a log of actions, or a track with the columns t,x,y"
 HEADING = re.compile(rf"(?:pos(?:ition)?[._ ])?(.*?)(?:[ _]*[(\[ _]({'|'.join(UNITS)})[)\]]?)?")
 
 
@@ -53,15 +54,17 @@ def read_tracks(source: Any, labels: Sequence[Any] | None = None) -> Track | lis
         cells = [list(source[names[at]]) for at in columns]
         values = as_array([*(list(map(seconds, times)) for times in cells[:-2]), *cells[-2:]]).T * scales
         return _tracks(values, None if walker is None else list(source[names[walker]]), Rows())
+    if isinstance(source, list | tuple) and source and is_state(source[0]):
+        raise InputError(f"{WANTED}, and no states; recognize those without the scene")
     if _is_several(source):
         found = [read_tracks(each, labels) for each in source]
         return [track for each in found for track in (each if isinstance(each, list) else [each])]
     values = as_array(source).astype(float)
     if values.ndim != 2 or values.shape[1] not in ((len(labels),) if labels else (2, 3)) or not len(values):
         wanted = "a column for each label" if labels else "the columns x and y"
-        raise InputError(f"a track is a CSV file, or an array with {wanted}, not one of shape {values.shape}")
+        raise InputError(f"{WANTED}; an array has {wanted}, not the shape {values.shape}")
     if labels:
-        return read_tracks(dict(zip(labels, values.T, strict=True)))
+        return read_tracks(dict(zip(map(str, labels), values.T, strict=True)))
     return _tracks(_unnamed(values), None, Rows())
 
 
@@ -83,7 +86,7 @@ def find_columns(header: Sequence[Any]) -> tuple[int | None, list[int], list[flo
     found = [match.groups() for name in header if (match := HEADING.fullmatch(" ".join(str(name).lower().split())))]
     names = [name for name, _ in found]
     if names.count("x") != 1 or names.count("y") != 1:
-        raise InputError(f"a track has the columns t,x,y, once each, but these are {','.join(map(str, header)):.200}")
+        raise InputError(f"{WANTED}, once each; but these are {','.join(map(str, header)):.200}")
     columns = [*[names.index(name) for name in CLOCKS if name in names][:1], names.index("x"), names.index("y")]
     walker = next((names.index(name) for name in WALKERS if name in names), None)
     return walker, columns, [UNITS.get(found[at][1], 1.0) for at in columns]
@@ -101,6 +104,11 @@ def _unnamed(values: Floats) -> Floats:
         advice = "give x and y alone, or name the columns with a header or with --labels (labels= in Python)"
         raise InputError(f"these three columns may be t,x,y or x,y,z; {advice}")
     return values
+
+
+def is_state(frame: Any) -> bool:
+    """Whether it is a list of atoms."""
+    return isinstance(frame, list | Set) and any(isinstance(each, str) and each.endswith(")") for each in frame)
 
 
 def _is_row(record: Mapping[Any, Any]) -> bool:
@@ -137,7 +145,7 @@ def _read(path: PathLike, labels: Sequence[Any] | None) -> Track | list[Track]:
             cells[at] = "" if cell.lower() in ("nan", "nat") else str(seconds(cell)) if at in columns[:-2] else cell
     values = cell_numbers(body, sorted(columns), file, header)[:, np.argsort(np.argsort(columns))]
     if len(columns) == 3:  # A frame would have its time, so a row with no number is a rule or a row of units.
-        filled = ~np.isnan(values).all(axis=1)
+        filled = np.asarray(~np.isnan(values).all(axis=1))
         values, body = values[filled], list(compress(body, filled))
     walkers = None if walker is None else [cells[walker].strip() for _, cells in body]
     return _tracks(values * scales if header else _unnamed(values), walkers, Rows(file, [line for line, _ in body]))
