@@ -148,6 +148,22 @@ def test_a_run_reuses_only_what_still_holds(run, inputs):
     assert [path.name for path in Path("out").glob("2.*")] == ["2.txt.json.outdated"]
 
 
+def test_fingerprints_are_the_same_in_every_process(run, inputs):
+    Path("mine.py").write_text("SEEN = {'holding(a)': 0.5}\ndef see(batch):\n    return [SEEN] * len(batch)\n")
+    code = """import plansight as ps, plansight.plugins as plugins, plansight.workers.fingerprints as prints
+for name in 'hanoi', 'household', 'g.pcfg':
+    print(prints.of_job(ps.compile(name), set('abcdef'), plugins.import_function('mine.py:see')))"""
+
+    def prints(seed):
+        return subprocess.check_output([sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": seed}).split()
+
+    first = prints("1")
+    Path("g.pcfg").write_text(GRAMMAR.replace("pour", "Pour"))
+    assert [a == b for a, b in zip(first, prints("2"), strict=True)] == [True, True, False]
+    Path("mine.py").write_text(Path("mine.py").read_text().replace("0.5", "0.6"))
+    assert set(prints("1")).isdisjoint(first)
+
+
 def test_no_file_but_a_result_is_replaced(run, inputs):
     Path("seen/0.jsonl.json").write_text("[null]")
     before = contents(Path("seen"))

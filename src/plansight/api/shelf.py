@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -55,9 +56,8 @@ class Shelf:
         """A failure is not stored, so it is tried again. An old result in its place is kept under another name."""
         path = self._files[number]
         if outcome.error:
-            with os_errors(path, "write"):
-                if path.exists():
-                    path.replace(f"{path}.outdated")
+            with os_errors(path, "write"), suppress(FileNotFoundError):
+                path.replace(f"{path}.outdated")
             return outcome
         about = {"format": FORMAT, "fingerprint": self._fingerprints[number], "input": self._names[number]}
         with write_atomically(path) as file:

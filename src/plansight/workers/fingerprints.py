@@ -43,8 +43,9 @@ def _pieces(value: Any) -> Iterator[Any]:
         yield from (f"{value.dtype}{value.shape}", value.ravel().view(np.uint8))
     elif isinstance(value, Model):
         names = [(table.heads, table.objects, table.rows) for table in (value.atoms, value.actions)]
-        sizes = value.max_states, value.built_graph is not None
-        yield from _pieces((value.origin[:3], value.origin[4:], names, value.tables, value.grounded.hierarchy, sizes))
+        spelt: Any = sorted((kind, sorted(words.items())) for kind, words in value.origin.spellings.items())
+        yield from _pieces((value.origin._replace(spellings=spelt), names, value.tables, value.grounded.hierarchy))
+        yield from _pieces((value.max_states, value.built_graph is None))  # They choose the method.
     elif isinstance(value, Set):
         yield from (str(len(value)), *sorted(map(fingerprint, value)))
     elif isinstance(value, Mapping | list | tuple):
