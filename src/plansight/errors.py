@@ -1,5 +1,6 @@
 """The errors and the warning that Plansight raises."""
 
+import sys
 import warnings
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -59,12 +60,14 @@ def exit_status(error: PlansightError) -> int:
     return 2 if isinstance(error, InputError) else 3 if isinstance(error, LimitError) else 1
 
 
-def warn(message: str, stacklevel: int = 2) -> None:
-    """Issue a PlansightWarning, unless this thread is collecting them."""
-    if (collected := _collected.get()) is None:
-        warnings.warn(message, PlansightWarning, stacklevel=stacklevel + 1)
-    else:
-        collected.append(message)
+def warn(message: str) -> None:
+    """Issue a PlansightWarning at the user's own line, unless this thread is collecting them."""
+    if (collected := _collected.get()) is not None:
+        return collected.append(message)
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("plansight."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, PlansightWarning, stacklevel=level)
 
 
 @contextmanager

@@ -11,7 +11,8 @@ from batch_samples import write_inputs
 from click.shell_completion import ShellComplete
 
 import plansight as ps
-from plansight.api import goal_methods, hierarchies, motion
+from plansight.api import goal_methods, hierarchies
+from plansight.api.setting import METHODS as IN_SCENES
 from plansight.cli import completion, options, plansight
 from plansight.domains.builtin import BUILTINS
 from plansight.domains.pictures.renderers import RENDERERS
@@ -33,7 +34,7 @@ def offers(line):
         ("al", ["align"]),
         ("align blocks --sch", ["--scheduler"]),
         ("align blocks --method ", list(METHODS)),
-        ("recognize --method ", [*{*goal_methods.METHODS, *hierarchies.METHODS, *motion.METHODS}]),
+        ("recognize --method ", [*{*goal_methods.METHODS, *hierarchies.METHODS, *IN_SCENES}]),
         ("compile gri", ["grid", "grid-3x4", "gripper.pddl"]),
         ("compile do", ["<file>"]),
         ("compile hanoi --param d", ["discs=5"]),

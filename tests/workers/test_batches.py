@@ -33,6 +33,14 @@ def test_each_result_is_what_the_verb_gives_alone(inputs, jobs):
         assert alone(verb, model, paths, **options) == ps.batch(verb, model, paths, jobs=jobs, **options).results
 
 
+def test_the_verbs_take_the_options_of_a_batch(inputs):
+    assert list(ps.align("blocks", "seen/*.jsonl", out="out")) == alone("align", "blocks", inputs["align"])
+    assert ps.parse(GRAMMAR, inputs["parse"], jobs=1)[-1].input == "scores/10.csv"
+    assert isinstance(ps.parse(GRAMMAR, inputs["parse"][0], out=None), ps.Parse)
+    with pytest.raises(ps.InputError, match="are for files"):
+        ps.recognize("blocks", ["(pick-up a)"], goals="goals.txt", out="out")
+
+
 def test_scenes_hierarchies_and_arrays(run):
     ps.Map(np.eye(12)[::-1] * (np.arange(12) > 7), 0.5).save("map.yaml")
     Path("scene.json").write_text(json.dumps({"map": "map.yaml", "places": {"door": [1, 5], "desk": [5, 4]}}))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from plansight.api.actions import Seen, gather
+from plansight.api.inputs import batchable
 from plansight.api.models import ModelLike, compile, parts_of
 from plansight.api.observations import list_labels, require_single
 from plansight.compiler.graph import Graph
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from plansight.runtime.vision.perception import Vision
 
 
+@batchable
 def align(
     model: ModelLike,
     observations: Any,

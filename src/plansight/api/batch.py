@@ -3,7 +3,7 @@
 import copy
 import inspect
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from functools import cached_property
 from pathlib import Path
@@ -38,6 +38,15 @@ class Batch(Result):
 
     def __repr__(self) -> str:
         return f"<Batch of {self.done:,} done, {self.reused:,} of them reused, and {len(self.failures):,} failed>"
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    def __getitem__(self, place: int) -> Record:
+        return self.results[place]
+
+    def __iter__(self) -> Iterator[Record]:
+        return iter(self.results)
 
     @property
     def done(self) -> int:

@@ -69,7 +69,7 @@ def recognize(
             raise LimitError("exact inference is past its limit on work here; leave out the method, to use a beam")
         anomalies = view.anomalies(recogniser)
         if anomalies and anomalies[0].reason in doubts.MISMATCHES:
-            warn(anomalies[0].reason, stacklevel=4)
+            warn(anomalies[0].reason)
         told = recogniser.observed if isinstance(seen, ActionEvidence) else observed
         found.append(recogniser.result(method, steps, observed=told, anomalies=anomalies, **parts))
     return found

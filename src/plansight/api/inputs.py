@@ -2,15 +2,36 @@
 
 import glob
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import wraps
+from importlib import import_module
 from pathlib import Path
-from typing import Any, TypeGuard
+from typing import Any, TypeGuard, TypeVar, cast
 
 from plansight.errors import InputError
 from plansight.files import PathLike, as_path, natural, read_text, require_utf8
 from plansight.runtime.vision import IMAGE_SUFFIXES
 
+_V = TypeVar("_V", bound=Callable[..., Any])
+
 ANIMATED = (".gif", ".webp", ".avif", ".tif", ".tiff")
+
+
+def batchable(verb: _V) -> _V:
+    """Given the options that only `batch` has, as its command may be, a verb hands its files over to that."""
+    theirs = {"out", "scheduler", "jobs"} - set(verb.__kwdefaults__ or ())
+
+    @wraps(verb)
+    def choose(model: Any, observations: Any = None, **options: Any) -> Any:
+        options = {name: value for name, value in options.items() if value is not None or name not in theirs}
+        if theirs.isdisjoint(options):
+            return verb(model, observations, **options)
+        files = [] if observations is None else listed(observations)
+        if not files or not all(map(is_path, files)) or not any(map(os.path.lexists, files)):
+            raise InputError("out, scheduler and jobs are for files, and these are none; ps.batch takes any inputs")
+        return import_module("plansight.api.batch").batch(verb.__name__, model, files, **options)
+
+    return cast(_V, choose)
 
 
 def is_path(given: object) -> TypeGuard[PathLike]:

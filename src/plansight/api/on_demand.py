@@ -49,7 +49,7 @@ def align(
         proven = complete or (first is not None and (first == model.packed_initial_state).all())
         traces.append(BeamTrace(model, graph, evidence, timing, route, bool(proven)))
         if given.stay is None and traces[-1].mismatch:
-            warn(doubts.MISMATCH, stacklevel=3)
+            warn(doubts.MISMATCH)
     return traces
 
 

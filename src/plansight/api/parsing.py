@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from plansight.api.inputs import batchable
 from plansight.api.models import ModelLike, compile, parts_of
 from plansight.api.observations import is_file, list_labels, observe, require_single
 from plansight.compiler.model import require_count
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from plansight.runtime.vision.perception import Vision
 
 
+@batchable
 def parse(
     model: ModelLike,
     observations: Any,

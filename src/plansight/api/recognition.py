@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from plansight.api import archives
 from plansight.api.actions import gather
+from plansight.api.inputs import batchable
 from plansight.api.models import ModelLike, compile, parts_of
 from plansight.api.observations import list_labels, require_single
 from plansight.compiler.model import Model, require_count
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from plansight.runtime.vision.perception import Vision
 
 
+@batchable
 def recognize(
     model: ModelLike | None,
     observations: Any = None,

@@ -1,6 +1,5 @@
 """From a dataset's folder to the bytes of an ONNX file."""
 
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,7 @@ from plansight.domains.training.export import to_onnx
 from plansight.domains.training.heads import make_head
 from plansight.domains.training.network import MAX_CELLS, Calibrated, Network
 from plansight.domains.training.unlabelled import Unlabelled
-from plansight.errors import InputError, PlansightWarning
+from plansight.errors import InputError, warn
 
 EPOCHS, FEWEST_STEPS, MOST_STEPS = 8, 300, 2200
 MAX_VALIDATION = 5000
@@ -43,7 +42,7 @@ def train(
             advice = (
                 "the training split has no traces, so only the labelled pictures are used; --per-state 0 makes some"
             )
-            warnings.warn(advice, PlansightWarning, stacklevel=3)
+            warn(advice)
     answers, checks = head.answers(training.truth), head.answers(validation.truth)
     head.require_possible(answers, str(folder / "train" / METADATA))
     head.require_possible(checks, str(folder / "validation" / METADATA))

@@ -64,7 +64,7 @@ def align(graph: Graph, sequences: Sequence[Evidence], start: int | None, settin
     traces = dict(pair for group, found in zip(groups, done, strict=True) for pair in zip(group, found, strict=True))
     if settings.given.stay is None and (bad := sorted(number for number, trace in traces.items() if trace.mismatch)):
         which = f"sequence {', '.join(map(str, bad))}: " if len(sequences) > 1 else ""
-        warn(which + doubts.MISMATCH, stacklevel=3)
+        warn(which + doubts.MISMATCH)
     return [traces[number] for number in range(len(sequences))]
 
 

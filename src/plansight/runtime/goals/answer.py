@@ -56,7 +56,7 @@ def posteriors(scores: Floats, prior: Floats) -> Floats:
 def wrong_entries(wrong: Flags) -> list[Record]:
     """Runs of them as anomalies. If there is little else, that is one anomaly and a warning."""
     if len(wrong) >= MIN_STEPS and wrong.mean() > 0.6:
-        warn(MISMATCH, stacklevel=2)
+        warn(MISMATCH)
         return FrozenList([Record(start=0, end=len(wrong), reason=MISMATCH)])
     edges = np.flatnonzero(np.diff(wrong, prepend=False, append=False)).reshape(-1, 2).tolist()
     return FrozenList(Record(start=start, end=end, reason=WRONG) for start, end in edges)

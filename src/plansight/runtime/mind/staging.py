@@ -1,14 +1,13 @@
 """A planning model set in a scene: the model in each believed world, and the place of each of its actions."""
 
 import re
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
 from plansight.arrays import Words
 from plansight.compiler.model import Model
-from plansight.errors import InputError, PlansightWarning, suggest
+from plansight.errors import InputError, suggest, warn
 from plansight.files import blaming
 from plansight.grammar.names import format_name, split_name
 from plansight.runtime.evidence.actions import find_action
@@ -199,7 +198,7 @@ class Staged(Wants):
             name for name in idle if name not in self.objects and split_name(name)[0] not in ("open", "closed")
         ]:
             message = f"the model knows nothing of {', '.join(idle):.200}, so no plan depends on that part of the scene"
-            warnings.warn(message, PlansightWarning, stacklevel=1)
+            warn(message)
 
     def _checked(self, name: str, note: dict[str, Any]) -> dict[str, Any]:
         heads = [head.lower() for head in self.model.actions.heads]

@@ -198,7 +198,7 @@ class Parser:
             follow(top)
         if lost and not scouting:
             advice = "so the sentence's end only completes it; raise --budget (budget= in Python)"
-            warn(f"the search did not get to the last frame, {advice}", stacklevel=4)
+            warn(f"the search did not get to the last frame, {advice}")
         ranked = sorted(sentences.items(), key=lambda pair: (-round(pair[1], 9), len(pair[0]), pair[0]))
         kept = {sentence: score + offset for sentence, score in ranked if score >= search.best - MARGIN}
         return Found(kept, proved, lost=lost)
