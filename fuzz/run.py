@@ -6,26 +6,35 @@ It goes on after a traceback, and keeps one input for each place that raised, in
 """
 
 import os
+import pkgutil
+import re
 import sys
 import tempfile
 import traceback
+from contextlib import nullcontext, suppress
+from importlib import import_module
 from pathlib import Path
 from random import Random
 
 import atheris
 
-with atheris.instrument_imports(include=["plansight"]):
-    import mutations
-    import targets
-
+# AddressSanitizer takes libFuzzer's hooks for itself, so that under it the search is blind.
+BLIND = "asan" in os.environ.get("LD_PRELOAD", "")
+with nullcontext() if BLIND else atheris.instrument_imports(include=["plansight"]):
     import plansight
 
-    for verb in [*plansight.__all__, "api.goals", "api.hierarchies", "compiler.storage", "runtime.plans.solutions"]:
-        getattr(plansight, verb, None) or __import__(f"plansight.{verb}")
+    for module in pkgutil.walk_packages(plansight.__path__, "plansight."):
+        if re.search(r"\.(compiler|files|grammar|evidence|goals|parsing|plans|vision|examples)", module.name):
+            with suppress(ImportError):  # It needs an extra.
+                import_module(module.name)
+
+    import mutations
+    import targets
 
 NAME = sys.argv[1]
 FOLDER = Path(__file__).resolve().parents[1] / "build" / "fuzz" / NAME
 SEEDS = targets.seeds(NAME)
+CORPUS = SEEDS + [path.read_bytes() for path in FOLDER.glob("corpus/*")]
 ignored = []  # A kernel that cannot raise only reports a failed bounds check.
 sys.unraisablehook = lambda report: ignored.append(report.exc_value)
 
@@ -49,7 +58,9 @@ def attempt(data):
 def mutate(data, max_size, seed):
     rng = Random(seed)
     if NAME not in targets.TEXTS:
-        return data[: rng.choice([1, 1, 3, 5])] + rng.randbytes(2)
+        return rng.choice([rng.randbytes(1), data[:3], data[:5]][: len(data) // 2 + 1]) + rng.randbytes(2)
+    if BLIND:  # libFuzzer has then kept no input.
+        data = rng.choice(CORPUS)
     if rng.random() < 0.15:
         return atheris.Mutate(data, max_size)
     text, other = (given.decode(errors="surrogateescape") for given in (data, rng.choice(SEEDS)))
@@ -66,6 +77,6 @@ if __name__ == "__main__":
     for data in inputs:
         targets.run(NAME, data)
     if not inputs:
-        options = [f"-artifact_prefix={FOLDER}/", "-timeout=30", "-max_len=4096", "-mutate_depth=2", *sys.argv[2:]]
+        options = [f"-artifact_prefix={FOLDER}/", "-timeout=30", "-max_len=4096", "-mutate_depth=1", *sys.argv[2:]]
         atheris.Setup([sys.argv[0], str(FOLDER / "corpus"), *options], attempt, custom_mutator=mutate)
         atheris.Fuzz()

@@ -41,12 +41,13 @@ ORDERED = HDDL.replace("(< a c)", "(< a b)")
 
 GRAMMAR = """# Tea.
 %start S
-S -> 'take cup' Fill "drink" [0.7] | S S [0.1] | [0.2]
+S -> 'take cup' Fill "drink" [0.7] | 'lift' S 'drop' [0.1] | [0.2]
 Fill -> 'pour' [0.5] | 'pour' Fill [0.25] \\
-  | Fill 'stir' [0.25]
+  | 'stir' [0.25]
 """
 
-REGULAR = "S -> A 'b' | 'c' S\nA -> 'a' | A 'a' |\n"
+REGULAR = "S -> A 'b' | 'c' S\nA -> 'a' | 'a' A |\n"
+AMBIGUOUS = "S -> S S | S 'a' | 'b' |\n"
 
 # By the name of a reader in targets.py.
 FILES = {

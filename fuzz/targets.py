@@ -189,7 +189,7 @@ def seeds(name):
     if name == "file":
         texts = [f"{file}\n{text}".encode() for file, texts in samples.FILES.items() for text in texts]
         return texts + [f"{file}\n".encode() + data for file, data in _binary_files().items()]
-    texts = {"pddl": [samples.PDDL, samples.HDDL, samples.ORDERED], "grammar": [samples.GRAMMAR, samples.REGULAR]}
+    texts = {"pddl": [samples.PDDL, samples.HDDL, samples.ORDERED], "grammar": [samples.GRAMMAR, samples.REGULAR, samples.AMBIGUOUS]}
     return [text.encode() for text in texts.get(name, map(chr, range(10)))]
 
 

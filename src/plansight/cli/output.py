@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 # Names come from users' files, and must not be able to drive the terminal.
-_PRINTABLE = dict.fromkeys([*range(9), *range(11, 32), *range(127, 160)], "\ufffd")
+_PRINTABLE = dict.fromkeys([*range(9), *range(11, 32), *range(127, 160), *range(0xD800, 0xE000)], "\ufffd")
 
 
 def say(text: str) -> None:

@@ -12,9 +12,6 @@ from plansight._cpu cimport lowest_bit
 
 import numpy as np
 
-cdef enum:
-    MAX_DEPTH = 1000  # Of conditions within conditions. The grammar's limit on nesting is lower.
-
 
 cdef inline bint satisfies(Successors self, const Condition* condition, const uint64_t* world) noexcept nogil:
     cdef uint64_t wrong = 0
@@ -184,7 +181,6 @@ cdef class Successors:
     cdef int _pack_conditions(self, const int[::1] offsets, const int[::1] items) except -1:
         """Merge the literals of each condition into one test for each word."""
         cdef vector[int] test_of = vector[int](self.world_words, -1)
-        cdef vector[int] depths = vector[int](offsets.shape[0])
         cdef Condition condition
         cdef Test* test
         cdef int row, at, word
@@ -194,7 +190,6 @@ cdef class Successors:
             for at in range(offsets[row], offsets[row + 1]):
                 if items[at] < 0:
                     self.negated.push_back(~items[at])
-                    depths[row] = max(depths[row], depths[~items[at]] + 1)
                     continue
                 word, bit = self._bit(items[at] >> 1) >> 6, 1ULL << (self._bit(items[at] >> 1) & 63)
                 want = 0 if items[at] & 1 else bit
@@ -207,8 +202,6 @@ cdef class Successors:
                 else:
                     test.mask |= bit
                     test.want |= want
-            if depths[row] > MAX_DEPTH:
-                raise ValueError("conditions nest too deeply")
             condition.tests_end, condition.negated_end = self.tests.size(), self.negated.size()
             self.conditions.push_back(condition)
         return 0

@@ -112,7 +112,7 @@ class Model:
 
     @property
     def packed_initial_state(self) -> Words:
-        return bits.pack(self.tables.initial, self.successors.words)
+        return bits.pack(self.tables.initial, max(1, -(-self.n_atoms // 64)))
 
     @cached_property
     def successors(self) -> Successors:

@@ -8,17 +8,17 @@ import numpy as np
 
 from plansight.compiler.graph import Graph
 from plansight.compiler.grounder.grounding import Ground
+from plansight.compiler.integrity import is_sound
 from plansight.compiler.model import Model, Origin
-from plansight.compiler.names import PADDING, NameTable
+from plansight.compiler.names import NameTable
 from plansight.compiler.search import Transitions
-from plansight.compiler.tables import Tables, are_offsets, are_within
+from plansight.compiler.tables import Tables
 from plansight.compiler.tasks.graph import Remainders, TaskGraph
 from plansight.compiler.tasks.hierarchy import Hierarchy
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import InputError
 from plansight.files import PathLike, os_errors, write_atomically
 from plansight.files.numpy_files import open_arrays
-from plansight.grammar.weights import MAX_WEIGHT
 
 FORMAT = "plansight-model"
 VERSION = 1
@@ -77,64 +77,12 @@ def _read(archive: Any, file: str) -> Model:
     tables = Tables(**header["numbers"], **arrays["tables"])
     grounded = Ground(tables, names[0], names[1], names[2], names[3] if hierarchy else None, hierarchy)
     model = Model.of(Origin(**header["origin"]), grounded)
-    if not (
-        all(map(_are_names, names))
-        and _is_origin(model.origin)
-        and all(type(number) is int for number in header["numbers"].values())
-        and (tables.n_atoms, tables.n_derived) == (model.n_atoms, len(model.derived_atoms))
-        and tables.is_consistent(model.n_actions)
-        and (not isinstance(model, HierarchicalModel) or _is_hierarchy(model))
-    ):
-        raise ValueError
     if stored := arrays["graph"]:
         transitions = Transitions(costs=stored.pop("costs", None), **stored)
-        if not _is_graph(transitions, model):
-            raise ValueError
-        model.built_graph = Graph(model, transitions)
         if isinstance(model, HierarchicalModel):
-            remainders = Remainders(**arrays["remainders"])
-            if not remainders.is_consistent(len(transitions.states), len(transitions.targets), model.n_symbols):
-                raise ValueError
-            model.built_graph = TaskGraph(model, transitions, remainders)
+            model.built_graph = TaskGraph(model, transitions, Remainders(**arrays["remainders"]))
+        else:
+            model.built_graph = Graph(model, transitions)
+    if not is_sound(model):
+        raise ValueError
     return model
-
-
-def _is_origin(origin: Origin) -> bool:
-    spelt = [word for kind in ("objects", "predicates", "actions") for word in origin.spellings[kind].values()]
-    return (
-        len(origin.texts) == 2
-        and all(isinstance(text, str) for text in (origin.domain_name, origin.problem_name, *origin.texts, *spelt))
-        and all(isinstance(arity, int) for arity in origin.predicates.values())
-    )
-
-
-def _is_hierarchy(model: HierarchicalModel) -> bool:
-    methods, n_conditions = model.origin.methods, len(model.tables.condition_offsets) - 1
-    return (
-        all(isinstance(name, str) and 0 <= weight <= MAX_WEIGHT for name, weight in methods)
-        and all(isinstance(word, str) for word in model.origin.spellings["methods"].values())
-        and len(model.tables.preconditions) == model.n_actions
-        and model.hierarchy.is_consistent(model.n_actions, model.n_tasks, len(methods), n_conditions)
-    )
-
-
-def _are_names(names: NameTable) -> bool:
-    return (
-        all(isinstance(word, str) for word in (*names.heads, *names.objects))
-        and are_within(names.rows[:, 0], 0, len(names.heads))
-        and are_within(names.rows[:, 1:].ravel(), PADDING, len(names.objects))
-    )
-
-
-def _is_graph(graph: Transitions, model: Model) -> bool:
-    n_states, n_transitions = len(graph.states), len(graph.targets)
-    return (
-        n_states > 0
-        and graph.states.dtype == np.uint64
-        and graph.states.shape == (n_states, model.successors.words)
-        and are_offsets(graph.offsets, n_states, n_transitions)
-        and are_within(graph.targets, 0, n_states)
-        and are_within(graph.operators, 0, len(model.tables.preconditions), n_transitions)
-        and (graph.costs is not None) == model.tables.has_conditional_costs
-        and (graph.costs is None or are_within(graph.costs, 0, np.inf, n_transitions, np.float64))
-    )

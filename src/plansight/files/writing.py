@@ -13,7 +13,7 @@ from plansight.files.paths import PathLike, as_path, os_errors
 @contextmanager
 def write_atomically(path: PathLike, mode: str = "w") -> Iterator[IO[Any]]:
     """Write beside `path` and rename when done: readers see the old file or the whole new one."""
-    text: dict[str, Any] = {} if "b" in mode else {"encoding": "utf-8", "newline": "\n"}
+    text: dict[str, Any] = {} if "b" in mode else {"encoding": "utf-8", "errors": "replace", "newline": "\n"}
     with os_errors(path, "write"):
         if Path(path).exists() and not Path(path).is_file():  # A pipe or a device must not be replaced.
             with Path(path).open(mode, **text) as file:

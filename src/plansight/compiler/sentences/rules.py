@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from plansight.arrays import Array, Floats, Ints
+from plansight.caching import remembered
 from plansight.compiler.tasks.hierarchy import SEQUENCE, owners
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import InputError
@@ -34,10 +35,7 @@ class Rules:
 
     @staticmethod
     def of(model: HierarchicalModel) -> "Rules":
-        if "sentence rules" not in model.cache:
-            model.cache["sentence rules"] = Rules(model)
-        rules: Rules = model.cache["sentence rules"]
-        return rules
+        return remembered(model.cache, "sentence rules", lambda: Rules(model))
 
     @cached_property
     def shortest(self) -> Ints:

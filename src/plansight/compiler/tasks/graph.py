@@ -9,7 +9,6 @@ from plansight.arrays import Flags, Floats, Ints, Words, frozen
 from plansight.compiler import _search
 from plansight.compiler.graph import Graph
 from plansight.compiler.search import ADVICE, MAX_BYTES, MAX_INDEX, Transitions, empty_slots, memory, too_many_states
-from plansight.compiler.tables import are_offsets, are_within
 from plansight.compiler.tasks._expansion import Expansion, survival
 from plansight.compiler.tasks._progression import Progression
 from plansight.compiler.tasks.hierarchy import owners
@@ -32,19 +31,6 @@ class Remainders(NamedTuple):
     probabilities: Floats  # By transition, before dead ends are ruled out.
     endings: Floats  # The probability of finishing with no further action, and with the goal met.
     finished: Flags  # Whether that is possible.
-
-    def is_consistent(self, n_nodes: int, n_transitions: int, n_symbols: int) -> bool:
-        n_terms = len(self.term_offsets) - 1
-        return (
-            are_offsets(self.term_offsets, n_terms, len(self.term_cells))
-            and are_within(self.networks, -n_terms, n_symbols, n_nodes)
-            and are_within(self.term_cells, -n_terms, np.inf)
-            and bool((~self.term_cells < owners(self.term_offsets)).all())
-            and are_within(np.delete(self.term_cells, self.term_offsets[:-1]), -n_terms, n_symbols)
-            and are_within(self.probabilities, 0, 2, n_transitions, np.float64)
-            and are_within(self.endings, 0, 2, n_nodes, np.float64)
-            and are_within(self.finished, 0, 2, n_nodes, np.bool_)
-        )
 
 
 class TaskGraph(Graph):

@@ -18,7 +18,6 @@ from typing import NamedTuple
 import numpy as np
 
 from plansight.arrays import Floats, Ints
-from plansight.compiler.tables import are_offsets, are_within
 
 HIDDEN = -1  # The method of a hidden task's choice.
 SEQUENCE = 0  # The shape whose subtasks are totally ordered.
@@ -64,35 +63,6 @@ class Hierarchy(NamedTuple):
             return [(place - 1, place) for place in range(1, len(self.subtasks_of(rule)))]
         pairs = slice(self.shape_offsets[shape], self.shape_offsets[shape + 1])
         return list(zip(self.earlier[pairs].tolist(), self.later[pairs].tolist(), strict=True))
-
-    def is_consistent(self, n_actions: int, n_own: int, n_methods: int, n_conditions: int) -> bool:
-        """Whether the kernels, which check no index, may be given these tables."""
-        n_tasks, n_choices, n_rules = len(self.choice_offsets) - 1, len(self.choice_methods), len(self.guards)
-        n_tallies, n_shapes = len(self.tally_offsets) - 1, len(self.shape_offsets) - 1
-        if not (
-            n_tasks > n_own
-            and are_offsets(self.choice_offsets, n_tasks, n_choices)
-            and are_offsets(self.factor_offsets, n_choices, len(self.factors))
-            and are_offsets(self.tally_offsets, n_tallies, len(self.tally_conditions))
-            and are_offsets(self.rule_offsets, n_choices, n_rules)
-            and are_offsets(self.subtask_offsets, n_rules, len(self.subtasks))
-            and are_offsets(self.shape_offsets, n_shapes, len(self.later))
-            and are_within(self.choice_methods, HIDDEN, n_methods)
-            and are_within(self.choice_shapes, 0, n_shapes, n_choices)
-            and are_within(self.choice_bindings, 1, np.inf, n_choices, np.float64)
-            and are_within(self.factors, 0, n_tallies)
-            and are_within(self.tally_conditions, 0, n_conditions)
-            and are_within(self.guards, 0, n_conditions)
-            and are_within(self.shares, 1, np.inf, n_rules, np.float64)
-            and are_within(self.subtasks, 0, n_actions + n_tasks)
-            and are_within(self.later, 0, np.inf)
-            and are_within(self.earlier, 0, np.inf, len(self.later))
-        ):
-            return False
-        widths = np.zeros(n_shapes, int)
-        np.maximum.at(widths, owners(self.shape_offsets), self.later + 1)
-        fits = widths[self.choice_shapes[self.rule_choices]] <= np.diff(self.subtask_offsets)
-        return bool(fits.all() and (self.earlier < self.later).all())
 
 
 def owners(offsets: Ints) -> Ints:

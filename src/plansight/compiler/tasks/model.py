@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from plansight.arrays import Floats, Ints
+from plansight.caching import remembered
 from plansight.compiler.grounder.grounding import Ground
 from plansight.compiler.model import Model, Origin
 from plansight.compiler.tables import ALWAYS
@@ -73,12 +74,13 @@ class HierarchicalModel(Model):
         methods = [(name, given.get(name, 1.0)) for name in self.methods]
         if methods == list(map(tuple, self.origin.methods)):
             return self
-        if self.cache.get("weighted", (None,))[0] != methods:
-            other = type(self)(self.origin._replace(methods=methods), self.grounded, self.max_states)
+
+        def make() -> Self:
+            other = type(self)(self.origin._replace(methods=methods), self.grounded, self._max_states)
             other.successors, other.link = self.successors, self.link
-            self.cache["weighted"] = methods, other
-        model: Self = self.cache["weighted"][1]
-        return model
+            return other
+
+        return remembered(self.cache, "weighted", make, methods)
 
     def graph(self, max_states: int | None = None) -> "TaskGraph":
         """The graph of states with remaining networks, built on first use. Raises LimitError if it is too large."""

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Real
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from plansight import limits
+from plansight.caching import remembered
 from plansight.compiler.model import require_count
 from plansight.compiler.sentences import automaton
 from plansight.compiler.sentences.automaton import Automaton
@@ -89,12 +90,9 @@ class Parser:
             return self._search(None, None)
         key = ("decoder", self.settings.prior, self.settings.ongoing)
         layout = (self.scores.evidence.n_columns, *(np.asarray(part).tobytes() for part in self.pace))
-        if self.model.cache.get(key, (None,))[0] != layout:
-            self.model.cache[key] = (
-                layout,
-                Decoder(best, self.pace, self.scores.evidence.n_columns, self.settings.ongoing),
-            )
-        if (path := self.model.cache[key][1](self.scores.evidence, self.settings.weight)) is None:
+        make = partial(Decoder, best, self.pace, self.scores.evidence.n_columns, self.settings.ongoing)
+        decoder = remembered(self.model.cache, key, make, layout)
+        if (path := decoder(self.scores.evidence, self.settings.weight)) is None:
             raise self._unexplained()
         if self.summing:
             return self._search(self._tables(self.derivations), path.sentence)
@@ -118,10 +116,7 @@ class Parser:
         return self._cached(("automaton", prior, derivations), lambda: automaton.exact(self.rules, prior, derivations))
 
     def _cached(self, key: Any, make: Callable[[], _T]) -> _T:
-        if key not in self.model.cache:
-            self.model.cache[key] = make()
-        made: _T = self.model.cache[key]
-        return made
+        return remembered(self.model.cache, key, make)
 
     def _search(self, tables: Automaton | None, guess: tuple[int, ...] | None, scouting: bool = False) -> Found:
         """Each pass lets more prefixes through for each frame, until none is held back or the budget is spent.

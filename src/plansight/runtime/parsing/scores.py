@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from plansight.arrays import Floats, Ints
+from plansight.caching import remembered
 from plansight.compiler.sentences.model import GrammarModel
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import InputError, counted, suggest
@@ -37,9 +38,7 @@ def read_scores(model: HierarchicalModel, table: Table, reading: Reading, backgr
     if table.lines is not None or table.partial:  # Otherwise the kernels check, as they read.
         check_values(values, reading.logits, names, table.partial, table.lines)
     question = names, background, table.partial
-    if model.cache.get("columns", (None,))[0] != question:  # The next sequence often has the same columns.
-        model.cache["columns"] = question, _match(model, *question)
-    columns, missing, background = model.cache["columns"][1]
+    columns, missing, background = remembered(model.cache, "columns", lambda: _match(model, *question), question)
     if missing or (table.partial and np.isnan(values).any()):
         values = np.hstack([values, np.full((len(values), len(missing)), np.nan)])
         names, values = [*names, *missing], filled(values, None, values.shape[1], reading.logits)

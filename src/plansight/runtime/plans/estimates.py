@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from plansight.arrays import Floats, Ints
+from plansight.caching import remembered
 from plansight.compiler.tasks.hierarchy import owners
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.runtime.plans._estimates import Leads, Sweeps
@@ -55,9 +56,9 @@ class Estimates:
         return chances
 
     def outline(self, miss: float) -> "Outline":
-        if miss not in self._outlines:
-            self._outlines = dict(list(self._outlines.items())[-3:]) | {miss: Outline(self, miss)}
-        return self._outlines[miss]
+        if (found := self._outlines.get(miss)) is None:
+            self._outlines = dict(list(self._outlines.items())[-3:]) | {miss: (found := Outline(self, miss))}
+        return found
 
     def _of_subtasks(self, values: Floats) -> Floats:
         tables = self.model.hierarchy
@@ -96,10 +97,7 @@ class Outline:
 
 
 def estimates_of(model: HierarchicalModel) -> Estimates:
-    if "estimates" not in model.cache:
-        model.cache["estimates"] = Estimates(model)
-    estimates: Estimates = model.cache["estimates"]
-    return estimates
+    return remembered(model.cache, "estimates", lambda: Estimates(model))
 
 
 def _guesses(model: HierarchicalModel) -> Floats:

@@ -29,7 +29,7 @@ class Derivation:
 
     def __init__(self, model: HierarchicalModel, root: Node, actions: list[Node]) -> None:
         self.model, self.root, self.actions = model, root, actions
-        if "rules" not in model.cache:
+        if "names" not in model.cache:
             tables = model.hierarchy
             model.cache["rules"] = cache(lambda r: (tables.subtasks_of(r), tables.orderings_of(r), model.method_of(r)))
             model.cache["names"] = cache(model.name)
