@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-heavy lint bench clean
+.PHONY: demo test test-heavy sanitize fuzz lint bench clean
 
 demo: $(VENV)/.base kernels
 	$(BIN)/plansight demo
@@ -13,6 +13,24 @@ test: $(VENV)/.test kernels
 
 test-heavy: $(VENV)/.heavy kernels
 	$(BIN)/pytest -q -m heavy
+
+# A second build, beside the normal one. The C++ library is preloaded so that the sanitizer finds its exceptions.
+SANITIZED = PYTHONPATH=$(CURDIR)/build/sanitize/lib ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
+	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)"
+SECONDS ?= 60
+
+.PHONY: sanitized-kernels
+sanitized-kernels: $(VENV)/.base
+	PLANSIGHT_DEBUG=address $(BIN)/python setup.py --quiet build --build-base build/sanitize --build-lib build/sanitize/lib
+
+sanitize: $(VENV)/.test sanitized-kernels
+	$(SANITIZED) $(BIN)/pytest -q --capture=sys tests --ignore tests/domains/test_training.py
+
+fuzz: $(VENV)/.fuzz kernels sanitized-kernels
+	for target in pddl grammar file; do $(BIN)/python fuzz/run.py $$target -max_total_time=$(SECONDS) || exit; done
+	for target in pddl grammar file model dataset vision; do \
+		$(SANITIZED) $(BIN)/python fuzz/run.py $$target -max_total_time=$(SECONDS) || exit; done
+	! ls build/fuzz/*/*.log 2>/dev/null
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -48,7 +66,7 @@ $(VENV)/.base: pyproject.toml
 	PLANSIGHT_KERNELS_BUILT=1 $(BIN)/pip install --quiet --no-build-isolation --editable .
 	touch $@
 
-$(VENV)/.test $(VENV)/.heavy $(VENV)/.dev $(VENV)/.bench: $(VENV)/.%: $(VENV)/.base
+$(VENV)/.test $(VENV)/.heavy $(VENV)/.dev $(VENV)/.fuzz $(VENV)/.bench: $(VENV)/.%: $(VENV)/.base
 	PLANSIGHT_KERNELS_BUILT=1 $(BIN)/pip install --quiet --no-build-isolation --editable ".[$*]"
 	touch $@
 

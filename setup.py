@@ -50,6 +50,7 @@ setup(
             "language_level": 3,
             "boundscheck": DEBUG,
             "initializedcheck": DEBUG,
+            "show_performance_hints": not DEBUG,
             "wraparound": False,
             "cdivision": True,
             "auto_pickle": False,

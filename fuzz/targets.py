@@ -128,7 +128,7 @@ def use(model, rng, sound, count=2):
         verbs.append(lambda: ps.parse(model, scores, method=rng.choice(["best-sentence", "viterbi"])).to_dict())
         verbs.append(lambda: hasattr(model, "to_text") and model.to_text())
     elif goals:
-        verbs.append(lambda: ps.recognize(model, plan[:3], method="relaxed", **goals).to_dict())
+        verbs.append(lambda: ps.recognize(model, plan[:3], method="relaxed-plans", **goals).to_dict())
     for verb in rng.sample(verbs, count):
         with suppress(ps.PlansightError):
             verb()
@@ -189,7 +189,10 @@ def seeds(name):
     if name == "file":
         texts = [f"{file}\n{text}".encode() for file, texts in samples.FILES.items() for text in texts]
         return texts + [f"{file}\n".encode() + data for file, data in _binary_files().items()]
-    texts = {"pddl": [samples.PDDL, samples.HDDL, samples.ORDERED], "grammar": [samples.GRAMMAR, samples.REGULAR, samples.AMBIGUOUS]}
+    texts = {
+        "pddl": [samples.PDDL, samples.HDDL, samples.ORDERED],
+        "grammar": [samples.GRAMMAR, samples.REGULAR, samples.AMBIGUOUS],
+    }
     return [text.encode() for text in texts.get(name, map(chr, range(10)))]
 
 

@@ -1,9 +1,12 @@
 import json
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pytest
+from hddl_oracle import random_grammar
 from pddl_oracle import Oracle, assert_agrees
+from pddl_random import random_problem
 from pddl_samples import ADL_DOMAIN, ADL_PROBLEM
 
 import plansight as ps
@@ -49,6 +52,40 @@ def test_files_of_every_release_open_whole(version, oracle):
     assert_whole(model, oracle)
     model.built_graph = None  # The ground tables must give the same graph by themselves.
     assert_whole(model, oracle)
+
+
+@pytest.mark.parametrize("version", range(1, storage.VERSION + 1))
+def test_every_kind_of_model_of_every_release_opens_whole(version, oracle):
+    ground = ps.load(STORED / f"ground-version-{version}.npz")
+    assert ground.built_graph is None
+    assert_whole(ground, oracle)
+
+    tasks = ps.load(STORED / f"hddl-ground-version-{version}.npz")
+    assert (tasks.built_graph, tasks.weights["warm"], tasks.n_methods) == (None, 3, 14)
+    verdict = ps.validate(tasks, ["wash urn", "boil", "pour mug", "wash jug", "wash bowl"])
+    assert "serve mug -> Brew" in verdict.decomposition
+    assert "(hot) is false" in ps.validate(tasks, ["pour mug"]).reason
+
+    grammar = ps.load(STORED / f"grammar-version-{version}.npz")
+    assert grammar.built_graph is not None
+    assert grammar.to_text() == "S -> 'Take Cup' Fill [0.75] | 'rest' [0.25]\nFill -> 'pour' Fill [0.5] | [0.5]\n"
+    parsed = ps.parse(grammar, np.eye(3)[[0, 1, 1]], labels=["Take Cup", "pour", "rest"])
+    assert parsed.sentence == ["Take Cup", "pour"]
+
+    plain = ps.load(STORED / f"grammar-ground-version-{version}.npz")
+    assert (plain.built_graph, plain.has_prior, plain.to_text()) == (None, False, "S -> 'a' S 'b' |\n")
+    assert ps.validate(plain, list("aabb")) and not ps.validate(plain, list("aab"))
+
+
+def test_whatever_is_compiled_opens_again(tmp_path):
+    """The checks on opening must refuse nothing that the compiler makes."""
+    texts = [random_problem(seed)[:2] for seed in range(15)] + [random_grammar(seed).texts for seed in range(60)]
+    for pair in texts:
+        model = ps.compile(*pair)
+        with suppress(ps.LimitError):
+            model.graph(200)
+        model.save(tmp_path / "model.npz")
+        assert ps.load(tmp_path / "model.npz").actions == model.actions
 
 
 def test_with_the_graph(saved, oracle):
@@ -99,6 +136,15 @@ def test_no_number_out_of_range_reaches_a_kernel(saved):
                 ps.load(saved)
 
 
+def share_conditions(arrays):
+    """Each new row negates the last two, and so takes as long to test as both."""
+    offsets, items = arrays["tables.condition_offsets"].tolist(), arrays["tables.condition_items"].tolist()
+    for row in range(len(offsets) - 1, len(offsets) + 90):
+        items += [~(row - 1), ~(row - 2)]
+        offsets.append(len(items))
+    arrays["tables.condition_offsets"], arrays["tables.condition_items"] = np.int32(offsets), np.int32(items)
+
+
 @pytest.mark.parametrize(
     ("change", "words"),
     [
@@ -107,6 +153,13 @@ def test_no_number_out_of_range_reaches_a_kernel(saved):
         (lambda header, _: header["origin"].update(texts=[]), "damaged"),
         (lambda header, _: header["origin"].update(spellings={}), "damaged"),
         (lambda header, _: header["numbers"].update(goal=0.5), "damaged"),
+        (lambda header, _: header["objects"].reverse(), "damaged"),
+        (lambda header, _: header["origin"].update(language="pcfg"), "damaged"),
+        (lambda _, arrays: np.put(arrays["graph.states"], 1, 2**63), "damaged"),
+        (lambda _, arrays: arrays["graph.targets"].fill(0), "damaged"),
+        (lambda _, arrays: arrays["tables.operator_actions"].fill(0), "damaged"),
+        (lambda _, arrays: arrays["names.actions"].fill(0), "damaged"),
+        (lambda _, arrays: share_conditions(arrays), "damaged"),
         (lambda _, arrays: arrays.pop("graph.costs"), "damaged"),
         (lambda _, arrays: arrays.pop("tables.changes"), "damaged"),
     ],

@@ -127,11 +127,11 @@ def validate(model: ModelLike, plan: Any, *, plan_out: PathLike | None = None) -
 
 
 def _validate(compiled: Model, plan: Any) -> "Verdict":
-    from plansight.runtime.plans import plan_file, validation
+    from plansight.runtime.plans import validation
 
     text = read_text(plan) if isinstance(plan, str | os.PathLike) else None
     if not isinstance(compiled, HierarchicalModel):
-        return validation.validate(compiled, steps_of(plan) if text is None else plan_file.parse_plan(text, str(plan)))
+        return validation.validate(compiled, steps_of(plan) if text is None else _parsed(text, str(plan)))
     from plansight.runtime.plans import ipc, solutions
 
     if isinstance(compiled, GrammarModel) and text is None:
@@ -140,7 +140,7 @@ def _validate(compiled: Model, plan: Any) -> "Verdict":
     elif isinstance(compiled, GrammarModel) and text and (sentence := compiled.read_sentence(text)):
         plan, text = [words[0] for words, _ in sentence], None
     written = None if text is None else ipc.parse_ipc(text, str(plan))
-    steps = steps_of(plan) if text is None else written.steps if written else plan_file.parse_plan(text, str(plan))
+    steps = steps_of(plan) if text is None else written.steps if written else _parsed(text, str(plan))
     return solutions.validate(compiled, steps, written)
 
 
@@ -156,6 +156,16 @@ def steps_of(plan: Any) -> "list[Step]":
         if not isinstance(action, str) or not split_name(action):
             raise InputError(f"a plan is a file or a list of actions such as '(stack a b)', and {action!r} is not one")
     return [Step(split_name(action)) for action in actions]
+
+
+def _parsed(text: str, file: str) -> "list[Step]":
+    from plansight.runtime.plans.plan_file import parse_plan
+
+    if not file.lower().endswith((".csv", ".tsv", ".json", ".jsonl", ".ndjson")):
+        return parse_plan(text, file)
+    from plansight.runtime.evidence.logs import parse_steps
+
+    return parse_steps(text, file)
 
 
 def _grammar(given: Any) -> Model | None:

@@ -24,15 +24,16 @@ def are_sorted_names(const int[:, ::1] rows, int n_heads, int n_objects):
 
 
 def is_breadth_first(const int[::1] offsets, const int[::1] targets):
-    """Whether every target is a state, and every state but the first is a target of an earlier one."""
-    cdef unsigned int highest = 0, state
-    cdef int edge
-    for state in range(offsets.shape[0] - 1):
-        if highest < state:
-            return False
-        for edge in range(offsets[state], offsets[state + 1]):
+    """Whether every target is a state, and the layers cover all: each ends at the highest target of the last."""
+    cdef unsigned int highest = 0, start = 0, end = 1, n_states = offsets.shape[0] - 1
+    cdef Py_ssize_t edge
+    while start < end:
+        for edge in range(offsets[start], offsets[end]):
             highest = max(highest, <unsigned int>targets[edge])
-    return highest < offsets.shape[0] - 1
+        if highest >= n_states:
+            return False
+        start, end = end, highest + 1
+    return end == n_states
 
 
 def are_shallow(const int[::1] offsets, const int[::1] items, int[::1] depths, long long[::1] sizes, int deepest):

@@ -216,6 +216,8 @@ def _are_remainders(graph: TaskGraph) -> bool:
 def _are_within(values: Array, low: float, end: float, length: int | None = None, dtype: type = np.int32) -> bool:
     if values.dtype != dtype or values.shape != (values.size if length is None else length,):
         return False
+    if values.size and dtype is np.int32 and low == 0:  # As unsigned, a negative number is large: one pass will do.
+        return bool(values.view(np.uint32).max() < end)
     return not values.size or bool(low <= values.min() and values.max() < end)
 
 

@@ -11,6 +11,7 @@ from plansight import limits
 from plansight.errors import InputError
 from plansight.files.paths import PathLike, os_errors
 
+_SLIPS = {"`": "take away the code fence", "'": "use double quotes"} | dict.fromkeys("/#", "it can have no comments")
 _NOT_MARKS = bytes(set(range(256)) - set(b'[]{}"'))
 _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 
@@ -53,7 +54,8 @@ def parse_json(text: str, file: str | None = None, line: int | None = None, **op
     except InputError:
         raise
     except json.JSONDecodeError as error:
-        raise InputError(f"this is not JSON: {error.msg}", file, (line or 1) + error.lineno - 1, error.colno) from None
+        place = file, (line or 1) + error.lineno - 1, error.colno
+        raise InputError(f"this is not JSON: {_fault(error)}", *place) from None
     except ValueError:
         raise InputError("this JSON holds too long a number", file, line) from None
     except RecursionError:
@@ -62,6 +64,16 @@ def parse_json(text: str, file: str | None = None, line: int | None = None, **op
         if not _is_too_deep(text):
             return document
     raise limits.NESTING.error(":".join(map(str, filter(None, [file or "the JSON", line]))))
+
+
+def _fault(error: json.JSONDecodeError) -> str:
+    """The usual slips, in their own words."""
+    rest = error.doc[error.pos : error.pos + 2]
+    if rest.startswith(("]", "}")) and error.doc[: error.pos].rstrip().endswith(","):
+        return "no comma may come before a closing bracket"
+    if not rest:
+        return "it ends too early" if error.doc.strip() else "it is empty"
+    return _SLIPS.get(rest[0], error.msg)
 
 
 def _is_too_deep(text: str) -> bool:

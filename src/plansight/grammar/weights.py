@@ -52,14 +52,18 @@ def _flattened(given: Mapping[str, Any]) -> Iterator[tuple[str, Any, int | None]
 
 
 def _read(text: str, file: str, known: Collection[str]) -> Iterator[tuple[str, Any, int | None]]:
-    if text.lstrip().startswith("{"):
-        yield from _flattened(parse_json(text, file))
+    if text.lstrip().startswith("{") or file.lower().endswith(".json"):
+        if not isinstance(document := parse_json(text, file), dict):
+            raise InputError('the weights must be a JSON object such as {"walk": 2}')
+        yield from _flattened(document)
         return
-    begun = False
-    for number, written in enumerate(text.split("\n"), 1):
+    begun, lines = False, text.split("\n")
+    for number, written in enumerate(lines, 1):
         line = _DECIMAL_COMMA.sub(r"\1\3.\2\4", _COMMENT.sub("", written)).strip(" \t\r,;|")
         cells = [cell for cell in _CELL.findall(line) if cell.strip("-")]
         at = next((at for at, cell in reversed(list(enumerate(cells))) if cell.lower() in known), None)
+        if at is not None and line.endswith(":") and _is_last_of_block(lines, number):
+            raise InputError(f"'{cells[at]}' has no weight", line=number)
         # A title or a header may stand above the weights, and a task's name above its own.
         if not cells or line.endswith(":") or (at is None and not begun and not _ENDS_IN_NUMBER.search(line)):
             continue
@@ -67,8 +71,17 @@ def _read(text: str, file: str, known: Collection[str]) -> Iterator[tuple[str, A
         before, after = (
             [v for v in map(_number, part) if isinstance(v, float)] for part in (cells[:at], cells[at + 1 :])
         )
+        if before and after and any(cell.lower() in known for cell in cells[:at]):
+            raise InputError("this line has several weights; write a method's name and a number on each", line=number)
         values = after or before  # Other columns may hold words, or in front a row's number.
         yield cells[at], values[0] if len(values) == 1 else " ".join(cells[at + 1 :]), number
+
+
+def _is_last_of_block(lines: list[str], number: int) -> bool:
+    """Whether nothing is indented under a line, as methods are under a task that shares a name with one."""
+    below = next((lines[at] for at in range(number, len(lines)) if lines[at].strip()), "")
+    indents = [len(line) - len(line.lstrip(" \t-")) for line in (lines[number - 1], below)]
+    return indents[1] <= indents[0]
 
 
 def _number(text: str) -> float | str:

@@ -143,3 +143,66 @@ def test_an_array_of_objects_is_not_unpickled(model, tmp_path):
     np.save(tmp_path / "a.npy", np.array(FRAMES))
     with pytest.raises(ps.InputError, match="numbers"):
         ps.align(model, tmp_path / "a.npy")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("log.csv", "arg2,arg1,action,time\n,a,pick-up,0.5\nb,a,stack,1.5\n"),
+        ("log.csv", 'Run 3\n\nstep;Action;note\n1;pick-up a;"two\nlines"\n;;\n2;stack(a,b);\n'),
+        ("log.csv", "step,action,note\n1,pick-up(a)\n2,stack(a,b)\n"),
+        ("log.txt", "# step, action\n(pick-up a)\n(stack a b)\n"),
+        ("log.json", '{"actions": ["pick-up a", {"action": "stack a b"}]}'),
+    ],
+)
+def test_a_log_is_also_a_plan(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert ps.align("blocks", tmp_path / name).plan == ["(pick-up a)", "(stack a b)"]
+    verdict = ps.validate("blocks", tmp_path / name)
+    assert (verdict.length, verdict.step) == (2, None)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "words"),
+    [
+        ("plan.json", '// Exported.\n["pick-up a"]', r"plan.json:1:1: .*no comments"),
+        ("plan.json", '```json\n["pick-up a"]\n```', "code fence"),
+        ("plan.json", '["pick-up a",\n]', "comma"),
+        ("plan.json", '["pick-up a", null]', "a plan is a list of actions"),
+        ("plan.csv", 'step,action\n1,"pick-up a\n2,stack a b\n', "plan.csv:2: .*quote is not closed"),
+    ],
+)
+def test_a_misread_plan_is_not_called_invalid(tmp_path, name, text, words):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(ps.InputError, match=words):
+        ps.validate("blocks", tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "goal,id,prior\n(on a b),1,3\non(b,a) clear(b),2,1\n",
+        'sep=;\nMay\n"Prior";"Goal";"note"\n"0,75";"(on a b)";"checked"\n"25%";"(on b a), (clear b)";""\n',
+        "prior,goal\n0.75,(on a b)\n0.25,(on b a), (clear b)\n",
+    ],
+)
+def test_goals_and_priors_in_a_table(tmp_path, text):
+    (table := tmp_path / "goals.csv").write_text(text)
+    model = ps.compile("blocks", params={"blocks": 2})
+    expected = ps.recognize(model, ["pick-up a"], goals=["(on a b)", "(on b a) (clear b)"], prior=[3, 1])
+    assert ps.recognize(model, ["pick-up a"], goals=table, prior=table).to_dict() == expected.to_dict()
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "words"),
+    [
+        ("w.json", '// Exported.\n{"thirsty": 2}', "no comments"),
+        ("w.txt", "thirsty: 2, thirsty: 3", "several weights"),
+        ("w.yaml", "thirsty:\n", "has no weight"),
+        ("w.json", '{"thirsty": 1' + "0" * 400 + "}", "must be a number"),
+    ],
+)
+def test_weights_that_would_be_misread(tmp_path, name, text, words):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(ps.InputError, match=words):
+        ps.compile("household", weights=tmp_path / name)

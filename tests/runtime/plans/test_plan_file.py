@@ -4,9 +4,14 @@ import pytest
 from pddl_samples import ADL_DOMAIN, ADL_PROBLEM, PLAN
 
 import plansight as ps
-from plansight.runtime.plans.plan_file import read_plan, write_plan
+from plansight.files import read_text
+from plansight.runtime.plans.plan_file import parse_plan, write_plan
 
 WORDS = [tuple(action[1:-1].split()) for action in PLAN]
+
+
+def read_plan(path):
+    return parse_plan(read_text(path), path)
 
 
 def lines(form):

@@ -1,21 +1,21 @@
 """Action logs as people keep them: a plan file, a JSON list, JSON Lines, or a table with a column of actions."""
 
-import csv
+import math
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from itertools import pairwise
 from typing import Any
 
 from plansight.errors import InputError
-from plansight.files import parse_json
+from plansight.files import parse_json, require_utf8
+from plansight.files.columns import Columns, find_columns
 from plansight.grammar.names import split_name
 from plansight.runtime.evidence.actions import Entry
 from plansight.runtime.evidence.records import VALUE_KEYS
-from plansight.runtime.plans.plan_file import parse_plan
+from plansight.runtime.plans.plan_file import Step, parse_plan
 
 COLUMNS = ("action", "actions", "activity", "event", "observation", "operator")
-ARGUMENTS = re.compile(r"(arg|argument|object|param|parameter)s?[ _]?\d*")  # Headings beside the action's.
+ARGUMENTS = re.compile(r"(?:arg|argument|object|param|parameter)s?[ _]?(\d{0,3})")  # Headings beside the action's.
 SCORES = frozenset(VALUE_KEYS) - {"confidence"}  # Beside these, actions are the names of a long table.
 CLOCKS = ("step", "t", "time", "timestamp", "frame")
 LOOK = 4096  # Characters that are enough to tell a log from a table of numbers.
@@ -47,31 +47,33 @@ def parse_log(text: str, file: str) -> list[Entry] | None:
         return list_log((parse_json(line, file, at) for at, line in numbered), (number for number, _ in numbered))
     if file.lower().endswith((".json", ".jsonl", ".ndjson")) and numbered:
         return None
-    for at, (_, line) in enumerate(numbered[:5]):
-        separator = next((separator for separator in "\t;|," if separator in line), "\t")
-        headings = [cell.strip(" \"'\r").lower() for cell in line.split(separator)]
-        if not set(headings).isdisjoint(COLUMNS):
-            return None if SCORES & set(headings) else _column(numbered[at + 1 :], separator, headings, file)
+    if table := find_columns(text, file, lambda headings: not set(headings).isdisjoint(COLUMNS)):
+        return None if SCORES & set(table.headings) else _column(table)
     return [Entry(*step) for step in parse_plan(text, file)]
 
 
-def _column(rows: list[tuple[int, str]], separator: str, headings: list[str], file: str) -> list[Entry]:
-    first = next(at for at, heading in enumerate(headings) if heading in COLUMNS)
-    columns = [first, *(at for at, heading in enumerate(headings) if ARGUMENTS.fullmatch(heading))]
-    clock = next((headings.index(name) for name in CLOCKS if name in headings), len(headings))
-    entries, times = [], []
-    for number, line in rows:
-        # Commas within parentheses are part of a name, whether or not it is quoted.
-        line = re.sub(r"\([^()]*\)", lambda name: name[0].replace(",", " "), line)
-        try:
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-        except csv.Error as error:
-            raise InputError(f"this is not a row of a table: {error}", file, number) from None
-        if words := split_name(" ".join(cells[at] for at in columns if at < len(cells))):
-            entries.append(Entry(words, number))
-            with suppress(ValueError, IndexError):
-                times.append((float(cells[clock].replace(",", ".")), number))
-    for (before, _), (after, number) in pairwise(times):
-        if after < before:
-            raise InputError(f"'{headings[clock]}' goes back here; give one log, with its rows in order", file, number)
+def parse_steps(text: str, file: str) -> list[Step]:
+    """A plan that was saved as a log."""
+    if file.lower().endswith(".json"):
+        parse_json(text, file)
+    entries = parse_log(require_utf8(text, file), file)
+    if entries is None or not all(entry.words for entry in entries):
+        raise InputError("a plan is a list of actions, or a table with a column 'action'", file)
+    return [Step(*entry) for entry in entries]
+
+
+def _column(table: Columns) -> list[Entry]:
+    numbered = [(int(found[1] or 0), at) for at, h in enumerate(table.headings) if (found := ARGUMENTS.fullmatch(h))]
+    first = next(at for at, heading in enumerate(table.headings) if heading in COLUMNS)
+    columns, clock = [first, *(at for _, at in sorted(numbered))], table.find(CLOCKS)
+    entries, latest = [], -math.inf
+    for cells, line in zip(table.rows, table.lines, strict=True):
+        if words := split_name(" ".join(cells[at] for at in columns)):
+            entries.append(Entry(words, line))
+            before = latest
+            with suppress(ValueError):
+                latest = latest if clock is None else float(cells[clock].replace(",", "."))
+            if clock is not None and latest < before:
+                message = f"'{table.headings[clock]}' goes back here; give one log, with its rows in order"
+                raise InputError(message, table.file, line)
     return entries

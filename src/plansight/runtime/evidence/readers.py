@@ -7,10 +7,11 @@ from typing import Any
 
 from plansight.errors import InputError
 from plansight.files import PathLike, blaming, parse_json, read_utf8
+from plansight.files.columns import Columns, find_columns
 from plansight.files.numpy_files import read_array
 from plansight.grammar.names import split_names
 from plansight.runtime.evidence.observations import Table, from_frames, tabulate
-from plansight.runtime.evidence.spreadsheet import read_spreadsheet, split_line, split_lines
+from plansight.runtime.evidence.spreadsheet import read_spreadsheet, split_line
 
 FORMATS = ".npy, .npz, .jsonl, .json, .csv or .tsv"
 HEADINGS = ("label", "labels", "atom", "atoms", "state", "states", "class", "classes", "name", "names")
@@ -45,8 +46,8 @@ def read_labels(path: PathLike) -> list[Any]:
             raise InputError("there are no labels in this file; give one a line")
         if len(lines) == 1:
             return split_line(lines[0].strip())
-        if (labels := _label_column(lines)) is not None:
-            return labels
+        if table := find_columns(text, str(path), lambda names: len(names) > 1 and {*names} & {*HEADINGS}):
+            return _label_column(table)
         lines = [line.strip(" \t,;") for line in lines]
         lines = lines[1:] if lines[0].strip('"').lower() in HEADINGS else lines
         numbered = [found for line in lines if (found := NUMBERED.fullmatch(line))]
@@ -55,20 +56,13 @@ def read_labels(path: PathLike) -> list[Any]:
         return [line.strip('"') for line in lines]
 
 
-def _label_column(lines: list[str]) -> list[Any] | None:
-    """From a table of several columns, if it has a header among its first lines."""
-    for at, line in enumerate(lines[:10]):
-        header = [cell.lower() for cell in split_lines([line])[0]] if re.search("[\t;,]", line) else []
-        if heading := next((name for name in HEADINGS if name in header), None):
-            rows = [dict(zip(header, cells, strict=False)) for cells in split_lines(lines[at:])[1:]]
-            if not all(labels := [row.get(heading) for row in rows]):
-                raise InputError(f"a row has nothing under '{heading}'; give a label for each column")
-            for name in NUMBER_HEADINGS:
-                numbers = [row.get(name, "").removesuffix(".0") for row in rows]
-                if all(number.isdecimal() for number in numbers):
-                    return _by_column(list(zip(numbers, labels, strict=True)))
-            return labels
-    return None
+def _label_column(table: Columns) -> list[Any]:
+    labels = [label for label, _ in table.filled(table.find(HEADINGS) or 0)]
+    for column in (table.headings.index(name) for name in NUMBER_HEADINGS if name in table.headings):
+        numbers = [row[column].removesuffix(".0") for row in table.rows]
+        if all(number.isdecimal() for number in numbers):
+            return _by_column(list(zip(numbers, labels, strict=True)))
+    return labels
 
 
 def labels_in_order(labels: Any) -> list[Any]:

@@ -12,6 +12,7 @@ import numpy as np
 
 from plansight.arrays import Floats
 from plansight.errors import InputError
+from plansight.files.columns import join_names
 from plansight.runtime.evidence import records
 from plansight.runtime.evidence.checks import NAN
 from plansight.runtime.evidence.observations import Table, from_frames
@@ -40,7 +41,7 @@ def split_table(text: str, file: str) -> tuple[list[str], list[Row], int]:
         raise InputError("there are no rows of numbers in this file; give a row for each frame", file)
     first = _first_below_header(rows, first)
     body = rows[first:]
-    header = _join_names(rows[first - 1][1]) if first else []
+    header = join_names(rows[first - 1][1]) if first else []
     if body and len(header) == len(body[0][1]) - 1 > 1 and len(set(map(len, (r for _, r in body)))) == 1:
         header = ["", *header] if body[0][1][-1].strip() else header  # R leaves its row names without a heading.
     if first and len(_trimmed(header)) == 1 and body and len(_trimmed(body[0][1])) > 1:
@@ -49,7 +50,7 @@ def split_table(text: str, file: str) -> tuple[list[str], list[Row], int]:
     width = len(header) or max((len(_trimmed(cells)) for _, cells in body[:40]), default=0)
     for line, cells in body:
         if len(cells) > width:
-            cells[:] = _join_names(cells)
+            cells[:] = join_names(cells)
         if len(cells) != width:
             if len(cells) < width or len(_trimmed(cells)) > width:
                 raise InputError(f"this row has {len(cells)} cells, but the table has {width} columns", file, line)
@@ -80,16 +81,12 @@ def _table(header: list[str], body: list[Row], width: int, file: str, index_name
 
 def split_line(line: str) -> list[str]:
     """One line of names."""
-    return [name for name in split_lines([line])[0] if name]
-
-
-def split_lines(lines: list[str]) -> list[list[str]]:
-    """Rows of names, with the separator of the first."""
-    separator = next((separator for separator in "\t;," if separator in re.sub(r"\([^()]*\)", "", lines[0])), " ")
+    separator = next((separator for separator in "\t;," if separator in re.sub(r"\([^()]*\)", "", line)), " ")
     try:
-        return [_join_names(row, separator) for row in csv.reader(lines, delimiter=separator, skipinitialspace=True)]
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
     except csv.Error as error:
-        raise InputError(f"this is not a table: {error}") from None
+        raise InputError(f"this is not a line of names: {error}") from None
+    return [name for name in join_names(cells, separator) if name]
 
 
 def _rows(text: str, separator: str, limit: int | None = None) -> list[Row]:
@@ -123,9 +120,9 @@ def _is_title(rows: list[Row], at: int) -> bool:
 
 def _first_below_header(rows: list[Row], first: int) -> int:
     """Given the first row that looks like data. The header may look so too, and the first frames may not."""
-    data, signs = _join_names(rows[first][1]), {}
+    data, signs = join_names(rows[first][1]), {}
     for at in range(max(0, first - 40), first):
-        cells = _join_names(rows[at][1])
+        cells = join_names(rows[at][1])
         count = sum(cell.lower() in HEADINGS or bool(ATOM.search(cell)) for cell in cells if cell)
         if len(_trimmed(cells)) >= len(data) or (count > 1 and len(cells) >= len(data)):
             signs[at] = count
@@ -139,17 +136,6 @@ def _counts_columns(cells: list[str]) -> bool:
     cells = [cell.strip() for cell in _trimmed(cells)]
     numbers = cells[1:] if cells[0].lower() in records.INDEX_NAMES else cells
     return len(cells) > 2 and numbers in ([str(base + at) for at in range(len(numbers))] for base in (0, 1))
-
-
-def _join_names(cells: list[str], separator: str = ",") -> list[str]:
-    """Put `on(a,b)` together again, where it was written without quotes."""
-    names: list[str] = []
-    for cell in cells:
-        if names and names[-1].strip() != "(" and names[-1].count("(") > names[-1].count(")"):
-            names[-1] += separator + cell
-        else:
-            names.append(cell)
-    return [name.strip() for name in names]
 
 
 def _trimmed(cells: list[str]) -> list[str]:

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable, Mapping, Set
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,9 +11,11 @@ from plansight import limits
 from plansight.arrays import Floats
 from plansight.errors import InputError, counted
 from plansight.files import parse_json, read_utf8
+from plansight.files.columns import find_columns
 from plansight.grammar.names import format_name, split_name, split_names
 
 HEADINGS = ("goal", "goals", "hypothesis", "hypotheses", "candidates", "intent")
+PRIORS = ("prior", "probability", "prob", "p", "weight")
 _COMMENT = re.compile(r"(^\s*;|;(?!\s*(\(|[^\s(]+\())(?<=\);)|(?<=\s);(?!\s*\()|(?<!\S)#).*")
 _NUMBERING = re.compile(r"^\s*(\d+\s*[.):,;\t]|[-*•]\s)")
 
@@ -42,6 +43,10 @@ def parse_goals(text: str, file: str, predicates: Set[str]) -> list[Written]:
     """A JSON list, or a goal a line. A formula may run on until its parentheses close."""
     if isinstance(listed := _json(text, file, "goals"), list):
         return _checked([Written(_text(goal), file) for goal in listed], file)
+    if isinstance(listed, dict):
+        raise InputError("the goals must be a JSON list, which may stand under the key 'goals'", file)
+    if table := find_columns(text, file, lambda names: sum(map(bool, names)) > 1 and {*names} & {*HEADINGS}):
+        return _checked([Written(goal, file, line) for goal, line in table.filled(table.find(HEADINGS) or 0)], file)
     goals: list[Written] = []
     parts: list[str] = []
     depth = 0
@@ -86,15 +91,20 @@ def list_prior(given: Any, n_goals: int) -> Floats:
 
 def _json(text: str, file: str | None, key: str) -> Any:
     """The document, or in an object what stands under `key`. None if the text is not JSON."""
-    with suppress(InputError):
+    try:
         document = parse_json(text, file)
-        return document.get(key, document) if isinstance(document, dict) else document
-    return None
+    except InputError:
+        if str(file).lower().endswith(".json"):
+            raise
+        return None
+    return document.get(key, document) if isinstance(document, dict) else document
 
 
 def _numbers(text: str, file: str | None) -> Any:
     if isinstance(document := _json(text, file, "prior"), dict | list):
         return document
+    if table := file and find_columns(text, file, lambda names: sum(map(bool, names)) > 1 and {*names} & {*PRIORS}):
+        text = "".join(f"{cell};\n" for cell, _ in table.filled(table.find(PRIORS) or 0))
     lines = [line.strip(" \t\r,;") for line in text.split("\n") if re.search(r"\d", line.partition("#")[0])]
     if len(lines) > 1 or ";" in text:  # Commas are not what parts the numbers, so they are decimal points.
         lines = [re.sub(r"(?<![\d.,])(\d+),(?=\d+(?![\d.,]))", r"\1.", line) for line in lines]

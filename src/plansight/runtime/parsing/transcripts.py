@@ -1,8 +1,7 @@
 """Files of true labels, as transcripts or frame by frame, and of durations."""
 
-import csv
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cache
 from itertools import groupby
 from pathlib import Path
@@ -12,6 +11,7 @@ from unicodedata import normalize
 from plansight import limits
 from plansight.errors import InputError
 from plansight.files import PathLike, os_errors, read_json, read_utf8
+from plansight.files.columns import Columns, find_columns
 
 COLUMNS = {"start": ("start", "begin"), "end": ("end", "stop"), "label": ("label", "action", "class")}
 FRAME = ("frame", "frame_id", "t")
@@ -46,12 +46,10 @@ def _read(path: PathLike) -> list[Labelled]:
         with os_errors(path, "read"):
             files = sorted(file for file in Path(path).iterdir() if file.is_file() and not file.name.startswith("."))
         return [sequence for file in files for sequence in _read(file)]
-    numbered = [(n, line.strip()) for n, line in enumerate(read_utf8(path).split("\n"), 1)]
+    if table := find_columns(text := read_utf8(path), str(path), _is_header, "\t;,| "):
+        return _segments(table)
+    numbered = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1)]
     numbered = [(number, line) for number, line in numbered if line.strip(",;\t ") and not line.startswith("#")]
-    for at, (_, line) in enumerate(numbered[:5]):
-        words = set(_words(line.lower()))
-        if sum(bool(words.intersection(names)) for names in (*COLUMNS.values(), FRAME)) >= 2 and words & HEADINGS:
-            return _segments(numbered[at:], str(path))
     rows = [_transcript(line) for _, line in numbered]
     if not rows:
         raise InputError("there are no labels in this file", str(path))
@@ -84,19 +82,21 @@ def _whole(cell: str) -> int:
     return int(number)
 
 
-def _segments(numbered: list[tuple[int, str]], file: str) -> list[Labelled]:
-    separator = max("\t;,| ", key=lambda mark: (numbered[0][1].count(mark) >= 1, mark != " "))
-    rows: Iterable[list[str]] = csv.reader((line for _, line in numbered), delimiter=separator, skipinitialspace=True)
-    header, *body = ([cell.strip() for cell in row] for row in rows)
-    headings = [cell.lower() for cell in header]
+def _is_header(words: list[str]) -> bool:
+    found = sum(not set(words).isdisjoint(names) for names in (*COLUMNS.values(), FRAME))
+    return found >= 2 and not HEADINGS.isdisjoint(words)
+
+
+def _segments(table: Columns) -> list[Labelled]:
+    headings, file = table.headings, table.file
     places = {key: headings.index(n) for key, names in (COLUMNS | GROUPS).items() for n in names if n in headings}
     groups: dict[tuple[str, str], list[tuple[int, int, str, int]]] = {}
-    for (line, _), row in zip(numbered[1:], body, strict=False):
+    for line, row in zip(table.lines, table.rows, strict=True):
         try:
             cells = {key: row[place] for key, place in places.items()}
             start = _whole(cells["start" if "start" in cells else "frame"])
             segment = start, _whole(cells["end"]) if "start" in cells else start + 1, cells["label"], line
-            if not cells["label"]:
+            if not cells["label"] or "\n" in cells["label"]:
                 raise ValueError
         except (LookupError, ValueError):
             raise InputError(

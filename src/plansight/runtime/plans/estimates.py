@@ -26,7 +26,7 @@ class Estimates:
         self.model, tables = model, model.hierarchy
         self.sweeps = Sweeps(tables, model.n_actions)
         holds = _guesses(model)
-        expected = np.bincount(owners(tables.tally_offsets), holds[tables.tally_conditions])
+        expected = np.bincount(owners(tables.tally_offsets), holds[tables.tally_conditions], len(tables.tally_offsets))
         choices, tasks, n_choices = owners(tables.factor_offsets), tables.choice_tasks, len(tables.choice_methods)
         logs = np.log(np.maximum(expected[tables.factors], SMALLEST))
         weights = model.choice_weights * np.exp(np.bincount(choices, np.minimum(logs, 0), n_choices))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from plansight.compiler.model import Model
 from plansight.errors import InputError
-from plansight.files import PathLike, read_text, require_utf8, write_atomically
+from plansight.files import PathLike, require_utf8, write_atomically
 from plansight.grammar.names import format_name, split_name, split_names
 
 _COMMENT = re.compile(r"(;|(?<!\S)#).*")
@@ -20,10 +20,6 @@ _QUOTED = re.compile(r"""(["'])(.*?)\1""")
 class Step(NamedTuple):
     words: tuple[str, ...]
     line: int | None = None
-
-
-def read_plan(path: PathLike) -> list[Step]:
-    return parse_plan(read_text(path), path)
 
 
 def parse_plan(text: str, path: PathLike) -> list[Step]:

@@ -1,0 +1,64 @@
+"""Names that look like markup, in every page and graph file."""
+
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import numpy as np
+import pydot
+import pytest
+
+import plansight as ps
+
+NAME = '=1+1"><script>x</script>&amp\\'
+DOMAIN = f"(define (domain d) (:predicates (p{NAME} ?x)) (:action a{NAME} :parameters (?x) :effect (p{NAME} ?x)) {{}})"
+PROBLEM = f"(define (problem {NAME}) (:domain d) (:objects {NAME}) {{}})"
+TASKS = f"(:task t{NAME}) (:method {NAME} :task (t{NAME}) :subtasks (a{NAME} {NAME}))"
+ATOM, ACTION = f"(p{NAME} {NAME})", f"(a{NAME} {NAME})"
+
+
+def pddl():
+    return ps.compile(DOMAIN.format(""), PROBLEM.format(f"(:goal {ATOM})"))
+
+
+def hddl():
+    return ps.compile(DOMAIN.format(TASKS), PROBLEM.format(f"(:htn :subtasks (t{NAME}))"))
+
+
+def grammar():
+    return ps.compile(f"S -> '{NAME}' 'b'")
+
+
+def walk(report):
+    scene = {"places": {NAME: [4, 0], "door": [0, 4]}}
+    ps.recognize(None, np.linspace([0, 0], [3, 0], 9), scene=scene, report=report)
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda report: ps.align(pddl(), [{ATOM: 0.1}, {ATOM: 0.9}], stay=0, report=report),
+        lambda report: ps.recognize(pddl(), [ACTION], report=report),
+        lambda report: ps.recognize(hddl(), [ACTION], report=report),
+        lambda report: ps.parse(grammar(), np.eye(2), labels=[NAME, "b"], report=report),
+        walk,
+    ],
+    ids=["align", "goals", "tasks", "parse", "walk"],
+)
+def test_reports(tmp_path, write):
+    tags, texts, parser = [], [], HTMLParser()
+    parser.handle_starttag, parser.handle_data = lambda tag, _: tags.append(tag), texts.append
+    write(tmp_path / "report.html")
+    parser.feed((tmp_path / "report.html").read_text(encoding="utf-8"))
+    assert "script" not in tags and any(NAME in text for text in texts)
+
+
+@pytest.mark.parametrize("make", [lambda: pddl().graph(), lambda: hddl().graph(), hddl, grammar])
+def test_graph_files(tmp_path, make):
+    make().export(tmp_path / "graph.graphml")
+    elements = list(ElementTree.parse(tmp_path / "graph.graphml").iter())
+    assert any(NAME in (element.text or "") for element in elements)
+    assert not any("script" in element.tag for element in elements)
+    make().export(tmp_path / "graph.dot")
+    (graph,) = pydot.graph_from_dot_file(tmp_path / "graph.dot")
+    labels = [part.get("label") or "" for part in graph.get_nodes() + graph.get_edges()]
+    assert any('=1+1\\"><script>x</script>&amp;amp\\\\' in label for label in labels)
