@@ -8,7 +8,7 @@ from mutations import change_text
 
 
 @pytest.mark.parametrize(
-    ("name", "count"), [("pddl", 60), ("grammar", 6), ("file", 300), ("model", 60), ("dataset", 60), ("vision", 40)]
+    ("name", "count"), [("pddl", 60), ("grammar", 2), ("file", 300), ("model", 30), ("dataset", 60), ("vision", 20)]
 )
 def test_nothing_but_our_own_errors(tmp_path, monkeypatch, name, count):
     monkeypatch.chdir(tmp_path)

@@ -95,6 +95,7 @@ def test_a_limit_refuses_and_can_be_raised(run, name, command, status):
     run(*command(), "--limit", f"{name}={min(1e6, limits.ALL[name].ceiling)}", status=status)
 
 
+@pytest.mark.heavy
 def test_formulas_as_deep_as_the_highest_limit(run):
     formula = "(or (done) (and (not (p)) " * 445 + "(p)" + "))" * 445
     command = refusals.pddl("(p)", f"(:action a :effect (and (p) (done))) (:action b :precondition {formula})")

@@ -9,7 +9,8 @@ import pytest
 
 import plansight as ps
 
-NAME = '=1+1"><script>x</script>&amp\\'
+MARKUP = "<script>x</script>"
+NAME = f'=1+1">{MARKUP}&amp\\'
 DOMAIN = f"(define (domain d) (:predicates (p{NAME} ?x)) (:action a{NAME} :parameters (?x) :effect (p{NAME} ?x)) {{}})"
 PROBLEM = f"(define (problem {NAME}) (:domain d) (:objects {NAME}) {{}})"
 TASKS = f"(:task t{NAME}) (:method {NAME} :task (t{NAME}) :subtasks (a{NAME} {NAME}))"
@@ -28,6 +29,13 @@ def grammar():
     return ps.compile(f"S -> '{NAME}' 'b'")
 
 
+def goals(report):
+    """In a list of goals, quotes and & part names."""
+    texts = DOMAIN.format(""), PROBLEM.format(""), ACTION, ATOM
+    domain, problem, action, atom = (text.replace(NAME, MARKUP) for text in texts)
+    ps.recognize(ps.compile(domain, problem), [action], goals=[atom], report=report)
+
+
 def walk(report):
     scene = {"places": {NAME: [4, 0], "door": [0, 4]}}
     ps.recognize(None, np.linspace([0, 0], [3, 0], 9), scene=scene, report=report)
@@ -37,7 +45,7 @@ def walk(report):
     "write",
     [
         lambda report: ps.align(pddl(), [{ATOM: 0.1}, {ATOM: 0.9}], stay=0, report=report),
-        lambda report: ps.recognize(pddl(), [ACTION], report=report),
+        goals,
         lambda report: ps.recognize(hddl(), [ACTION], report=report),
         lambda report: ps.parse(grammar(), np.eye(2), labels=[NAME, "b"], report=report),
         walk,
@@ -49,7 +57,7 @@ def test_reports(tmp_path, write):
     parser.handle_starttag, parser.handle_data = lambda tag, _: tags.append(tag), texts.append
     write(tmp_path / "report.html")
     parser.feed((tmp_path / "report.html").read_text(encoding="utf-8"))
-    assert "script" not in tags and any(NAME in text for text in texts)
+    assert "script" not in tags and any(MARKUP in text for text in texts)
 
 
 @pytest.mark.parametrize("make", [lambda: pddl().graph(), lambda: hddl().graph(), hddl, grammar])

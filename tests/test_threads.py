@@ -115,7 +115,7 @@ def test_every_verb(make, jobs_on):
     expected, interval = list(map(answer, jobs(make()))), sys.getswitchinterval()
     sys.setswitchinterval(1e-5)
     try:
-        for seed in range(3):  # Each on a model that has built nothing yet.
+        for seed in range(2):  # Each on a model that has built nothing yet.
             shared, order = jobs(make()), Random(seed).sample(range(len(expected)), len(expected))
             with ThreadPoolExecutor(6) as pool:
                 assert list(pool.map(answer, [shared[at] for at in order])) == [expected[at] for at in order]

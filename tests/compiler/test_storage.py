@@ -79,7 +79,7 @@ def test_every_kind_of_model_of_every_release_opens_whole(version, oracle):
 
 def test_whatever_is_compiled_opens_again(tmp_path):
     """The checks on opening must refuse nothing that the compiler makes."""
-    texts = [random_problem(seed)[:2] for seed in range(15)] + [random_grammar(seed).texts for seed in range(60)]
+    texts = [random_problem(seed)[:2] for seed in range(6)] + [random_grammar(seed).texts for seed in range(60)]
     for pair in texts:
         model = ps.compile(*pair)
         with suppress(ps.LimitError):

@@ -131,7 +131,7 @@ def _validate(compiled: Model, plan: Any) -> "Verdict":
 
     text = read_text(plan) if isinstance(plan, str | os.PathLike) else None
     if not isinstance(compiled, HierarchicalModel):
-        return validation.validate(compiled, steps_of(plan) if text is None else _parsed(text, str(plan)))
+        return validation.validate(compiled, steps_of(plan) if text is None else parse_steps(text, str(plan)))
     from plansight.runtime.plans import ipc, solutions
 
     if isinstance(compiled, GrammarModel) and text is None:
@@ -140,7 +140,7 @@ def _validate(compiled: Model, plan: Any) -> "Verdict":
     elif isinstance(compiled, GrammarModel) and text and (sentence := compiled.read_sentence(text)):
         plan, text = [words[0] for words, _ in sentence], None
     written = None if text is None else ipc.parse_ipc(text, str(plan))
-    steps = steps_of(plan) if text is None else written.steps if written else _parsed(text, str(plan))
+    steps = steps_of(plan) if text is None else written.steps if written else parse_steps(text, str(plan))
     return solutions.validate(compiled, steps, written)
 
 
@@ -158,14 +158,14 @@ def steps_of(plan: Any) -> "list[Step]":
     return [Step(split_name(action)) for action in actions]
 
 
-def _parsed(text: str, file: str) -> "list[Step]":
+def parse_steps(text: str, file: str) -> "list[Step]":
     from plansight.runtime.plans.plan_file import parse_plan
 
     if not file.lower().endswith((".csv", ".tsv", ".json", ".jsonl", ".ndjson")):
         return parse_plan(text, file)
-    from plansight.runtime.evidence.logs import parse_steps
+    from plansight.runtime.evidence.logs import log_as_plan
 
-    return parse_steps(text, file)
+    return log_as_plan(text, file)
 
 
 def _grammar(given: Any) -> Model | None:

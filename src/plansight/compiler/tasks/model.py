@@ -75,12 +75,13 @@ class HierarchicalModel(Model):
         if methods == list(map(tuple, self.origin.methods)):
             return self
 
-        def make() -> Self:
+        def make() -> Any:
             other = type(self)(self.origin._replace(methods=methods), self.grounded, self._max_states)
             other.successors, other.link = self.successors, self.link
             return other
 
-        return remembered(self.cache, "weighted", make, methods)
+        model: Self = remembered(self.cache, "weighted", make, methods)
+        return model
 
     def graph(self, max_states: int | None = None) -> "TaskGraph":
         """The graph of states with remaining networks, built on first use. Raises LimitError if it is too large."""

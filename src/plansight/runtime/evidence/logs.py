@@ -52,7 +52,7 @@ def parse_log(text: str, file: str) -> list[Entry] | None:
     return [Entry(*step) for step in parse_plan(text, file)]
 
 
-def parse_steps(text: str, file: str) -> list[Step]:
+def log_as_plan(text: str, file: str) -> list[Step]:
     """A plan that was saved as a log."""
     if file.lower().endswith(".json"):
         parse_json(text, file)
