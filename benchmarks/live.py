@@ -1,4 +1,4 @@
-"""The figures of docs/live.md: `python benchmarks/live.py [charts] [memory] [speed] [accuracy] [jumps]`.
+"""The figures of docs/live.md: `python benchmarks/live.py [charts] [scenes] [memory] [speed] [accuracy] [jumps]`.
 
 Times are the process's CPU time. Memory is its resident size, as Linux gives it.
 """
@@ -15,6 +15,7 @@ from harness import header, ms, row
 
 import plansight as ps
 from plansight.compiler import bits
+from plansight.domains.office.episodes import Office
 from plansight.runtime.behaviour.walks import wander
 
 SUMS = "S -> R [1]\nR -> R '+' N [0.9] | N [0.1]\nN -> '0' [0.5] | '1' [0.5]"
@@ -119,6 +120,18 @@ def charts():
     watch("household, plan after plan", ps.Tracker("household"), [a for plan in plans for a in plan.actions], marks)
 
 
+def scenes():
+    marks = 1000, 5000, 10_000, 20_000
+    header("Resident MiB in the office", "", *(f"{mark:,}" for mark in marks), "ms a frame")
+    office, rng = Office(ps.compile("office")), np.random.default_rng(0)
+    episodes = [office.draw(rng) for _ in range(10)]
+    points = np.vstack([episode.track[:, 1:] for episode in episodes])
+    watch("its places", ps.Tracker(None, scene=office.scene), points, marks)
+    watch("its intents, from positions", ps.Tracker(office.model, scene=office.scene), points, marks)
+    actions = [action for episode in episodes for action in episode.plan]
+    watch("its intents, from actions", ps.Tracker(office.model, scene=office.scene), actions, marks)
+
+
 def memory():
     marks = 10_000, 100_000, 250_000, 500_000, 750_000, 1_000_000
     header("Resident MiB", "", *(f"{mark:,}" for mark in marks), "ms a frame")
@@ -128,6 +141,7 @@ def memory():
 
 
 if __name__ == "__main__":
-    for part in charts, memory, speed, accuracy, jumps:  # Freed memory would hide growth, so its parts come first.
+    # Freed memory would hide growth, so its parts come first.
+    for part in charts, scenes, memory, speed, accuracy, jumps:
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             part()
