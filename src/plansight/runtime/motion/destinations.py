@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 METHOD = "destinations"
 MEMORIES = np.array([0.8, 16.0])  # The strides over which the quick and the slow mean of the misfits fade.
 RESTING = 1.5  # And those over which the last pause does.
-WEIGHTS = np.array([0.8, 0.8, 1.0])  # Of those three, in nats; benchmarks/walkers.py fits the first two.
+WEIGHTS = np.array([0.8, 0.8, 1.0])  # Of those three, in nats. benchmarks/walkers.py fits them; the last is set.
 PREDICTED = 6
 ASTRAY, ASTRAY_STRIDES = 1.0, 8  # So many radians off the way to every place, for so long, are an anomaly.
 NO_PLACE = "the walker heads for none of the places"
