@@ -53,6 +53,7 @@ bench: $(VENV)/.bench kernels
 	$(BIN)/python benchmarks/parsing.py
 	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/vision.py
+	$(BIN)/python benchmarks/ecosystem.py
 
 # Cython and setuptools rebuild only what depends on an edited .pyx or .pxd.
 .PHONY: kernels

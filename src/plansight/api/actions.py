@@ -39,7 +39,7 @@ def gather(model: Model, observations: Any, reading: Reading, vision: "Vision | 
     with blaming(observations):
         if vision is None and reading.kind in (None, "actions") and not holds_pictures(observations):
             if isinstance(observations, Iterable) and iter(observations) is observations:
-                observations = list(observations)
+                observations = respelt(model, list(observations))
             if isinstance(model, GrammarModel) and isinstance(observations, list | tuple):
                 observations = model.respell(observations)
             if (found := _logs(model, observations, reading)) is not None:

@@ -11,6 +11,7 @@ from plansight.api.actions import Seen, gather
 from plansight.api.inputs import batchable
 from plansight.api.models import ModelLike, compile, parts_of
 from plansight.api.observations import list_labels, require_single
+from plansight.api.unified import respelt
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model
 from plansight.errors import InputError
@@ -73,8 +74,8 @@ def align(
     [['(stack a b)']]
     """
     settings = aligner.Settings(method or "viterbi", Given(stay, skip, weight), k, jobs)
-    reading = Reading(list_labels(labels), kind, logits, clip)
     compiled = compile(model)
+    reading, start = Reading(list_labels(respelt(compiled, labels)), kind, logits, clip), respelt(compiled, start)
     protect([*parts_of(model), observations, labels, vision, errors], plan_out, csv_out, report)
     if report and isinstance(observations, Iterator):
         observations = list(observations)  # The report shows the pictures again.

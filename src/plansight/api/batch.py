@@ -13,6 +13,7 @@ import plansight
 from plansight.api import archives, inputs
 from plansight.api.models import ModelLike, compile, parts_of
 from plansight.api.shelf import Shelf
+from plansight.api.unified import respelt
 from plansight.compiler.model import Model
 from plansight.errors import InputError, PlansightError, counted, exit_status, require_choice, suggest, warn
 from plansight.files import PathLike
@@ -124,7 +125,10 @@ def run(
     protected: Iterable[Any] = (),
 ) -> Batch:
     """`protected` has other files that the caller reads."""
-    job = _Job(verb, None if model is None else compile(model), keys, options, workers.far)
+    compiled = None if model is None else compile(model)
+    given = [respelt(compiled, item) for item in given]
+    options = {name: respelt(compiled, value, name) for name, value in options.items()}
+    job = _Job(verb, compiled, keys, options, workers.far)
     names: list[str | int] = [os.fspath(each) if inputs.is_path(each) else n for n, each in enumerate(given)]
     items = [Carried(each, workers.far) if inputs.is_path(each) else _carried(each, workers.far) for each in given]
     shelf = None

@@ -10,7 +10,6 @@ import numpy as np
 from plansight.api import goal_methods, on_demand
 from plansight.api.actions import Seen
 from plansight.api.alignment import find_start
-from plansight.api.unified import respelt
 from plansight.compiler.model import Model, require_count
 from plansight.errors import InputError
 from plansight.runtime.alignment.fitting import Given
@@ -159,13 +158,12 @@ def plan(model: Model, intent: Any, belief: Any) -> planning.Plan:
     if belief is not None:
         from plansight.runtime.mind.worlds import believed
 
-        model = believed(model, respelt(model, belief))
+        model = believed(model, belief)
     goal = _compiled(model, None if intent is None else [intent])
     return planning.plan(goal, model.packed_initial_state, model.graph_within(goal_methods.FOR_PLANS))
 
 
 def _compiled(model: Model, goals: Any) -> Goals:
-    goals = respelt(model, goals, formulas=True)
     return own_goal(model) if goals is None else compile_goals(model, list_goals(goals, model.origin.predicates.keys()))
 
 

@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from plansight.api.models import ModelLike, compile
+from plansight.api.unified import respelt
 from plansight.compiler.model import Model, require_count
 from plansight.domains import builtin
 from plansight.domains.pictures.painter import REGISTERED, Painter, Style
@@ -45,7 +46,7 @@ def render(model: ModelLike, state: Any = None, *, seed: int | None = None, spli
     if painter is None or known != key:
         _painters[compiled] = key, (painter := Painter(compiled, *key))
     random = Random(None if seed is None else require_count("seed", seed, least=0))
-    state = getattr(state, "states", state)
+    state = respelt(compiled, getattr(state, "states", state))
     if isinstance(state, Iterable) and not isinstance(state, str | Mapping):
         state = list(state)
         if not all(isinstance(item, str) for item in state):

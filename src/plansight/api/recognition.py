@@ -10,6 +10,7 @@ from plansight.api.actions import gather
 from plansight.api.inputs import batchable
 from plansight.api.models import ModelLike, compile, parts_of
 from plansight.api.observations import list_labels, require_single
+from plansight.api.unified import respelt
 from plansight.compiler.model import Model, require_count
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import InputError, suggest
@@ -85,10 +86,10 @@ def recognize(
         return each if isinstance(model, list | tuple) else each[0]
     if observations is None:
         raise InputError("there are no observations; give them with --obs (the second argument in Python)")
-    reading = Reading(list_labels(labels), kind, logits, clip)
     protect([*parts_of(model), observations, labels, vision, *options.values()], report)
     assert model is not None
     compiled = compile(model)
+    reading = Reading(list_labels(respelt(compiled, labels)), kind, logits, clip)
     recogniser = _verb(compiled, "recognize", {"observed": observed, **options})
     seen = gather(compiled, observations, reading, vision)
     require_single(seen, report=report)
@@ -133,9 +134,9 @@ def fit(
         return _verb(model, "fit", given | options)(traces)
     if isinstance(traces, str | Mapping) or not isinstance(traces, Iterable) or not (listed := list(traces)):
         raise InputError("traces must be a list of one or more sequences, each a list of actions, a file or an array")
-    reading = Reading(list_labels(labels), kind, logits, clip)
     assert model is not None
     compiled = compile(model)
+    reading = Reading(list_labels(respelt(compiled, labels)), kind, logits, clip)
     fitter, sequences = _verb(compiled, "fit", options), []
     for trace in listed:
         seen = gather(compiled, trace["actions"] if isinstance(trace, Mapping) else trace, reading, vision)
@@ -145,7 +146,8 @@ def fit(
 
 def plan(model: ModelLike | None, intent: Any = None, belief: Any = None, **options: Any) -> Any:
     """The actions that an intent leads to, from the state that the actor believes in; by default, the problem's own."""
-    return _verb(model, "plan", options)(intent, belief)
+    compiled = None if model is None else compile(model)
+    return _verb(compiled, "plan", options)(respelt(compiled, intent, "intent"), respelt(compiled, belief))
 
 
 def _is_in_scene(model: ModelLike | None, options: Mapping[str, Any]) -> bool:
@@ -170,7 +172,7 @@ def _verb(model: Any, name: str, options: Mapping[str, Any]) -> Callable[..., An
     parameters = inspect.signature(function).parameters.values()
     known = [parameter.name for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY]
     known += home.OPTIONS if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters) else []
-    given = {option: value for option, value in options.items() if value is not None}
+    given = {option: respelt(model, value, option) for option, value in options.items() if value is not None}
     if "seed" not in known:  # Nothing is drawn at random, so any seed is honoured.
         given.pop("seed", None)
     for option in given:

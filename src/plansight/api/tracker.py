@@ -8,6 +8,7 @@ from plansight.api.following import Follow, Following
 from plansight.api.models import ModelLike, compile
 from plansight.api.observations import list_labels
 from plansight.api.streams import Reader
+from plansight.api.unified import respelt
 from plansight.compiler.model import require_count
 from plansight.errors import InputError, LimitError, UnexplainedError
 from plansight.files import PathLike
@@ -64,6 +65,8 @@ class Tracker:
         if require_count("lag", lag, 0) > MAX_LAG:
             raise LimitError(f"a lag of {lag:,} frames is past the limit of {MAX_LAG:,}; align smooths whole sequences")
         self.model, self.lag = None if model is None else compile(model), int(lag)
+        goals, labels = respelt(self.model, goals, "goals"), respelt(self.model, labels)
+        options = {name: respelt(self.model, value, name) for name, value in options.items()}
         if self.model and not in_scene and self.model.origin.language != "pddl":
             kind = kind or "actions"
         if vision is not None:

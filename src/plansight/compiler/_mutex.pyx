@@ -79,13 +79,22 @@ cdef class Prover:
         cdef int other, at, row
         for other in range(self.effect_offsets[number], self.effect_offsets[number + 1]):
             row = self.conditions[other]
-            if other == effect or row == ALWAYS or (
+            if row == ALWAYS or self._same(row, self.conditions[effect]) or (
                 self.offsets[row + 1] - self.offsets[row] == 1 and self.items[self.offsets[row]] == literal
             ):
                 for at in range(self.change_offsets[other], self.change_offsets[other + 1]):
                     if self.changes[at] == literal ^ 1:
                         return True
         return False
+
+    cdef bint _same(self, int row, int other) noexcept nogil:
+        cdef int at, shift = self.offsets[other] - self.offsets[row]
+        if self.offsets[other + 1] - self.offsets[row + 1] != shift:
+            return False
+        for at in range(self.offsets[row], self.offsets[row + 1]):
+            if self.items[at] != self.items[at + shift]:
+                return False
+        return True
 
     cdef int _see_denied(self, int condition, int added) except -1 nogil:
         cdef int at

@@ -1,9 +1,11 @@
 import re
+from functools import cache
 from pathlib import Path
 
 import pddl_random
 import pytest
 import unified_planning
+from harness import read_tsv
 from unified_planning import shortcuts as up
 from unified_planning.io import PDDLReader, PDDLWriter
 from unified_planning.plans import HierarchicalPlan, SequentialPlan
@@ -86,3 +88,25 @@ def test_shipped_hddl_grounds_alike_by_every_route(folder):
     for problem in [ps.to_up(model), *([] if constrained else [PDDLReader().parse_problem(*map(str, files))])]:
         other = ps.compile(problem)
         assert (other.n_actions, other.n_tasks, other.n_methods) == (model.n_actions, model.n_tasks, model.n_methods)
+
+
+@pytest.mark.heavy
+def test_the_corpus_plans_get_decompositions_and_keep_their_verdicts(corpus):
+    folder = corpus / "hddl" / "plans"
+    export = cache(lambda *files: ps.compile(ps.to_up([folder / name for name in files])))
+    for case in read_tsv(folder / "expected.tsv"):
+        model = export(case["domain"], case["problem"])
+        valid = case["verdict"] == "valid"
+        try:
+            plan = ps.to_up_plan(model, folder / case["plan"])
+        except ps.InputError as error:
+            assert not valid and "there is no object" in str(error)
+            continue
+        assert isinstance(plan, HierarchicalPlan) == ps.validate(model, plan).valid == valid, case["plan"]
+
+
+def test_a_loop_may_be_longer_than_pythons_stack_is_deep():
+    domain = """(define (domain d) (:task run) (:action step) (:method stop :task (run))
+        (:method on :task (run) :ordered-subtasks (and (step) (run))))"""
+    problem = ps.to_up([domain, "(define (problem p) (:htn :subtasks (run)))"])
+    assert isinstance(plan := ps.to_up_plan(problem, ["step"] * 1500), HierarchicalPlan) and ps.validate(problem, plan)

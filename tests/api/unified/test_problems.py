@@ -93,13 +93,29 @@ def test_verbs_take_its_plans_states_and_expressions():
     states = [simulator.get_initial_state()]
     for instance in plan.actions:
         states.append(simulator.apply(states[-1], instance))
-    for observations in plan, plan.actions, seen, states:
+    for observations in plan, iter(plan.actions), seen, states, [{at: place} for place in (home, shop, bank)]:
         assert ps.to_up_plan(problem, ps.align(problem, observations, stay=0)) == plan
     assert len(ps.align(problem, [plan, plan])) == 2
     goals = [up.Equals(at, home), up.Not(up.Equals(at, home) | up.Equals(at, shop))]
     assert ps.recognize(problem, SequentialPlan([walk(home, bank)]), goals=goals).intents[0].index == 1
+    labels = [up.Equals(at, shop), up.Equals(at, bank)]
+    assert ps.align(problem, [[0.5, 0.5], [0.1, 0.9]], labels=labels, start=states[1]).plan == [
+        "(walk corner_shop home-2)"
+    ]
+    assert ps.batch("recognize", problem, [plan], goals=goals, jobs=2).results[0].intents[0].index == 1
+    assert ps.Tracker(problem, goals).update(plan.actions[0]).intents
     assert ps.Tracker(problem).update(seen[1]).state == {"(at corner_shop)"}
     assert ps.plan(problem, up.Equals(at, shop)) == ["(walk home-1 corner_shop)"]
+
+
+def test_the_values_of_a_fluent_exclude_each_other_under_a_condition_too():
+    problem = errand()
+    lit = problem.add_fluent("lit", default_initial_value=False)
+    jump = up.InstantaneousAction("jump", to=problem.user_type("Place"))
+    jump.add_effect(lit, up.Not(lit))
+    jump.add_effect(problem.fluent("At"), jump.to, lit)
+    problem.add_action(jump)
+    assert ps.compile(problem).mutex_groups == (("(at corner_shop)", "(at home-1)", "(at home-2)"),)
 
 
 def undeclared_object(problem):

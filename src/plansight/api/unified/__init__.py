@@ -9,7 +9,8 @@ if TYPE_CHECKING:
     from plansight.api.models import ModelLike
     from plansight.compiler.model import Model
 
-_LOOK = 8  # Items of each list.
+_LOOK = 4  # Items of each list.
+_FORMULAS = ("goals", "subgoals", "intent")  # The options that take any condition, and not just atoms.
 
 
 def is_up(given: object) -> bool:
@@ -49,13 +50,13 @@ def register_up(environment: Any = None, *, prefer: bool = False) -> None:
         factory.preference_list = ["plansight", *(name for name in factory.preference_list if name != "plansight")]
 
 
-def respelt(model: "Model", given: Any, formulas: bool = False) -> Any:
-    """Observations, or goals with `formulas`, with the model's names for any plans, states and expressions in them."""
-    if "unified_planning" not in sys.modules or not _holds_up(given, 3):
+def respelt(model: "Model | None", given: Any, option: str = "") -> Any:
+    """Observations or an option's value, with the model's names for any plans, states and expressions in them."""
+    if "unified_planning" not in sys.modules or model is None or not _holds_up(given, 3):
         return given
     from plansight.api.unified.spelling import Speller
 
-    return Speller(model, formulas).spell(given)
+    return Speller(model, option in _FORMULAS).spell(given)
 
 
 def _holds_up(given: Any, depth: int) -> bool:

@@ -18,6 +18,7 @@ from plansight.api.unified.links import Link
 from plansight.compiler.grounder.splitting import Component, connected
 from plansight.compiler.tasks._progression import Progression
 from plansight.compiler.tasks.model import HierarchicalModel
+from plansight.errors import InputError
 from plansight.grammar.lifted import Formula, Method, Term, Variable, conjuncts, free_variables
 from plansight.grammar.names import Unique, format_name
 from plansight.grammar.unified.networks import in_order
@@ -79,7 +80,7 @@ def write_tree(link: Link, model: HierarchicalModel, written: Written, instances
     assert written.root is not None
     binder = Binder(model, written, {})
     if fault := binder.bind():
-        raise ValueError(fault.reason)
+        raise InputError(f"this decomposition is not valid: {fault.reason}")
     identifiers = cache(lambda name: [subtask.identifier for subtask in in_order(link.methods[name])[0]])
     made: dict[str, Any] = dict(zip(written.actions, instances, strict=True))
     for key, line in written.tasks.items():

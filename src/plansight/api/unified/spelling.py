@@ -6,6 +6,7 @@ from typing import Any
 
 from unified_planning import model as up
 from unified_planning.engines import PlanGenerationResult
+from unified_planning.model.htn import Subtask
 from unified_planning.plans import ActionInstance, HierarchicalPlan, Plan, SequentialPlan
 
 from plansight.api.unified.links import link_of, names_of
@@ -48,15 +49,27 @@ class Speller:
             return self.spell(instances_of(plan_in(given)))
         if isinstance(given, ActionInstance):
             return format_name(words_of(self.names, given))
+        if isinstance(given, Subtask) and all(argument.is_constant() for argument in given.parameters):
+            return format_name(
+                [self.names.ours("actions", given.task.name), *map(self.names.of_constant, given.parameters)]
+            )
         if isinstance(given, up.FNode | up.Fluent):
             return self._spelt.get(given) or self._spelt.setdefault(given, self._expression(given))
         if isinstance(given, up.State):
             return frozenset(name for name, (fluent, value) in self._atoms.items() if given.get_value(fluent) == value)
         if isinstance(given, Mapping):
-            return {self.spell(key): value for key, value in given.items()}
+            return dict(self._entry(key, value) for key, value in given.items())
         if isinstance(given, list | tuple | Set):
             return (frozenset if isinstance(given, Set) else list)(map(self.spell, given))
         return given
+
+    def _entry(self, key: Any, value: Any) -> tuple[Any, Any]:
+        """A fluent may come with its value, in place of a probability."""
+        if isinstance(value, up.FNode) and value.is_bool_constant():
+            return self.spell(key), value.is_true()
+        if isinstance(key, up.FNode | up.Fluent) and isinstance(value, up.FNode | up.Object):
+            return self.spell(key.environment.expression_manager.Equals(key, value)), True
+        return self.spell(key), value
 
     @cached_property
     def _atoms(self) -> dict[str, tuple[Any, Any]]:
