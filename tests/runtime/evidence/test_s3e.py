@@ -31,6 +31,12 @@ def test_masses_become_probabilities():
     assert probabilities(record) == pytest.approx(wanted)
 
 
+def test_predictions_may_stand_in_a_log_of_the_users_own():
+    seen = saved(**{"holding(a)": prediction(0.3, 0.001)})
+    for record in {"frame": 1} | seen, {"frame": 1, "probs": seen}, {"frame": 1, "predictions": seen["predictions"]}:
+        assert ps.align("blocks", [None, record], start="init").plan == ["(pick-up a)"]
+
+
 @pytest.mark.parametrize(
     ("record", "message"),
     [
@@ -38,6 +44,7 @@ def test_masses_become_probabilities():
         (saved(handempty=prediction(-1, 2)), "masses of 'handempty'"),
         (saved(handempty=prediction("0.5", 2)), "masses of 'handempty'"),
         (saved(handempty={"masses": {}}), "'handempty' is not an s3e prediction"),
+        (saved(handempty=prediction(1, 0, answers={"type": "Binary"})), "of type 'binary' or 'categorical'"),
         (saved() | {"predictions": []}, "a prediction for each atom"),
     ],
 )

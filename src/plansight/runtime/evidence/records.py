@@ -54,7 +54,7 @@ def unwrap(record: Mapping[Any, Any]) -> Any:
         named = not isinstance(frame, Mapping) and len(names) == len(frame)
         if named and all(isinstance(name, str) for name in names):
             return dict(zip(names, frame, strict=True))
-    return frame
+    return s3e.probabilities(frame) if isinstance(frame, Mapping) and s3e.is_s3e(frame) else frame
 
 
 def bookkeeping(keys: Iterable[Any], index_names: Set[str]) -> list[Any]:
