@@ -1,14 +1,15 @@
 """Whole commands: how soon each answers, and batches by default beside one process. python benchmarks/commands.py"""
 
 import json
+import resource
 import subprocess
 import sys
 import tempfile
-from functools import partial
+import time
 from pathlib import Path
 
 import numpy as np
-from harness import header, interleaved_seconds, ms, row
+from harness import header, ms, row
 
 import plansight as ps
 
@@ -45,23 +46,32 @@ def write_inputs(folder, count):
 
 
 def timed(folder, lines, rounds):
-    run = partial(subprocess.run, cwd=folder, capture_output=True)
-    works = {line: (partial(run, [sys.executable, "-m", "plansight", *line.split()]), 1) for line in lines}
-    return interleaved_seconds(works, rounds)
+    """For each line, the median seconds by the clock and of CPU. They take turns, after a round that is not counted."""
+    times = {line: [] for line in lines}
+    for _ in range(rounds + 1):
+        for line in lines:
+            before = clocks()
+            subprocess.run([sys.executable, "-m", "plansight", *line.split()], cwd=folder, capture_output=True)
+            times[line].append(clocks() - before)
+    return {line: np.median(taken[1:], axis=0) for line, taken in times.items()}
+
+
+def clocks():
+    return np.array([time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])])
 
 
 def start_up(folder):
-    header("Start-up", "command", "ms")
-    for line, seconds in timed(folder, COMMANDS, 5).items():
-        row(f"`{line}`", ms(seconds))
+    header("Start-up", "command", "ms", "CPU ms")
+    for line, seconds in timed(folder, COMMANDS, 9).items():
+        row(f"`{line}`", *map(ms, seconds))
 
 
 def batches(folder):
-    header("A batch of align", "inputs", "default, ms", "`--jobs 1`, ms", "`--jobs 2`, ms")
+    header("A batch of align", "inputs", "default, ms (CPU ms)", "`--jobs 1`", "`--jobs 2`")
     for count in 4, 40, 400:
         line = "align blocks --json --obs " + " ".join(f"{number}.jsonl" for number in range(count))
         times = timed(folder, [line, f"{line} --jobs 1", f"{line} --jobs 2"], 1 if count > 100 else 3)
-        row(count, *map(ms, times.values()))
+        row(count, *(f"{ms(wall)} ({ms(cpu)})" for wall, cpu in times.values()))
 
 
 if __name__ == "__main__":
