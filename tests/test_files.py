@@ -106,3 +106,8 @@ def test_a_folder_that_is_interrupted_as_it_is_exchanged_stays_as_it_was(tmp_pat
         for name in "ab":
             (draft / name).write_text("new")
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a": "old", "b": "old"}
+
+
+def test_no_output_replaces_a_file_of_an_input_folder(tmp_path, run, inputs):
+    run("learn", ".", "-o", "log.txt", status=2)
+    assert (tmp_path / "log.txt").read_text() == "pick-up a\nstack a b\n"

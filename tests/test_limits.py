@@ -134,8 +134,35 @@ def test_thousands_of_existential_variables_in_one_condition(run):
     assert run(*refusals.pddl("(p ?x)", body, objects=1)[:3], "--json")["states"] == 3
 
 
+def test_types_nest_too(run):
+    types = " ".join(f"t{number + 1} - t{number}" for number in range(300))
+    command = refusals.pddl("", f"(:types {types}) (:constants c - t300)")
+    assert "types" in run(*command, status=3).stderr
+    run(*command, "--limit", "nesting=300")
+
+
+def test_a_vast_name_makes_a_short_message():
+    with pytest.raises(ps.InputError, match="unknown atom") as caught:
+        ps.align("blocks", [{"a" * 10**5: 1}])
+    assert len(str(caught.value)) < 2000
+
+
 @pytest.mark.heavy
 @pytest.mark.parametrize("name", refusals.CASES)
 def test_default_limits_refuse_within_two_gigabytes(name):
     status, _, megabytes, message = refusals.refuse(name)
     assert status == 3 and "limit" in message and megabytes < 2000, message
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "".join(f"S{n} -> S{n + 1} 'a' | S{n + 1} 'b' | S{n + 1} S{n + 1}\n" for n in range(40)) + "S40 -> 'c'",
+        f"S -> {'A ' * 8}\nA -> " + " | ".join(f"'t{number}'" for number in range(3000)),
+    ],
+    ids=["exponential", "dense"],
+)
+def test_a_grammar_whose_automaton_is_vast_is_parsed_without_it(rules):
+    grammar = ps.compile(rules)
+    sentence = ["c", *"ab" * 20] if "c" in grammar.terminals else grammar.terminals[:8]
+    assert ps.parse(grammar, [{label: 1} for label in sentence]).sentence == sentence

@@ -70,3 +70,15 @@ def test_graph_files(tmp_path, make):
     (graph,) = pydot.graph_from_dot_file(tmp_path / "graph.dot")
     labels = [part.get("label") or "" for part in graph.get_nodes() + graph.get_edges()]
     assert any('=1+1\\"><script>x</script>&amp;amp\\\\' in label for label in labels)
+
+
+def test_no_cell_of_a_table_is_a_formula(tmp_path):
+    domain = "(define (domain d) (:predicates (=1+1)) (:action @sum :effect (=1+1)))"
+    model = ps.compile(domain, "(define (problem p) (:domain d))")
+    ps.write_csv(model, ["@sum"], tmp_path / "trace.csv")
+    assert (tmp_path / "trace.csv").read_text() == "plan_id,action,(=1+1)\n0,(@sum),0\n0,,1\n"
+
+
+def test_labels_with_quotes_survive_in_a_written_grammar():
+    labels = ["it's", 'a "b"', 'it\'s "c"', "# | -> [1]"]
+    assert ps.compile(ps.induce([labels]).to_text()).terminals == ps.induce([labels]).terminals

@@ -24,7 +24,7 @@ class InputError(PlansightError, ValueError):
         column: int | None = None,
         excerpt: str | None = None,
     ) -> None:
-        super().__init__(message)
+        super().__init__(message if len(message) < 2000 else f"{message[:600]} ... {message[-600:]}")  # A vast name.
         self.file = file
         self.line = line
         self.column = column

@@ -42,7 +42,6 @@ VALUES = Limit("values", 2**30, "values")
 # Models.
 GROUND = Limit("ground", 10_000_000, "ground atoms, actions and methods")
 STATES = Limit("states", 5_000_000, "states")
-EDGES = Limit("edges", 20_000_000, "edges", 2**30)
 EXPORT_EDGES = Limit("export_edges", 3_000_000, "edges")
 
 # Jobs.

@@ -68,7 +68,7 @@ def parse(
         raise InputError(f"parse takes scores of actions, not '{kind}'; align and recognize take states and atoms")
     if not isinstance(prior, bool | None):
         raise InputError(f"prior must be True or False, not {prior!r}; give other probabilities as weights")
-    protect([*parts_of(model), observations, labels, durations, vision], report)
+    protect([*parts_of(model), observations, labels, durations, vision, weights], report)
     compiled, reading = compile(model, weights=weights), Reading(list_labels(labels), None, logits, clip)
     if not isinstance(compiled, HierarchicalModel):
         raise InputError("parse takes a grammar or totally ordered HDDL; for a PDDL model, use align or recognize")

@@ -1,6 +1,7 @@
 """plansight learn"""
 
 import json
+from pathlib import Path
 from typing import Any
 
 import click
@@ -28,7 +29,7 @@ def command(
 
     if not file and (grammar or not durations):
         raise InputError("say where to write: -o FILE.pcfg for a grammar, --durations FILE.json for durations")
-    protect([transcripts, grammar], file, durations)
+    protect([transcripts, *Path(transcripts).glob("*"), grammar], file, durations)
     lengths = learn_durations(transcripts) if durations else {}
     written: dict[str, Any] = {"grammar": file, "rules": None, "durations": durations}
     if file:

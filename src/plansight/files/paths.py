@@ -47,14 +47,22 @@ def blaming(source: object) -> Iterator[None]:
 
 def protect(inputs: Iterable[object], *outputs: PathLike | None) -> None:
     """Refuse, before any work, outputs that would replace an input or each other, or that have no folder."""
-    taken = {Path(path).resolve() for path in inputs if isinstance(path, str | os.PathLike) and os.path.lexists(path)}
+    given = [path for path in inputs if isinstance(path, str | os.PathLike) and os.path.lexists(path)]
+    taken = {_identity(Path(path)) for path in given}
     for output in filter(None, outputs):
-        path = Path(output).resolve()
-        if path in taken:
+        path = Path(os.path.realpath(as_path(output)))
+        if _identity(path) in taken:
             raise InputError("the command already reads or writes this file; give the output another name", str(output))
         if not path.parent.is_dir() or path.is_dir():
             raise InputError("this is a folder" if path.is_dir() else "its folder does not exist", str(output))
-        taken.add(path)
+        taken.add(_identity(path))
+
+
+def _identity(path: Path) -> object:
+    """Where the file system ignores letter case, two names that differ may be one file."""
+    if os.path.isfile(path) and (status := path.stat()).st_ino:  # noqa: PTH113
+        return status.st_dev, status.st_ino
+    return os.path.realpath(path)
 
 
 def natural(path: Path) -> tuple[list[int | str], str]:

@@ -19,7 +19,7 @@ def write_atomically(path: PathLike, mode: str = "w") -> Iterator[IO[Any]]:
             with Path(path).open(mode, **text) as file:
                 yield file
             return
-        target = Path(path).resolve()
+        target = Path(os.path.realpath(path))
         draft = target.with_name(f".plansight-{os.urandom(6).hex()}.part")
         try:
             with draft.open(mode, **text) as file:

@@ -117,11 +117,18 @@ def format_grammar(grammar: Grammar) -> str:
 
     alternatives: dict[str, list[str]] = {grammar.start: []}
     for head, body, probability in grammar.rules:
-        words = [(f'"{name}"' if "'" in name else f"'{name}'") if is_terminal else name for name, is_terminal in body]
+        words = [_quoted(name) if is_terminal else name for name, is_terminal in body]
         if probability is not None:
             words.append(f"[{format_float_positional(probability, 10, fractional=False, trim='0')}]")
         alternatives.setdefault(head, []).append(" ".join(words))
     return "".join(f"{head} -> {' | '.join(bodies)}".rstrip() + "\n" for head, bodies in alternatives.items())
+
+
+def _quoted(label: str) -> str:
+    for quoted in f"'{label}'", f'"{label}"', f"\u201c{label}\u201d":
+        if re.fullmatch(_TERMINAL, quoted):
+            return quoted
+    raise InputError(f"the label {label!r} cannot be written in a grammar: it has a line break, or every kind of quote")
 
 
 @cache

@@ -1,7 +1,8 @@
 """Declarations: types, objects, predicates and functions, and the typed lists that they are written in."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
+from plansight import limits
 from plansight.errors import LimitError, suggest
 from plansight.grammar.lifted import EQUALS, Variable
 from plansight.grammar.sexpr import Node, Source
@@ -16,14 +17,11 @@ def is_name(word: object) -> bool:
     return isinstance(word, str) and word != "" and word[0] not in "?:" and "," not in word
 
 
-def _closure(names: Iterable[str], links: Mapping[str, set[str]]) -> frozenset[str]:
-    """`names`, and all that following `links` from them leads to."""
-    found = set(names)
-    queue = list(found)
-    while queue:
-        new = links[queue.pop()] - found
-        found |= new
-        queue += new
+def _with_ancestors(types: frozenset[str], parents: Mapping[str, set[str]], file: str) -> frozenset[str]:
+    found, level, depth = set(types), set(types), 0
+    while level := {parent for name in level for parent in parents[name]} - found:
+        limits.NESTING.check(depth := depth + 1, f"{file}: the hierarchy of types")
+        found |= level
     return frozenset(found)
 
 
@@ -47,7 +45,7 @@ class Vocabulary:
         inherited: dict[frozenset[str], frozenset[str]] = {}
         for index, types in self._typed(source, section, 1, "object"):
             if types not in inherited:
-                inherited[types] = _closure(types | OBJECT, self.parents)
+                inherited[types] = _with_ancestors(types | OBJECT, self.parents, source.file)
             name = section[index]
             self.objects[name] = self.objects[name] | inherited[types] if name in self.objects else inherited[types]
 

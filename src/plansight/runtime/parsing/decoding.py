@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plansight import limits
 from plansight.arrays import Array, Ints
 from plansight.compiler.sentences.automaton import Automaton
 from plansight.compiler.tasks.hierarchy import offsets_of, owners, take_rows
-from plansight.errors import UnexplainedError
+from plansight.errors import LimitError, UnexplainedError
 from plansight.runtime.alignment import _paths
 from plansight.runtime.alignment.trellis import LANES, Task, Trellis
 from plansight.runtime.alignment.viterbi import best_paths
@@ -17,6 +16,7 @@ from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.parsing.pace import Pace
 
 SMALL = 100_000  # Frames × nodes, below which float64 costs next to nothing.
+MAX_EDGES = 20_000_000  # Past these, the search over prefixes answers.
 BACKGROUND = -1
 
 
@@ -43,7 +43,8 @@ class Decoder:
         goes = np.where(self.labels == BACKGROUND, 0, pace.goes[self.labels])
 
         leaving, inner = np.r_[ends, waits], np.setdiff1d(every[: firsts[-1]], ends)
-        limits.EDGES.check(np.diff(automaton.offsets)[states[leaving]].sum(), "the grammar's automaton")
+        if np.diff(automaton.offsets)[states[leaving]].sum() > MAX_EDGES:
+            raise LimitError("the grammar's automaton is too dense to decode")
         offsets, arcs = take_rows(automaton.offsets, np.arange(len(automaton.nodes), dtype=np.int32), states[leaving])
         left = leaving[owners(offsets)]
         edges = [

@@ -91,7 +91,10 @@ class Parser:
         key = ("decoder", self.settings.prior, self.settings.ongoing)
         layout = (self.scores.evidence.n_columns, *(np.asarray(part).tobytes() for part in self.pace))
         make = partial(Decoder, best, self.pace, self.scores.evidence.n_columns, self.settings.ongoing)
-        decoder = remembered(self.model.cache, key, make, layout)
+        try:
+            decoder = remembered(self.model.cache, key, make, layout)
+        except LimitError:
+            return self._search(None, None)
         if (path := decoder(self.scores.evidence, self.settings.weight)) is None:
             raise self._unexplained()
         if self.summing:

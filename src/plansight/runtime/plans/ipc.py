@@ -9,7 +9,7 @@ from plansight.grammar.names import split_name
 from plansight.runtime.plans.plan_file import Step
 from plansight.runtime.plans.trees import Derivation
 
-_MARK = re.compile(r"^\s*(==>|root(\s+\d+)*)\s*$", re.IGNORECASE | re.MULTILINE)
+_MARK = re.compile(r"^[^\S\n]*+(==>|root(?:[^\S\n]++\d++)*+)[^\S\n]*+$", re.IGNORECASE | re.MULTILINE)
 
 
 class Line(NamedTuple):
