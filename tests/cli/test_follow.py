@@ -1,7 +1,9 @@
 import io
 import json
+import os
 import subprocess
 import sys
+from threading import Thread
 
 import numpy as np
 import pytest
@@ -55,3 +57,10 @@ def test_standard_input_is_read_whole_without_follow():
 def test_bad_input(text, arguments, message):
     result = piped(text, *arguments, "blocks")
     assert result.exit_code == 2 and message in result.stderr
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="there are no named pipes here")
+def test_a_named_pipe_is_read_whole(run, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    Thread(target=pipe.write_text, args=['{"holding(a)": 0.99}\n{"on(a,b)": 0.99}\n'], daemon=True).start()
+    assert run("align", "blocks", "--obs", pipe, "--stay", 0, "--json")["actions"] == [["(stack a b)"]]

@@ -58,7 +58,7 @@ def dataset(
     model: ModelLike,
     out: PathLike,
     *,
-    per_state: int = 20,
+    per_state: int | None = None,
     states: int | None = None,
     traces: int = 100,
     length: int = 50,
@@ -75,7 +75,7 @@ def dataset(
 ) -> Record:
     """Write `per_state` training pictures of every state, and `traces` test traces of `length` frames.
 
-    With `states`, or where the graph is too large to list, that many states are sampled.
+    With `states`, that many are sampled. `per_state` is 20, or 1 where the graph is too large to list.
     `actor` is "random" or "goal". A state lasts 1 to `repeat` frames, of which a share `drop` is lost. The first `gifs`
     traces are also written as GIFs. `style` is as for `render`. Returns `out` and the pictures in each split.
     For the built-in `office`, the traces are RGB-D videos, `pixels` wide, of an actor who carries out sampled intents.
@@ -93,9 +93,11 @@ def dataset(
             raise InputError(f"the office's videos take traces, pixels and seed, and have no option '{stray[0]}'")
         frames = write_videos(model, out, traces, style.get("pixels"), seed, workers, overwrite)
         return Record(out=str(out), pictures=frames, train=0, validation=0, test=frames)
-    from plansight.domains.dataset import Recipe, write_dataset
+    from plansight.domains.dataset import PER_STATE, Recipe, is_listed, write_dataset
     from plansight.runtime.behaviour.walks import Filming
 
+    if per_state is None:  # Where new states never run out, a second picture of one teaches less.
+        per_state = PER_STATE if states is not None or is_listed(model) else 1
     recipe = Recipe(
         style_of(style, dataset, "dataset"),
         Filming(length, actor, start, repeat, drop),

@@ -11,7 +11,7 @@ from plansight.cli import options, output
 @options.model
 @click.option("--out", required=True, metavar="DIR", help="The folder to write.")
 @click.option("--overwrite", is_flag=True, help="Replace the dataset in that folder.")
-@click.option("--per-state", default=20, show_default=True, help="Training pictures of each state.")
+@click.option("--per-state", type=int, help="Training pictures of each state.  [default: 20; 1 if too many to list]")
 @click.option("--states", type=int, help="Sample so many states.  [default: all, if they can be listed]")
 @click.option("--traces", default=100, show_default=True, help="Test traces.")
 @click.option("--length", default=50, show_default=True, help="Frames in a trace.")

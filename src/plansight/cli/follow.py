@@ -1,5 +1,6 @@
 """Standard input and --follow, for align and recognize."""
 
+import os
 import re
 import shutil
 import sys
@@ -34,21 +35,28 @@ def streaming(command: Callable[..., None]) -> Callable[..., None]:
             return _follow(obs, given | {"lag": lag})
         if lag is not None:
             raise InputError("--lag goes with --follow; without it, each frame is seen in the light of all the others")
-        with _copied() if obs == "-" else nullcontext(obs) as path:
+        with _copied(obs) if _is_pipe(obs) else nullcontext(obs) as path:
             return command(obs=path, as_json=as_json, **given)
 
     return streamed
 
 
+def _is_pipe(obs: object) -> bool:
+    return obs == "-" or (isinstance(obs, str) and os.path.lexists(obs) and Path(obs).is_fifo())
+
+
 @contextmanager
-def _copied() -> Iterator[str]:
-    """All of standard input as a file, so that it is read as any other is."""
-    with tempfile.TemporaryDirectory() as folder:
-        first = sys.stdin.buffer.read(6)
+def _copied(obs: Any) -> Iterator[str]:
+    """All of a pipe as a file, so that it is read as any other is."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        nullcontext(sys.stdin.buffer) if obs == "-" else Path(obs).open("rb") as pipe,
+    ):
+        first = pipe.read(6)
         path = Path(folder, "input.npy" if first == b"\x93NUMPY" else "input")
         with os_errors(path, "write"), path.open("wb") as file:
             file.write(first)
-            shutil.copyfileobj(sys.stdin.buffer, file)
+            shutil.copyfileobj(pipe, file)
         try:
             yield str(path)
         except InputError as error:

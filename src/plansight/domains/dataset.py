@@ -29,6 +29,7 @@ FORMAT, VERSION = "plansight-dataset", 1
 HEADER, MODEL, METADATA = "plansight.json", "model.npz", "metadata.jsonl"
 ENTRIES = (*SPLITS, "gifs", HEADER, MODEL)
 STILLS_PER_PART = 1000  # Each part has its own seed and folder, so the bytes do not depend on who paints it.
+PER_STATE = 20
 SAMPLED_PICTURES = 20_000  # For training, where the states are too many to list.
 
 
@@ -36,7 +37,7 @@ SAMPLED_PICTURES = 20_000  # For training, where the states are too many to list
 class Recipe:
     style: Style
     filming: Filming
-    per_state: int = 20
+    per_state: int = PER_STATE
     traces: int = 100
     gifs: int = 10
     seed: int = 0
@@ -63,16 +64,21 @@ class Part(NamedTuple):
         return f"{self.split}/{'states' if self.per_state else 'trace'}-{self.number:04}"
 
 
+def is_listed(model: Model) -> bool:
+    """Whether every state is shown by default."""
+    return isinstance(model, HierarchicalModel) or model.graph_if_worth_listing() is not None
+
+
 def write_dataset(model: Model, out: PathLike, recipe: Recipe, workers: Workers, overwrite: bool) -> dict[str, int]:
     """Returns the number of pictures in each split. Nothing appears in `out` until all is there."""
     with draft_folder(out, ENTRIES, overwrite) as draft:
         pixels = Painter(model, recipe.style, "train").stage.pixels
         renderer = find_renderer(model, recipe.style.renderer) or "generic"  # Workers have none registered.
         recipe = replace(recipe, style=replace(recipe.style, pixels=pixels, renderer=renderer))
-        if recipe.states is None and not (isinstance(model, HierarchicalModel) or model.graph_if_worth_listing()):
+        if recipe.states is None and not is_listed(model):
             recipe = replace(recipe, states=-(-SAMPLED_PICTURES // max(1, recipe.per_state)))
         n_states = recipe.states or model.graph().n_states
-        total = n_states * sum(_stills(recipe).values()) + recipe.traces * recipe.filming.length
+        total = sum(count for _, count in _stills(recipe, n_states).values()) + recipe.traces * recipe.filming.length
         limits.PICTURES.check(total, f"a dataset of {total:,} pictures", "lower --per-state or --traces")
         studio, parts = _Studio(model, recipe, workers.far), list(_parts(recipe, n_states))
         key = of_job(model, studio.sprites, _settings(recipe), recipe.gifs, renderer)
@@ -110,15 +116,21 @@ class _Studio:
         return _paint(self.model, self._painters[part.split], self.recipe, root, part)
 
 
-def _stills(recipe: Recipe) -> dict[str, int]:
-    few = -(-recipe.per_state // 10)
-    return {"train": recipe.per_state, "validation": few, "test": 0 if recipe.traces else few}
+def _stills(recipe: Recipe, n_states: int) -> dict[str, tuple[int, int]]:
+    """By split: the pictures of a state, and of all. Sampled states need not all be shown in each."""
+    few, training = -(-recipe.per_state // 10), n_states * recipe.per_state
+    held_out = few, n_states * few if recipe.states is None else -(-training // 10)
+    return {
+        "train": (recipe.per_state, training),
+        "validation": held_out,
+        "test": (0, 0) if recipe.traces else held_out,
+    }
 
 
 def _parts(recipe: Recipe, n_states: int) -> Iterator[Part]:
-    for split, per_state in _stills(recipe).items():
-        for number, first in enumerate(range(0, n_states * per_state, STILLS_PER_PART)):
-            yield Part(split, number, first, min(first + STILLS_PER_PART, n_states * per_state), per_state)
+    for split, (per_state, count) in _stills(recipe, n_states).items():
+        for number, first in enumerate(range(0, count, STILLS_PER_PART)):
+            yield Part(split, number, first, min(first + STILLS_PER_PART, count), per_state)
     # Without stills, the traces are shared out: a tenth each for validation and testing.
     held_out = recipe.traces if recipe.per_state else -(-recipe.traces // 10)
     for number in range(recipe.traces):

@@ -34,6 +34,8 @@ class StateEvidence(Evidence):
         twins: Ints | None = None,
     ) -> None:
         self.twins = twins  # With `states`: for each node, the one whose column it shares, as they have the same atoms.
+        if values.dtype == np.float16 and values.nbytes <= COPY_LIMIT:  # Or each pass would convert it again.
+            values = values.astype(np.float32)
         self.values, self.n_states, self.states, self.logits = values, n_states, states, logits
         self.floor = FLOOR if clip is None else clip
         self.n_frames, self.n_columns = values.shape
