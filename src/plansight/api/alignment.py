@@ -61,13 +61,14 @@ def align(
     observed      For a log or probabilities of actions: "prefix", "gaps" or "whole". By default they are weighed.
     stay, skip    The probability that no action happens between two frames, and that two do if any does.
     weight        How much the evidence counts. All three are fitted unless given; `stay=0` is the textbook HMM.
-    labels        What each column is: a state or an atom. `kind` ("states" or "atoms") is inferred from them.
+    labels, kind  What each column is; and whether these are "states", "atoms" or "actions", if they do not tell.
     logits, clip  Whether the numbers are logits, and the least that a probability may be.
     errors        Each predicate's error rates, from `fit_errors` or a JSON file; or "fit", to fit them here.
     vision        An ONNX file or a function. The observations are then pictures: a folder, a video, or a list.
     jobs          Threads for several sequences; by default, one for each core.
     plan_out, report  Files to write: the actions as a plan, and an HTML page.
     csv_out       A file for the states and actions of all the sequences, as macq loads them.
+    Given paths and `out` or `scheduler`, it returns what `batch` does.
 
     >>> trace = align("blocks", [{"holding(a)": 0.9}, {"on(a,b)": 0.8, "on(b,a)": 0.6}], start="any", stay=0)
     >>> trace.actions

@@ -26,9 +26,10 @@ def write_csv(model: ModelLike, traces: Any, path: PathLike) -> None:
 
 
 def shard(dataset: PathLike, out: PathLike, *, size: int = 10_000, seed: int = 0, overwrite: bool = False) -> Record:
-    """Copy a dataset's folder into WebDataset shards of about `size` pictures. Returns each split's files.
+    """Copy a dataset's folder into WebDataset shards of about `size` pictures.
 
-    Still pictures are shuffled, and a trace stays whole and in order.
+    Still pictures are shuffled, and a trace stays whole and in order. It returns `out`, and the files of `train`,
+    `validation` and `test`.
     """
     from plansight.domains.shards import write_shards
 

@@ -58,7 +58,8 @@ def parse(
     weight      How much the scores count, against the grammar and the durations.
     depth       Of the tasks that make an intent.
     budget      How many times the usual effort the search may take.
-    labels, logits, clip, vision and report are as for `align`.
+    labels, kind, logits, clip, vision and report are as for `align`.
+    Given paths and `out`, `jobs` or `scheduler`, it returns what `batch` does.
 
     >>> scores = [[0.8, 0.2], [0.4, 0.6], [0.7, 0.3], [0.1, 0.9]]
     >>> parse("S -> 'pour' 'stir' | 'stir'", scores, labels=["pour", "stir"]).frame_labels

@@ -77,7 +77,9 @@ def dataset(
 
     With `states`, that many are sampled. `per_state` is 20, or 1 where the graph is too large to list.
     `actor` is "random" or "goal". A state lasts 1 to `repeat` frames, of which a share `drop` is lost. The first `gifs`
-    traces are also written as GIFs. `style` is as for `render`. Returns `out` and the pictures in each split.
+    traces are also written as GIFs. `style` is as for `render`. It returns `out`, and the number of `pictures`
+    in all and in `train`, `validation` and `test`.
+
     For the built-in `office`, the traces are RGB-D videos, `pixels` wide, of an actor who carries out sampled intents.
     `jobs` and `scheduler` are as for `batch`. A run that was interrupted goes on where it stopped.
     """

@@ -42,13 +42,16 @@ def recognize(
     observations  A list or file of actions, or probabilities of actions, states or atoms, or pictures with `vision`.
     observed      A log is a "prefix" of what the actor does, has "gaps", or is "whole". By default they are weighed.
     report        An HTML file to write.
-    labels, kind, logits, clip and vision are as for `align`.
+    labels, kind, logits, clip, vision, start, stay, skip and weight are as for `align`.
+    Given paths and `out`, `jobs` or `scheduler`, it returns what `batch` does.
 
     For a PDDL model:
     goals         The candidates, each a formula or a list of atoms; or a file with one a line.
     prior         A number for each goal.
-    agent         "fixed", "switching" (at the rate `gamma`) or "subgoals" (with probability `kappa`).
-    beta          How rational the actor is.
+    agent         "fixed", "switching" (at the rate `gamma`) or "subgoals" (one of `subgoals`, with the chance `kappa`).
+    beta, lapse   How rational the actor is, and the probability of an action at random.
+    foresight     "optimal", or "relaxed" for an actor that is blind to what its actions undo.
+    noise         The share of a log's entries that are wrong.
     method        "inverse-planning" or "relaxed-plans": by default the model's size decides. The baselines are
                   "cost-difference", "landmark-uniqueness" and "landmark-completion".
     In place of the model may stand an archive of the goal recognition benchmark, or a list of them.
@@ -61,7 +64,7 @@ def recognize(
     depth         The depth of the tasks that make an intent; the initial network is 0, and the default 1.
     weights       Of the methods: a dict by name, or a file.
     missed, spurious, misread  The rates of a log's faults. By default a faultless log is weighed against a faulty one.
-    method        "exact", "beam" (with `beam` moves an observation) or "rejection" (with `samples` plans).
+    method        "exact", "beam" (with `beam` moves an observation) or "rejection" (with `samples` plans and a `seed`).
 
     >>> recognize("household", ["walk door desk", "grasp mug desk", "walk desk counter"]).intents[0].intent
     ['(make-tea)']
@@ -105,7 +108,8 @@ def recognize(
 def sample(model: ModelLike, n: int | None = None, *, seed: int | None = None, **options: Any) -> Any:
     """A trace drawn from a behaviour model, with its `intent` and `actions`; or with `n`, a list of so many.
 
-    For a PDDL model the options are those of `recognize`, and `length`, the most actions that a trace may have.
+    For a PDDL model the options are `start`, those of `recognize` for the goals and the agent, and `length`, the most
+    actions that a trace may have.
     For an HDDL model they are `depth`, `weights`, `length` and an `intent` to keep to, and a trace also has a `tree`.
     """
     import numpy as np
@@ -128,7 +132,12 @@ def fit(
     vision: "Vision | None" = None,
     **options: Any,
 ) -> Any:
-    """A behaviour model's parameters, from traces: each is what `recognize` takes, or what `sample` returns."""
+    """A behaviour model's parameters, from traces: each is what `recognize` takes, or what `sample` returns.
+
+    The options are those of `recognize`, and the result is passed on to it as `**fitted`. For a PDDL model it has the
+    goals' `prior`, `beta`, and the agent's `gamma` or `kappa`; for an HDDL model, the methods' `weights`; and in a
+    `scene`, the intents' `prior` and the `noise`.
+    """
     if _is_in_scene(model, options):
         given = {"labels": labels, "kind": kind, "logits": logits or None, "clip": clip, "vision": vision}
         return _verb(model, "fit", given | options)(traces)
@@ -145,7 +154,12 @@ def fit(
 
 
 def plan(model: ModelLike | None, intent: Any = None, belief: Any = None, **options: Any) -> Any:
-    """The actions that an intent leads to, from the state that the actor believes in; by default, the problem's own."""
+    """The actions that an intent leads to, from the state that the actor believes in; by default, the problem's own.
+
+    intent  For a PDDL model, a goal. For an HDDL model, the tasks at `depth`; it also takes `weights`.
+    belief  The believed state's atoms, or a dict of changes to the initial state.
+    In a `scene`, it takes the options of `recognize` and a `start`, and the list also has the `path` that is walked.
+    """
     compiled = None if model is None else compile(model)
     return _verb(compiled, "plan", options)(respelt(compiled, intent, "intent"), respelt(compiled, belief))
 

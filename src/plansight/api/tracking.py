@@ -22,11 +22,12 @@ def track(
 ) -> tracking.Tracking:
     """The floor, a collision map and people's tracks in metres, from a fixed camera.
 
-    folder  Of 16-bit PNG depth frames, or with them under depth/ and colour under color/; or an array of frames.
-    camera  A JSON or YAML file, or a dict, with the intrinsics.
-    out     A folder for a CSV file for each track, the map in ROS form, and a scene.
-    boxes   A detector's boxes, which are lifted to positions.
-    fps     By default the camera's, the times in the files' names, or 30.
+    folder     Of 16-bit PNG depth frames, or with them under depth/ and colour under color/; or an array of frames.
+    camera     A JSON or YAML file, or a dict, with the intrinsics.
+    out        A folder for a CSV file for each track, the map in ROS form, and a scene.
+    boxes      A detector's boxes, which are lifted to positions.
+    fps        By default the camera's, the times in the files' names, or 30.
+    overwrite  Whether the files of an earlier run may be replaced.
     """
     recording = Recording(folder, read_camera(camera), None if fps is None else number(fps, "fps", 1e-3))
     listed = [] if boxes is None else read_boxes(boxes)

@@ -35,7 +35,8 @@ def train(
     scale     The network's width, relative to the default.
     device    A PyTorch device; by default, CUDA if there is one.
 
-    Returns the `accuracy` and `calibration_error` on the validation pictures, and other facts of the run.
+    Returns the `accuracy` and `calibration_error` on the validation pictures; the numbers of `pictures`, `unlabelled`
+    pictures, `outputs` and `steps`; and the `output`, `head`, `device` and `seconds`.
     """
     started = time.perf_counter()
     if head not in HEADS:

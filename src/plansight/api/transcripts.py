@@ -61,6 +61,7 @@ def score(predicted: Any, truth: Any, *, background: Any = None) -> Record:
     """Frame `accuracy`, `edit` score, and segmental `f1_10`, `f1_25` and `f1_50`, in percent.
 
     Each side is a `Parse`, a list of a label a frame, or a file; or a list of these, which are scored together.
+    The segments of the label `background` count only for accuracy.
 
     >>> score(list("aabb"), list("abbb")).accuracy
     75.0

@@ -70,6 +70,9 @@ def plansight() -> None:
 
     MODEL is DOMAIN PROBLEM in PDDL or HDDL, a .pcfg grammar, a compiled file, or a built-in name: blocks, elevator,
     grid, grid-3x4, hanoi, household, office.
+
+    The exit status is 0 when done, 1 for an invalid plan or observations that nothing explains, 2 for bad input and 3
+    for a limit.
     """
 
 

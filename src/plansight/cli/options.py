@@ -41,7 +41,12 @@ def _limits(context: click.Context, option: click.Parameter, given: tuple[str, .
 
 # Every command takes it.
 LIMIT = click.Option(
-    ["--limit"], metavar="NAME=N", multiple=True, expose_value=False, callback=_limits, help="Raise a limit."
+    ["--limit"],
+    metavar="NAME=N",
+    multiple=True,
+    expose_value=False,
+    callback=_limits,
+    help="Raise a limit, such as text_bytes=4e9. An error names the one that was met.",
 )
 
 
@@ -82,10 +87,13 @@ workers = _all(
 
 observations = _all(
     click.option(
-        "--obs", metavar="PATH...", multiple=True, help="Logs, tracks, .npy, .jsonl or .csv files, or pictures."
+        "--obs",
+        metavar="PATH...",
+        multiple=True,
+        help="Logs, tracks, .npy, .jsonl or .csv files, or pictures; - is standard input.",
     ),
     click.option("--vision", metavar="FILE", help="For a folder, GIF or video: an ONNX model, or module:function."),
-    click.option("--labels", metavar="FILE", help="What each column is: a state or an atom a line, or a JSON list."),
+    click.option("--labels", metavar="FILE", help="The columns' names: one a line, or a JSON list."),
     click.option("--kind", metavar="states|atoms|actions", help="What the names are, where they do not tell."),
     click.option("--logits", is_flag=True, help="The numbers are logits or log-probabilities."),
     click.option("--clip", type=float, help="The least that a probability may be; 0 takes them as they are."),

@@ -17,7 +17,12 @@ if TYPE_CHECKING:
 @click.command("parse", cls=many.Command)
 @options.model
 @options.observations
-@click.option("--method", default="best-sentence", metavar="best-sentence|viterbi", help="The first is the default.")
+@click.option(
+    "--method",
+    default="best-sentence",
+    metavar="best-sentence|viterbi",
+    help="Sum over a sentence's segmentations, or take the best path.  [default: best-sentence]",
+)
 @click.option("--ongoing", is_flag=True, help="The activity may be unfinished; predict the next label.")
 @click.option("--background", metavar="LABEL", help="A column that may fill the frames between labels.")
 @click.option("--durations", metavar="FILE", help="How long labels last, as plansight learn writes it.")
@@ -25,7 +30,7 @@ if TYPE_CHECKING:
 @click.option("--weight", default=1.0, help="How much the scores count.  [default: 1]")
 @click.option("--weights", metavar="FILE", help="HDDL: the weights of the methods.  [default: equal]")
 @click.option("--depth", default=1, help="The depth of the tasks that make an intent.  [default: 1]")
-@click.option("--budget", default=1, help="How many times the usual effort the search may take.")
+@click.option("--budget", default=1, help="How many times the usual effort the search may take.  [default: 1]")
 @click.option("--truth", metavar="FILE", help="Score the result against each frame's true label.")
 @options.as_json
 @many.batched

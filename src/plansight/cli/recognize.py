@@ -18,16 +18,25 @@ SHOWN = 10  # Intents and next actions. --json has them all.
 @options.optional_model
 @options.observations
 @options.observed
-@click.option("--method", metavar="NAME", help="How to infer.  [default: chosen by the model's size]")
+@click.option(
+    "--method",
+    metavar="NAME",
+    help="PDDL: inverse-planning, relaxed-plans, cost-difference, landmark-uniqueness or landmark-completion. HDDL: "
+    "exact, beam or rejection. Scene: enumeration, particles or rejection.  [default: by the model's size]",
+)
 @click.option("--goals", metavar="FILE", help="PDDL: the candidate goals, a formula or a list of atoms a line.")
 @click.option("--prior", metavar="FILE|LIST", help="A number for each goal, such as 0.5,0.3,0.2.  [default: equal]")
-@click.option("--agent", metavar="fixed|switching|subgoals", help="PDDL: how the actor holds to a goal.")
-@click.option("--beta", type=float, help="PDDL: how rational the actor is.")
-@click.option("--gamma", type=float, help="PDDL: the chance that the switching agent redraws its goal at a step.")
-@click.option("--kappa", type=float, help="PDDL: the chance that the agent with subgoals has one.")
+@click.option(
+    "--agent", metavar="fixed|switching|subgoals", help="PDDL: how the actor holds to a goal.  [default: fixed]"
+)
+@click.option("--beta", type=float, help="PDDL: how rational the actor is.  [default: 3; in a scene, 0.5]")
+@click.option("--gamma", type=float, help="PDDL: the switching agent's chance of a new goal at a step.  [default: 0.1]")
+@click.option("--kappa", type=float, help="PDDL: the chance that the agent with subgoals has one.  [default: 0.5]")
 @click.option("--subgoals", metavar="FILE", help="PDDL: the candidate subgoals, as for --goals.  [default: each atom]")
 @click.option("--lapse", type=float, help="PDDL: the chance of an action at random.  [default: 0]")
-@click.option("--foresight", metavar="optimal|relaxed", help="PDDL: how the actor judges the way ahead.")
+@click.option(
+    "--foresight", metavar="optimal|relaxed", help="PDDL: how the actor judges the way ahead.  [default: optimal]"
+)
 @click.option("--noise", type=float, help="The share of wrong entries in a log, or a track's error in heading.")
 @options.start
 @options.timing
@@ -78,9 +87,12 @@ def describe(found: "Recognition") -> Iterator[str]:
         yield f"{entry.probability:>11.3f}  {' '.join(entry.intent)}"
     if rest := found.intents[SHOWN:]:
         yield f"{sum(entry.probability for entry in rest):>11.3f}  the other {len(rest):,}"
-    if likely := [entry for entry in (found.next_actions or [])[:SHOWN] if entry.probability >= 0.005]:
-        yield "\nprobability  next action"
-        yield from (f"{entry.probability:>11.3f}  {entry.action}" for entry in likely)
+    if found.next_actions is not None:
+        chances = [(entry.probability, entry.action) for entry in found.next_actions]
+        chances.append((1 - sum(chance for chance, _ in chances), "none: the actor is done"))
+        if likely := [pair for pair in sorted(chances, key=lambda pair: -round(pair[0], 9)) if pair[0] >= 0.005]:
+            yield "\nprobability  next action"
+            yield from (f"{chance:>11.3f}  {action}" for chance, action in likely[:SHOWN])
     if subgoals := [entry for entry in (getattr(found, "subgoals", None) or [])[:SHOWN] if entry.probability >= 0.02]:
         yield "\nprobability  subgoal"
         yield from (f"{entry.probability:>11.3f}  {' '.join(entry.subgoal)}" for entry in subgoals)

@@ -10,8 +10,10 @@ from plansight.cli import options, output
 @click.command("train")
 @click.argument("dataset")
 @click.option("-o", "--output", required=True, metavar="FILE.onnx", help="Where to write the vision model.")
-@click.option("--head", default="atoms", metavar="atoms|states", help="What the network tells.  [default: atoms]")
-@click.option("--labelled", type=int, metavar="N", help="Use N labels, and the training traces without theirs.")
+@click.option(
+    "--head", default="atoms", metavar="atoms|states", help="What the network gives probabilities of.  [default: atoms]"
+)
+@click.option("--labelled", type=int, metavar="N", help="Use only N pictures' labels, and learn from the traces too.")
 @click.option(
     "--model", metavar="MODEL", multiple=True, help="For a dataset of your own: its MODEL. Give it twice for two files."
 )

@@ -23,7 +23,7 @@ CHUNK = 8_192  # States in one call of a kernel or of NumPy, between which Ctrl-
 
 
 class Graph:
-    """States are numbered breadth-first from 0, successors in order of action name.
+    """`n_states` states, numbered breadth-first from 0, successors in order of action name; and `n_transitions`.
 
     The transitions from state `s` are `offsets[s]:offsets[s + 1]` of `targets`, `actions` and `costs`.
     """
@@ -77,12 +77,14 @@ class Graph:
 
     @cached_property
     def is_goal(self) -> Flags:
+        """A flag for each state."""
         satisfy, goal = self.model.successors.satisfy, self.model.tables.goal
         parts = [satisfy(self.states[start : start + CHUNK], goal) for start in range(0, self.n_states, CHUNK)]
         return frozen(np.concatenate(parts))
 
     @property
     def goal_states(self) -> Ints:
+        """The numbers of the states in which the goal holds, in order."""
         return np.flatnonzero(self.is_goal).astype(np.int32)
 
     @cached_property

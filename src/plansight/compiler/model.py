@@ -40,7 +40,10 @@ class Origin(NamedTuple):
 
 
 class Model:
-    """A ground planning problem. `atoms`, `derived_atoms` and `actions` are sorted lists of names."""
+    """A ground planning problem. `atoms`, `derived_atoms` and `actions` are sorted lists of names.
+
+    They cannot be changed, and their `in` and `index` take any spelling. `n_atoms` and `n_actions` count them.
+    """
 
     def __init__(self, origin: Origin, grounded: Ground, max_states: int | None = None) -> None:
         self.origin, self.grounded = origin, grounded
@@ -108,6 +111,7 @@ class Model:
 
     @property
     def initial_state(self) -> frozenset[str]:
+        """Its true atoms."""
         return self.true_atoms(self.packed_initial_state)
 
     @property

@@ -14,12 +14,7 @@ PARTS = ("observed", "next_actions", "history", "surprise", "anomalies", "tree",
 
 
 class Recognition(Result):
-    """A posterior over intents, each a list of names. `indices` has their first places among the goals listed.
-
-    Each of `parts` is a value, or a function that is called when it is first read. Those of PARTS that are not given
-    are None, and any other is a key too. `history` is given as an array (observations, intents), and `next_actions` as
-    a mapping from names to probabilities. `steps`, which is no key, names the observations for a report.
-    """
+    """A posterior over intents, each a list of names. Which other keys it has depends on the kind of model."""
 
     def __init__(
         self,
@@ -31,6 +26,13 @@ class Recognition(Result):
         steps: Sequence[str] | None = None,
         **parts: Any,
     ) -> None:
+        """`indices` has the intents' first places among the goals listed.
+
+        Each of `parts` is a value, or a function that is called when it is first read. Those of PARTS that are not
+        given are None, and any other is a key too. `history` is given as an array (observations, intents), and
+        `next_actions` as a mapping from names to probabilities. `steps`, which is no key, names the observations for a
+        report.
+        """
         self._names = [FrozenList(intent) for intent in intents]
         self._probabilities, self._indices, self._steps = np.asarray(probabilities, float), indices, steps
         self._parts = {"method": method, "exact": exact} | dict.fromkeys(PARTS) | parts

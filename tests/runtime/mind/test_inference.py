@@ -165,3 +165,9 @@ def test_food_trucks(corpus):
     cases = minds.truck_cases(corpus / "human-judgements" / "food-trucks")
     desires, beliefs = minds.correlations(minds.truck_ratings(cases, minds.TRUCKS), minds.ratings(cases, "human"))
     assert desires > 0.9 and beliefs > 0.75
+
+
+def test_an_action_is_done_at_an_object_in_its_name():
+    scene = {"places": {"sofa": [5, 0], "desk": [0, 5], "door": [-5, 0]}, "objects": {"keys": {"on": "sofa"}}}
+    grammar = "S -> Leave | Work\nLeave -> 'take keys' 'go door'\nWork -> 'go desk'"
+    assert chances(ps.recognize(grammar, np.linspace([0, 0], [3, 0], 20), scene=scene))["Leave"] > 0.95

@@ -142,3 +142,8 @@ def test_bad_input(tmp_path, scene, track, message):
     (tmp_path / "t.csv").write_text(track)
     with pytest.raises(ps.InputError, match=message):
         ps.recognize(None, tmp_path / "t.csv", scene=tmp_path / "s.json")
+
+
+def test_a_track_that_ends_a_hair_short_of_a_stride():
+    for far in np.arange(1, 30) / 10:
+        assert chances([[0, 0], [0, far]], {"places": {"end": [0, far]}}) == {"end": 1}

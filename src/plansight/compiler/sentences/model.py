@@ -77,6 +77,7 @@ class GrammarModel(HierarchicalModel):
         return format_grammar(Grammar(rules[-1].body[0].name, rules[:-1]))
 
     def write_grammar(self, path: PathLike) -> None:
+        """Write `to_text()` to a file."""
         with write_atomically(path) as file:
             file.write(self.to_text())
 

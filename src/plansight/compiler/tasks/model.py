@@ -45,10 +45,12 @@ class HierarchicalModel(Model):
 
     @property
     def weights(self) -> Mapping[str, float]:
+        """Each declared method's, by name."""
         return dict(self.origin.methods)
 
     @property
     def n_tasks(self) -> int:
+        """Of the ground compound tasks."""
         return len(self.tasks)
 
     @cached_property

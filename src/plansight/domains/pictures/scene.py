@@ -54,6 +54,7 @@ class Scene:
     """One picture of one state. A renderer is a function that takes a scene and draws on it.
 
     It may instead return a Pillow image of its own. Drawing only `scene.random`'s numbers keeps it repeatable.
+    `atoms` is the state, `image` the Pillow image, and `pixels` its side.
     """
 
     def __init__(self, stage: Stage, atoms: frozenset[str], facts: Facts, random: Random, hides: Callable[[str], bool]):

@@ -36,6 +36,7 @@ class Trace(Result, ABC):
 
     @property
     def model(self) -> Model:
+        """The one that the frames were aligned to."""
         return self._model
 
     @property

@@ -146,6 +146,7 @@ class SpatialTree:
         return list_beliefs([(v, v.beliefs, v.beliefs, v.truths) for v in self.variables])
 
     def to_dict(self) -> dict[str, Any]:
+        """`root()`, as JSON has it."""
         return self.root().to_dict()
 
     def root(self) -> Record:

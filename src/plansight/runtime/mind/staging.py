@@ -28,6 +28,11 @@ def _subjects(variable: Variable) -> tuple[Atom, ...]:
     return *variable.values, split_name(variable.name) if "(" in variable.name else (ON, variable.name, FLOOR)
 
 
+def _in_name(known: Iterable[str], name: str) -> list[str]:
+    """The longest first."""
+    return sorted((each for each in known if re.search(f"(^|[-_]){re.escape(each)}($|[-_])", name)), key=len)[::-1]
+
+
 class Staged(Wants):
     """The model is ground again for each world that the actor may believe in, since static facts may differ too."""
 
@@ -125,7 +130,7 @@ class Staged(Wants):
         words = split_name(name)
         note, parts = self._notes.get(words, self._notes.get(words[:1], {})), re.split("[-_]", words[0])
         places = [word for word in words[1:] if word in self.sites]
-        within = [site for site in self.sites if re.search(f"(^|[-_]){re.escape(site)}($|[-_])", words[0])]
+        within = [*_in_name(self.sites, words[0]), *_in_name(supports, words[0])]
         if (
             parts[0] in WALKS
             and not note
@@ -136,7 +141,7 @@ class Staged(Wants):
             raise InputError(
                 f"{name} goes to '{words[-1]}', which is no place of the scene{suggest(words[-1], self.sites)}"
             )
-        named = [note["at"]] if "at" in note else [*places[::-1], *words[:0:-1], *sorted(within, key=len)[::-1]]
+        named = [note["at"]] if "at" in note else [*places[::-1], *words[:0:-1], *within]
         site = next((site for word in named if (site := self.locate(word, supports)) >= 0), -1)
         if site < 0 and not note and parts[0] in WALKS and parts[1:] and not words[1:]:
             raise InputError(f"{name} goes to no place of the scene{suggest(parts[-1], self.sites)}")

@@ -47,10 +47,12 @@ class Map:
         return self.blocked.shape, self.resolution, *self.origin, np.packbits([self.blocked, self.unknown]).tobytes()
 
     def to_cells(self, points: Floats) -> Floats:
+        """Points (n, 2) in metres, as x and y in cells."""
         cells: Floats = (points - self.origin[:2]) @ (self._axes.T / self.resolution)
         return cells
 
     def to_metres(self, cells: Floats) -> Floats:
+        """The inverse of `to_cells`."""
         points: Floats = cells @ (self._axes * self.resolution) + self.origin[:2]
         return points
 

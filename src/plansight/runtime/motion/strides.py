@@ -89,7 +89,9 @@ class Strides:
                 marked, pace = then, _pace(durations)
             if visible:  # Who is hidden is not known to stand.
                 ax, ay, then = x, y, now
-            rows.append((before + len(marks) + gap / length, max(0, (then - marked) / pace - GRACE)))
+            done = before + len(marks)  # Rounding must not count a stride that has no mark yet.
+            walked = min(done + gap / length, math.nextafter(done + 1, 0))
+            rows.append((walked, max(0, (then - marked) / pace - GRACE)))
         self._steadier, self._durations, self._last = steadier, durations, (ax, ay, then, marked)
         self._frames += len(points)
         if marks:

@@ -20,10 +20,7 @@ MAX_ALTERNATIVES = 10
 
 
 class Parse(Result):
-    """A sentence of labels, and how it spreads over the frames. All else is computed when it is first read.
-
-    `explain` gives the intents, the tree and the next labels of one sentence.
-    """
+    """A sentence of labels, and how it spreads over the frames. All else is computed when it is first read."""
 
     KEYS = (
         *("method", "exact", "ongoing", "sentence", "log_probability", "segments"),
@@ -31,6 +28,7 @@ class Parse(Result):
     )
 
     def __init__(self, parser: Parser, found: Found, explain: Callable[[Sequence[int]], Recognition]) -> None:
+        """`explain` gives the intents, the tree and the next labels of one sentence."""
         self._parser, self._explain, self._exact = parser, explain, found.exact
         self._sentences = dict(islice(found.sentences.items(), MAX_ALTERNATIVES))
         self._best, self._names = next(iter(self._sentences)), label_names(parser.model)
