@@ -9,7 +9,6 @@ import os
 import pkgutil
 import re
 import sys
-import tempfile
 import traceback
 from contextlib import nullcontext, suppress
 from importlib import import_module
@@ -61,7 +60,7 @@ def mutate(data, max_size, seed):
         return rng.choice([rng.randbytes(1), data[:3], data[:5]][: len(data) // 2 + 1]) + rng.randbytes(2)
     if BLIND:  # libFuzzer has then kept no input.
         data = rng.choice(CORPUS)
-    if rng.random() < 0.15:
+    if rng.random() < (0.9 if b"\0" in data else 0.15):
         return atheris.Mutate(data, max_size)
     text, other = (given.decode(errors="surrogateescape") for given in (data, rng.choice(SEEDS)))
     first, newline, rest = text.partition("\n") if NAME == "file" else ("", "", text)
@@ -73,10 +72,12 @@ if __name__ == "__main__":
     (FOLDER / "corpus").mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(SEEDS):
         (FOLDER / "corpus" / f"seed-{number}").write_bytes(seed)
-    os.chdir(tempfile.mkdtemp(dir=FOLDER, prefix="scratch-"))
+    (FOLDER / "scratch").mkdir(exist_ok=True)
+    os.chdir(FOLDER / "scratch")
     for data in inputs:
         targets.run(NAME, data)
     if not inputs:
-        options = [f"-artifact_prefix={FOLDER}/", "-timeout=30", "-max_len=4096", "-mutate_depth=1", *sys.argv[2:]]
+        options = [f"-artifact_prefix={FOLDER}/", "-timeout=30", "-max_len=4096", "-len_control=0", "-mutate_depth=1"]
+        options += sys.argv[2:]
         atheris.Setup([sys.argv[0], str(FOLDER / "corpus"), *options], attempt, custom_mutator=mutate)
         atheris.Fuzz()

@@ -7,25 +7,29 @@ import tarfile
 import warnings
 from contextlib import contextmanager, suppress
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from random import Random
 
 import numpy as np
 import samples
 from mutations import change_array, change_document
+from PIL import Image
 
 import plansight as ps
 from plansight.runtime.goals.archive import read_archive
+from plansight.runtime.vision.frames import read_frames
 
-SMALL = {"states": 300, "ground": 3000, "frames": 1000, "search": 20_000}
+PICTURES = ("trace.png", "trace.gif", "trace.tiff", "trace.webp")
+SMALL = {"pixels": 10_000, "states": 300, "ground": 3000, "frames": 1000, "search": 20_000}
 
 
 def run(name, data):
     before = ps.set_limits(**SMALL)
     try:
         with warnings.catch_warnings(), suppress(ps.PlansightError):
+            warnings.simplefilter("ignore", UserWarning)  # Ours, and Pillow's on damaged metadata.
             warnings.simplefilter("error", RuntimeWarning)
-            warnings.simplefilter("ignore", ps.PlansightWarning)
             TARGETS[name](data)
     finally:
         ps.set_limits(**before)
@@ -182,7 +186,12 @@ def _binary_files():
         member = tarfile.TarInfo("folder/" * 20 + "obs.dat")
         member.size = 5
         archive.addfile(member, io.BytesIO(b"surge"))
-    return {"frames.npy": array.getvalue(), "frames.npz": arrays.getvalue(), "problem.tar": packed.getvalue()[:2560]}
+    files = {"frames.npy": array.getvalue(), "frames.npz": arrays.getvalue(), "problem.tar": packed.getvalue()[:2560]}
+    for name in PICTURES:
+        first, second = (Image.new("RGB", (4, 3), colour) for colour in ("red", "blue"))
+        first.save(picture := io.BytesIO(), name.partition(".")[2], save_all=True, append_images=[second])
+        files[name] = picture.getvalue()
+    return files
 
 
 def seeds(name):
@@ -215,5 +224,6 @@ READERS = {
     ["frames.csv", "frames.json", "frames.npy", "frames.npz"],
     lambda path: ps.align(_sample(samples.PDDL), path),
 )
+READERS |= dict.fromkeys(PICTURES, lambda path: list(islice(read_frames(path), 9)))
 TARGETS = {target.__name__: target for target in (pddl, grammar, model, file, dataset, vision)}
 TEXTS = ("pddl", "grammar", "file")

@@ -42,7 +42,8 @@ def find_columns(
         if not is_comment and is_header(headings):
             while not headings[-1]:
                 headings.pop()
-            return _read(headings, [(n, line) for n, line in below if not line.startswith("#")], mark, file)
+            rows = [(n, row) for n, row in below if not row.startswith("# ") and (row[0] != "#" or mark in row)]
+            return _read(headings, rows, mark, file)
     return None
 
 

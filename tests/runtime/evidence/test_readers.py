@@ -151,6 +151,7 @@ def test_an_array_of_objects_is_not_unpickled(model, tmp_path):
         ("log.csv", "arg2,arg1,action,time\n,a,pick-up,0.5\nb,a,stack,1.5\n"),
         ("log.csv", 'Run 3\n\nstep;Action;note\n1;pick-up a;"two\nlines"\n;;\n2;stack(a,b);\n'),
         ("log.csv", "step,action,note\n1,pick-up(a)\n2,stack(a,b)\n"),
+        ("log.csv", "t,action\n#DIV/0!,pick-up a\n# A pause, then:\n2,stack a b\n"),
         ("log.txt", "# step, action\n(pick-up a)\n(stack a b)\n"),
         ("log.json", '{"actions": ["pick-up a", {"action": "stack a b"}]}'),
     ],
@@ -206,3 +207,9 @@ def test_weights_that_would_be_misread(tmp_path, name, text, words):
     (tmp_path / name).write_text(text)
     with pytest.raises(ps.InputError, match=words):
         ps.compile("household", weights=tmp_path / name)
+
+
+def test_a_title_with_a_comma_is_no_header(tmp_path):
+    (tmp_path / "goals.txt").write_text("Goals, May\n(on a b), (clear a)\n(on b a)\n")
+    found = ps.recognize("blocks", ["pick-up a"], goals=tmp_path / "goals.txt")
+    assert found.intents[0].intent == ["(clear a)", "(on a b)"]

@@ -71,14 +71,16 @@ cdef class Relaxed:
         """`starts` has what each fact costs without any rule, and `prices` what each operator does."""
         with nogil:
             self.costs.assign(&starts[0], &starts[0] + self.n_facts)
-            self.prices.assign(&prices[0], &prices[0] + prices.shape[0])
+            if prices.shape[0]:
+                self.prices.assign(&prices[0], &prices[0] + prices.shape[0])
             self._explore()
 
     def estimates(self, const uint64_t[:, ::1] states, const float[::1] prices, double[:, ::1] out):
         """Write the cost of a relaxed plan from each state to each goal."""
         cdef int state, goal, fact
         with nogil:
-            self.prices.assign(&prices[0], &prices[0] + prices.shape[0])
+            if prices.shape[0]:
+                self.prices.assign(&prices[0], &prices[0] + prices.shape[0])
             for state in range(states.shape[0]):
                 self._enter(&states[state, 0])
                 for goal in range(out.shape[1]):

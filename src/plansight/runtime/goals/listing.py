@@ -45,8 +45,8 @@ def parse_goals(text: str, file: str, predicates: Set[str]) -> list[Written]:
         return _checked([Written(_text(goal), file) for goal in listed], file)
     if isinstance(listed, dict):
         raise InputError("the goals must be a JSON list, which may stand under the key 'goals'", file)
-    if table := find_columns(text, file, lambda names: sum(map(bool, names)) > 1 and {*names} & {*HEADINGS}):
-        return _checked([Written(goal, file, line) for goal, line in table.filled(table.find(HEADINGS) or 0)], file)
+    if tabled := _tabled(text, file, predicates):
+        return _checked(tabled, file)
     goals: list[Written] = []
     parts: list[str] = []
     depth = 0
@@ -66,6 +66,18 @@ def parse_goals(text: str, file: str, predicates: Set[str]) -> list[Written]:
     while goals and _is_title(goals[0].text, predicates):
         del goals[0]
     return _checked(goals, file)
+
+
+def _tabled(text: str, file: str, predicates: Set[str]) -> list[Written] | None:
+    """The column of goals in a table. Where atoms stand in other columns too, it is a list under a title."""
+    headings = [name for name in HEADINGS if name not in predicates]
+    table = find_columns(text, file, lambda names: sum(map(bool, names)) > 1 and {*names} & {*headings})
+    if table is None or (column := table.find(headings)) is None:
+        return None
+    others = (cell for row in table.rows for at, cell in enumerate(row[: len(table.headings)]) if at != column)
+    if any("(" in cell and not predicates.isdisjoint(split_name(cell)[:1]) for cell in others):
+        return None
+    return [Written(goal, file, line) for goal, line in table.filled(column)]
 
 
 def list_prior(given: Any, n_goals: int) -> Floats:
