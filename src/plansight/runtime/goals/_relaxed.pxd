@@ -32,3 +32,8 @@ cdef class Relaxed:
     cdef int _need(self, int row) except -1
     cdef int _close(self, int needs, int gives, int number) except -1
     cdef int _index(self) except -1
+
+
+cdef inline const float* start_of(const float[::1] prices) noexcept nogil:
+    """A model may have no operator."""
+    return &prices[0] if prices.shape[0] else NULL

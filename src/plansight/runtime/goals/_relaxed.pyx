@@ -71,21 +71,19 @@ cdef class Relaxed:
         """`starts` has what each fact costs without any rule, and `prices` what each operator does."""
         with nogil:
             self.costs.assign(&starts[0], &starts[0] + self.n_facts)
-            if prices.shape[0]:
-                self.prices.assign(&prices[0], &prices[0] + prices.shape[0])
+            self.prices.assign(start_of(prices), start_of(prices) + prices.shape[0])
             self._explore()
 
     def estimates(self, const uint64_t[:, ::1] states, const float[::1] prices, double[:, ::1] out):
         """Write the cost of a relaxed plan from each state to each goal."""
         cdef int state, goal, fact
         with nogil:
-            if prices.shape[0]:
-                self.prices.assign(&prices[0], &prices[0] + prices.shape[0])
+            self.prices.assign(start_of(prices), start_of(prices) + prices.shape[0])
             for state in range(states.shape[0]):
                 self._enter(&states[state, 0])
                 for goal in range(out.shape[1]):
                     fact = self.first_goal + goal
-                    out[state, goal] = self._trace(&fact, 1, &prices[0])
+                    out[state, goal] = self._trace(&fact, 1, start_of(prices))
 
     def ready(self, const int[::1] rules):
         """The additive cost of what each of these rules needs."""
@@ -107,7 +105,7 @@ cdef class Relaxed:
         with nogil:
             for goal in range(n_goals):
                 fact = self.first_goal + goal
-                total[goal] = self._trace(&fact, 1, &prices[0])
+                total[goal] = self._trace(&fact, 1, start_of(prices))
                 if not counting:
                     continue
                 for rule in self.plan:
@@ -123,7 +121,7 @@ cdef class Relaxed:
     def prepare(self, int rule, const float[::1] prices, float[::1] starts):
         """Make free in `starts` all that a relaxed plan for a rule's needs brings about, and return its cost."""
         cdef Rule own = self.rules[rule]
-        cdef double total = self._trace(self.lists.data() + own.needs, own.gives - own.needs, &prices[0])
+        cdef double total = self._trace(self.lists.data() + own.needs, own.gives - own.needs, start_of(prices))
         cdef int at
         for rule in self.plan:
             for at in range(self.rules[rule].gives, self.rules[rule].end):

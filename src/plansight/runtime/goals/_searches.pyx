@@ -10,7 +10,7 @@ from libcpp.utility cimport pair
 from libcpp.vector cimport vector
 
 from plansight.compiler._successors cimport Successors, Workspace
-from plansight.runtime.goals._relaxed cimport Relaxed, Rule
+from plansight.runtime.goals._relaxed cimport Relaxed, Rule, start_of
 
 import numpy as np
 
@@ -94,8 +94,7 @@ def search(
     cdef Workspace space
     cdef double estimate
     successors.prepare(&space)
-    if prices.shape[0]:
-        relaxed.prices.assign(&prices[0], &prices[0] + prices.shape[0])
+    relaxed.prices.assign(start_of(prices), start_of(prices) + prices.shape[0])
     queues[0].push(pair[double, int](0, 0))
     while not queues[0].empty() and <int>expanded.size() < budget:
         PyErr_CheckSignals()
@@ -115,7 +114,7 @@ def search(
                 at = ~at
                 break
             relaxed._enter(state.data())
-            estimate = relaxed._trace(&fact, 1, &prices[0])
+            estimate = relaxed._trace(&fact, 1, start_of(prices))
             for i in range(count if estimate < INFINITY else 0):
                 number = space.operators[i]
                 nodes.push_back(Node(nodes[at].cost + prices[number], expanded.size() - 1, number))

@@ -96,6 +96,8 @@ def _parse_yaml(text: str, file: str) -> Any:
         _require_within_limits(yaml.parse(text, Loader), file)
         return yaml.load(text, Loader)
     except yaml.YAMLError as error:
+        if "nesting depth" in str(getattr(error, "problem", "")):  # The scanner looks ahead, and has its own limit.
+            raise limits.NESTING.error(file) from None
         mark = getattr(error, "problem_mark", None)
         place = (mark.line + 1, mark.column + 1) if mark else ()
         raise InputError(
