@@ -1,4 +1,4 @@
-"""Standard input and --follow, for align and recognize."""
+"""Standard input; and --follow, for align and recognize."""
 
 import os
 import re
@@ -6,7 +6,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import wraps
 from pathlib import Path
 from typing import IO, Any
@@ -35,14 +35,15 @@ def streaming(command: Callable[..., None]) -> Callable[..., None]:
             return _follow(obs, given | {"lag": lag})
         if lag is not None:
             raise InputError("--lag goes with --follow; without it, each frame is seen in the light of all the others")
-        with _copied(obs) if _is_pipe(obs) else nullcontext(obs) as path:
+        with as_file(obs) as path:
             return command(obs=path, as_json=as_json, **given)
 
     return streamed
 
 
-def _is_pipe(obs: object) -> bool:
-    return obs == "-" or (isinstance(obs, str) and os.path.lexists(obs) and Path(obs).is_fifo())
+def as_file(obs: str | None) -> AbstractContextManager[str | None]:
+    is_pipe = obs == "-" or (isinstance(obs, str) and os.path.lexists(obs) and Path(obs).is_fifo())
+    return _copied(obs) if is_pipe else nullcontext(obs)
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from plansight.cli import many, options, output
+from plansight.cli import follow, many, options, output
 from plansight.errors import InputError, counted
 from plansight.files import protect
 
@@ -52,7 +52,8 @@ def command(obs: str | many.Inputs, truth: str | None, as_json: bool, **given: A
         )
         obs.show(done, describe, as_json, **scores)
     else:
-        found = parse(options.compiled(given), obs, **given)
+        with follow.as_file(obs) as path:
+            found = parse(options.compiled(given), path, **given)
         scores = _scores(found, truth, given["background"])
         if as_json:
             whole = {"parses": [each.to_dict() for each in found]} if isinstance(found, list) else found.to_dict()

@@ -129,7 +129,7 @@ class Graph:
         return [(self.model.actions[a], int(t)) for a, t in zip(self.actions[edges], self.targets[edges], strict=True)]
 
     def to_scipy(self) -> "scipy.sparse.csr_array":
-        """The number of transitions between each two states: row = from, column = to."""
+        """A `csr_array` of the number of transitions between each two states: row = from, column = to."""
         from scipy.sparse import csr_array
 
         parts = (np.ones(self.n_transitions), self.targets, self.offsets)
@@ -138,7 +138,7 @@ class Graph:
         return matrix
 
     def to_networkx(self) -> "networkx.MultiDiGraph[int]":
-        """Nodes have `atoms` and `goal`; edges have `action` and `cost`."""
+        """A `MultiDiGraph`. Nodes have `atoms` and `goal`; edges have `action` and `cost`."""
         from plansight.compiler.export import to_networkx
 
         return to_networkx(self)

@@ -134,7 +134,10 @@ class Model:
 
     @property
     def mutex_groups(self) -> tuple[tuple[str, ...], ...]:
-        """Groups of atoms of which at most one is true in any reachable state, largest first. They may overlap."""
+        """Groups of atoms of which at most one is true in any reachable state, largest first. They may overlap.
+
+        Each is proved; some may be missed.
+        """
         return tuple(tuple(self._atom_names[group]) for group in self.mutex_atoms)
 
     @cached_property

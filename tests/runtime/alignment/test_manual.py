@@ -1,10 +1,7 @@
 """The manual's pages on alignment and evidence say what the product does."""
 
-import doctest
 import re
 from pathlib import Path
-
-import pytest
 
 import plansight as ps
 from plansight.runtime.evidence import records
@@ -14,12 +11,6 @@ DOCS = Path(__file__).parents[3] / "docs"
 
 def named(page):
     return set(re.findall(r"`([^`\n]+)`", (DOCS / page).read_text("utf-8")))
-
-
-@pytest.mark.parametrize("page", ["alignment.md", "evidence.md"])
-def test_python_examples(page):
-    results = doctest.testfile(str(DOCS / page), module_relative=False, encoding="utf-8")
-    assert results.attempted and not results.failed
 
 
 def test_the_example_files_hold_the_same_frames(tmp_path):

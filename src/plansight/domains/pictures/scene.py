@@ -66,7 +66,7 @@ class Scene:
 
     @property
     def pen(self) -> ImageDraw.ImageDraw:
-        """For any other drawing on `image`, in pixels."""
+        """An `ImageDraw`, for any other drawing on `image`, in pixels."""
         return ImageDraw.Draw(self.image)
 
     def objects(self, type: str | None = None) -> list[str]:

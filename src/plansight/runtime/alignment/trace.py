@@ -72,7 +72,7 @@ class Trace(Result, ABC):
 
     @cached_property
     def states(self) -> list[frozenset[str]]:
-        """Each frame's true atoms."""
+        """Each frame's true atoms, as a frozenset."""
         return FrozenList(segment.state for segment in self.segments for _ in range(segment.start, segment.end))
 
     @cached_property
@@ -118,7 +118,7 @@ class Trace(Result, ABC):
     @property
     @abstractmethod
     def corrected(self) -> Flags:
-        """The frames whose own evidence prefers another state to the aligned one."""
+        """For each frame, whether its own evidence prefers another state to the aligned one."""
 
     @abstractmethod
     def raw_state(self, frame: int) -> frozenset[str]:

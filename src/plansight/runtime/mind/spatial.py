@@ -24,6 +24,8 @@ MAX_DEPTH = 100
 class SpatialTree:
     """Each object has one support, which may be uncertain. A tree never changes: `moved` and `after` give another.
 
+    `on`, `inside`, `at`, `holds` and `reachable` give probabilities.
+
     >>> from plansight import Layout
     >>> objects = {"box": {"on": "desk"}, "key": {"inside": {"box": 0.6}, "on": {"desk": 0.4}}}
     >>> tree = Layout({"places": {"desk": [0, 0], "shelf": [3, 0]}, "objects": objects}).tree

@@ -51,7 +51,8 @@ class Warping(Result):
 def dtw(a: Any, b: Any, *, band: int | None = None, open_end: bool = False) -> Any:
     """Match two sequences, arrays (frames, dimensions) or (frames,). If `b` is several such arrays, a list is returned.
 
-    `distance` is the root of the least sum of squared distances between matched frames.
+    `distance` is the root of the least sum of squared distances between matched frames. `path` has those
+    frames (i, j), a row each, and `mean_distance` is their mean distance.
     band      How far apart the numbers of matched frames may be, beyond the difference of the lengths.
     open_end  `a` is still under way, and is matched to the best beginning of `b`.
 
