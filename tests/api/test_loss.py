@@ -37,3 +37,13 @@ def test_bad_scores(model):
         ps.sequence_loss(model, scores(3, 5))
     with pytest.raises(ps.InputError, match="frame 0: a score is NaN"):
         ps.sequence_loss(model, scores(3, 9) * np.nan)
+
+
+@pytest.mark.parametrize(("width", "padding"), [(22, -np.inf), (16, np.nan)])
+def test_padding_reaches_neither_the_loss_nor_the_gradient(width, padding):
+    model = ps.compile("blocks", params={"blocks": 3})
+    scores = torch.randn(4, width, generator=torch.Generator().manual_seed(0))
+    scores[2:] = padding
+    (loss := ps.sequence_loss(model, scores.requires_grad_(), 2, logits=True)).backward()
+    assert loss.item() == pytest.approx(ps.sequence_loss(model, scores[:2], logits=True).item())
+    assert scores.grad[:2].isfinite().all() and not scores.grad[2:].any()

@@ -44,8 +44,7 @@ def align(
         if not isinstance(part, Table) or not isinstance(evidence := interpret.unlisted(part), AtomEvidence):
             raise InputError("the beam takes evidence per atom; for states or actions use viterbi, the default")
         seeds = _seeds(model, graph if complete else None, evidence, first, width)
-        timing = on_demand.fit(model, evidence, seeds, given, width, complete)
-        route = on_demand.follow(model, evidence, seeds, timing, width, complete)
+        timing, route = on_demand.decode(model, evidence, seeds, given, width, complete)
         proven = complete or (first is not None and (first == model.packed_initial_state).all())
         traces.append(BeamTrace(model, graph, evidence, timing, route, bool(proven)))
         if given.stay is None and traces[-1].mismatch:

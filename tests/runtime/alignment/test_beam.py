@@ -125,3 +125,23 @@ def test_a_beam_gives_a_trace_like_any_other(large):
 def test_a_bad_width_is_refused_without_a_graph_too(large, width):
     with pytest.raises(ps.InputError, match="beam must be a whole number"):
         ps.align(large, [{"holding(a)": 0.9}], beam=width)
+
+
+@pytest.mark.parametrize("idle", [0, -1])
+def test_a_change_of_pace_after_the_opening(large, idle):
+    states, rng = scale.noisy_walk(large, 300, np.random.default_rng(5), 300)[0], np.random.default_rng(6)
+    states = np.repeat(states, np.where(np.arange(300) == idle % 300, 400, 1), axis=0)
+    true = bits.unpack(states, large.n_atoms)
+    trace = ps.align(large, true ^ (rng.random(true.shape) < 0.05))
+    assert scale.share_right(large, trace, states) > 0.98
+    assert len(trace.plan) == pytest.approx(299, abs=6)
+
+
+def test_the_first_frame_s_noise_is_not_taken_for_its_state():
+    """No mutex group rules out what the noise says of these switches."""
+    domain = "(define (domain d) (:predicates (lit ?x)) (:action light :parameters (?x) :effect (lit ?x)))"
+    objects = " ".join(f"s{number}" for number in range(600))
+    model = ps.compile(domain, f"(define (problem p) (:domain d) (:objects {objects}) (:init) (:goal (lit s0)))")
+    true = np.tri(40, 600, -1, bool)
+    trace = ps.align(model, true ^ (np.random.default_rng(0).random(true.shape) < 0.05), stay=0.1, weight=0.4)
+    assert None not in trace.actions and len(trace.states[0]) <= 2

@@ -113,3 +113,19 @@ def test_confidence_on_two_threads_is_the_posterior():
     model, _, evidence = filmed(5, 700, dwell=3, dropped=0.1)
     trace = ps.align(model, evidence**0.5)
     assert trace.confidence == pytest.approx(trace.posteriors[np.arange(len(trace)), trace.indices], abs=1e-9)
+
+
+@pytest.mark.parametrize("flipped", [0, 0.05])
+def test_a_lasting_change_that_no_action_makes_is_an_anomaly(flipped):
+    domain = """(define (domain d) (:predicates (at ?x) (next ?x ?y) (broken))
+      (:action go :parameters (?x ?y) :precondition (and (at ?x) (next ?x ?y))
+        :effect (and (not (at ?x)) (at ?y)))
+      (:action break :effect (broken)))"""
+    objects = " ".join(f"r{number}" for number in range(30))
+    ring = "(at r0)" + "".join(f"(next r{number} r{(number + 1) % 30})" for number in range(30))
+    model = ps.compile(domain, f"(define (problem p) (:domain d) (:objects {objects}) (:init {ring}) (:goal (and)))")
+    rng = np.random.default_rng(0)
+    true = np.column_stack([np.eye(30)[np.arange(200) % 30], np.arange(200) < 110]) > 0  # Mended at frame 110.
+    seen, labels = np.where(true ^ (rng.random(true.shape) < flipped), 0.95, 0.05), [f"at {r}" for r in objects.split()]
+    (anomaly,) = ps.align(model, seen, labels=[*labels, "broken"]).anomalies
+    assert (anomaly.start, anomaly.end) == pytest.approx((110, 200), abs=4)

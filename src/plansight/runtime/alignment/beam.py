@@ -14,6 +14,7 @@ from plansight.runtime.alignment.trellis import unexplained
 from plansight.runtime.behaviour.chain import Timing
 
 SUCCESSORS, NARROWEST, WIDEST = 4000, 48, 512  # By default, about so many successors are scored for each frame.
+AXIOMS, BAREST = 200_000, 8  # And no more axioms are tested, unless the beam would be narrower than this.
 DEPTH = 30.0  # Nats below the best state at which one is dropped.
 JUMP = 8.0  # What it costs to leave a state that the readings have refuted for one that no action leads to.
 LOWEST = -1e9  # Stands for the logarithm of zero, which the kernel could not take off again.
@@ -95,7 +96,8 @@ class Beam:
         return self.layer
 
     def _width(self) -> int:
-        return self.width or min(WIDEST, max(NARROWEST, int(SUCCESSORS / max(1, self.expander.branching))))
+        usual = min(WIDEST, max(NARROWEST, SUCCESSORS / max(1, self.expander.branching)))
+        return self.width or int(max(BAREST, min(usual, AXIOMS / max(1, len(self.model.tables.axiom_heads)))))
 
 
 def smoothed(layers: Sequence[Layer]) -> list[Floats]:

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from plansight.arrays import Flags, Floats, Ints, frozen
+from plansight.arrays import Array, Flags, Floats, Ints, Words, frozen
 from plansight.compiler import bits
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model
@@ -28,7 +28,7 @@ class BeamTrace(Trace):
         self, model: Model, graph: Graph | None, evidence: AtomEvidence, timing: Timing, route: Route, proven: bool
     ) -> None:
         super().__init__(model, graph, "beam", timing, len(route.states))
-        self._evidence, self._route, self._proven = evidence, route, proven
+        self._seen, self._route, self._proven = evidence, route, proven
 
     @property
     def exact(self) -> bool:
@@ -103,14 +103,26 @@ class BeamTrace(Trace):
         states = self._route.states
         return [0, *(np.flatnonzero((states[1:] != states[:-1]).any(axis=1)) + 1).tolist()]
 
-    def _states_at(self, frames: list[int]) -> list[frozenset[str]]:
-        return self._model.named_states(self._route.states[frames])
+    def _packed(self, frames: Array) -> Words:
+        return self._route.states[frames]
+
+    @property
+    def _evidence(self) -> AtomEvidence:
+        return self._seen
 
     @property
     def _misfit(self) -> Floats:
         return self._evidence.ceiling() - along(self._model, self._evidence, self._route.states)
 
     def _doubts(self) -> list[tuple[int, int, str]]:
-        found, jumps = super()._doubts(), np.flatnonzero(self._route.operators[:, 0] == JUMPED).tolist()
-        alone = [at for at in jumps if not any(start <= at <= end + CATCHING_UP for start, end, _ in found)]
-        return sorted([*found, *((at, at + 1, JUMP) for at in alone)])
+        """A jump comes a few frames after the change that it makes up for, and those frames fit badly."""
+        found, leaps = super()._doubts(), list[tuple[int, int, str]]()
+        middle, high = np.quantile(self._regret, [0.5, 0.75])
+        for at in np.flatnonzero(self._route.operators[:, 0] == JUMPED).tolist():
+            if any(start <= at <= end + CATCHING_UP for start, end, _ in found):
+                continue
+            start = leaps.pop()[0] if leaps and at <= leaps[-1][1] + CATCHING_UP else at
+            while start > max(0, at - CATCHING_UP) and self._regret[start - 1] > middle + 3 * (high - middle):
+                start -= 1
+            leaps.append((start, at + 1, JUMP))
+        return sorted(found + leaps)

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from plansight.arrays import Floats, Ints
+from plansight.arrays import Array, Flags, Floats, Ints
 from plansight.runtime.alignment import persistence
 from plansight.runtime.alignment.trellis import LANES, Task, Trellis
 from plansight.runtime.behaviour.chain import Chain, Timing
@@ -14,6 +14,7 @@ MISMATCH = (
     "check that the domain, the problem and the order of the columns are the right ones"
 )
 POOR_FIT = "these frames fit the model far worse than the rest"
+CONTRADICTED = "the readings of {} are against the trace all this time; the domain may lack the action that changed it"
 MAX_REGRET = 1e4
 
 MIN_FRAMES, FIRST_LOOK, LAST_LOOK = 8, 24, 648
@@ -24,6 +25,7 @@ ENOUGH = 3.2  # Standard deviations, for the last look at a long sequence with m
 ENOUGH_SHARE = 0.25  # Or, share of their misfit, if the real order also beats each of them.
 SURPRISE = 9.0  # Nats by which a stretch must be less likely than any that chance would give.
 MIN_EXCESS = 8.0  # Nats of misfit that it must have beyond the rest's.
+LASTING = 12  # Frames for which an atom must be contradicted, beyond four times as long as most atoms ever are.
 
 
 def is_mismatched(chain: Chain, task: Task, states: Ints, regret: Floats) -> bool:
@@ -71,8 +73,38 @@ def shuffles(n_columns: int) -> Ints:
 
 def poor_stretches(regret: Floats) -> list[tuple[int, int]]:
     """Runs of high regret that a sequence of the other frames' regrets would hardly ever hold."""
-    low, middle, high = np.quantile(regret, [0.25, 0.5, 0.75]).tolist()
-    usual = float(regret[regret <= high + 3 * (high - low)].mean())
+    if (found := _stretches(regret, regret)) or len(regret) < 4 * MIN_FRAMES:
+        return found
+    # Quartiles cannot tell what is usual beside a stretch of over a quarter of all, so the best quarter stands for it.
+    # Picking that flatters the contrast, which must then be stark.
+    size, totals = len(regret) // 4, np.append(0, regret.cumsum())
+    best = int((totals[size:] - totals[:-size]).argmin())
+    return [
+        (start, end)
+        for start, end in _stretches(regret, regret[best : best + size])
+        if end - start >= size and np.median(regret[start:end]) > 2 + 4 * np.delete(regret, np.s_[start:end]).mean()
+    ]
+
+
+def contradicted(values: Array, true: Flags) -> tuple[int, int, int] | None:
+    """A column whose readings are against the path for far longer than the others' ever are, and from where to where.
+
+    One atom that the domain cannot change adds too little to a noisy frame's misfit to show there.
+    """
+    wrong = np.abs(values - true)
+    totals = np.vstack([np.zeros(true.shape[1]), (1.0 * (wrong > 0.7) - (wrong < 0.5)).cumsum(axis=0)])
+    heights = totals - np.minimum.accumulate(totals)
+    longest = heights.max(axis=0)
+    column = int(longest.argmax())
+    if longest[column] < LASTING + 4 * np.quantile(longest, 0.75, method="lower"):
+        return None
+    end = int(heights[:, column].argmax())
+    return column, int(np.flatnonzero(heights[:end, column] == 0)[-1]), end
+
+
+def _stretches(regret: Floats, sample: Floats) -> list[tuple[int, int]]:
+    low, middle, high = np.quantile(sample, [0.25, 0.5, 0.75]).tolist()
+    usual = float(sample[sample <= high + 3 * (high - low)].mean())
     found = [_tightened(regret, *span, usual) for span in _excursions(regret - usual - max(1.0, middle - low))[:100]]
     rest = np.ones(len(regret), bool)
     for start, end in found:

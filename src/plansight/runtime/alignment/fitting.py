@@ -57,7 +57,7 @@ class Given(NamedTuple):
 def fit(chain: Chain, evidence: Evidence, start: int | None, given: Given) -> Timing:
     if given.stay is not None or evidence.n_frames == 1:
         return given.over(Timing())
-    windows = _windows(evidence.n_frames, min(MAX_FRAMES, max(32, MAX_SCORES // chain.n_nodes)))
+    windows = windows_of(evidence.n_frames, min(MAX_FRAMES, max(32, MAX_SCORES // chain.n_nodes)))
     return fit_windows(chain, evidence, windows, start, given, evidence.n_frames - sum(b - a for a, b in windows) < 8)
 
 
@@ -86,7 +86,7 @@ def fit_windows(
     return timing._replace(weight=_matching_weight(lattice, sum(b - a - 1 for a, b in windows), timing))
 
 
-def _windows(n_frames: int, budget: int) -> list[tuple[int, int]]:
+def windows_of(n_frames: int, budget: int) -> list[tuple[int, int]]:
     """Evenly spread, and no more than `budget` frames in all."""
     count = -(-min(n_frames, budget) // WINDOW)
     length = min(n_frames, budget) // count

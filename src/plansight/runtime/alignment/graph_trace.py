@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from plansight.arrays import Flags, Floats, Ints, frozen
+from plansight.arrays import Array, Flags, Floats, Ints, Words, frozen
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import require_count
 from plansight.errors import LimitError
@@ -13,6 +13,7 @@ from plansight.runtime.alignment import _paths, doubts, posterior
 from plansight.runtime.alignment.trace import Trace
 from plansight.runtime.alignment.trellis import BLOCK_SCORES, Task
 from plansight.runtime.behaviour.chain import Chain
+from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.results import FrozenList
 
 MAX_BEST = 10_000
@@ -112,7 +113,15 @@ class GraphTrace(Trace):
         starts: list[int] = np.flatnonzero(np.diff(self.indices, prepend=-1)).tolist()
         return starts
 
+    def _packed(self, frames: Array) -> Words:
+        return self._graph.states[self.indices[frames]]
+
+    @property
+    def _evidence(self) -> Evidence:
+        return self._task.evidence
+
     def _states_at(self, frames: list[int]) -> list[frozenset[str]]:
+        """Visits to one state share its set."""
         distinct, places = np.unique(self.indices[frames], return_inverse=True)
         named = self._model.named_states(self._graph.states[distinct])
         return [named[place] for place in places.tolist()]

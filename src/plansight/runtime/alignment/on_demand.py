@@ -1,5 +1,6 @@
 """Aligning a whole sequence by the beam: where to start, which rates, and the path in bounded memory."""
 
+from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from plansight.compiler import bits
 from plansight.compiler.model import Model
 from plansight.progress import Progress
 from plansight.runtime.alignment import fitting, persistence
-from plansight.runtime.alignment._beam import JUMPED, STAYED
+from plansight.runtime.alignment._beam import JUMPED
 from plansight.runtime.alignment.beam import Beam, Layer, smoothed
 from plansight.runtime.alignment.fitting import Given
 from plansight.runtime.alignment.guessing import Guesser
@@ -21,7 +22,11 @@ from plansight.runtime.evidence.atoms import AtomEvidence
 MAX_BYTES = 2**27  # Of layers. Past this, the older half is settled along the best path so far.
 OPENING, ROUNDS = 24, 3  # The frames that decide the first state, and how often it is guessed again.
 CHANGE = 7.0  # The most nats that later frames say of an atom's first value, before there is a path.
-PILOT_FRAMES, NEIGHBOURS = 256, 200
+NEIGHBOURS = 200
+PILOT_FRAMES = 64, 256  # Of the two paths through the opening frames that rates are counted along.
+# Rates that are counted along the whole path call for another, if they explain its steps better by so many nats, and
+# so many more for each frame; or if the weight has changed by such a factor.
+GAIN, GAIN_A_FRAME, WEIGHT_CHANGE, PASSES = 4.0, 0.02, 1.5, 4
 
 
 class Route(NamedTuple):
@@ -70,7 +75,9 @@ def first_states(model: Model, evidence: AtomEvidence, width: int | None) -> Wor
     for row in hints[::-1]:
         leads = leads.clip(-CHANGE, CHANGE) + row
     usual = bits.unpack(model.packed_initial_state, model.n_atoms) - 0.5  # It decides where no frame does.
-    seeds = [model.packed_initial_state, *(guesser.guess(odds + usual)[0] for odds in (hints[0], leads))]
+    # A guess from the first frame alone copies its noise, and would crowd out the others before later frames refute it.
+    seeds = [model.packed_initial_state, guesser.guess(leads + usual)[0]]
+    seeds += [guesser.guess(hints[0] + usual)[0]] * (len(hints) == 2)
     for _ in range(ROUNDS):
         route = follow(model, opening, np.unique(seeds, axis=0), fitting.PILOT, width)
         true = bits.unpack(route.states, model.n_atoms)
@@ -82,19 +89,41 @@ def first_states(model: Model, evidence: AtomEvidence, width: int | None) -> Wor
     return np.unique(seeds, axis=0)
 
 
-def fit(model: Model, evidence: AtomEvidence, seeds: Words, given: Given, width: int | None, complete: bool) -> Timing:
-    """The rates are counted along a first path through the opening frames. The weight is the one that makes the atoms'
-    readings calibrated along it, lowered where their errors persist."""
+def decode(
+    model: Model, evidence: AtomEvidence, seeds: Words, given: Given, width: int | None, complete: bool
+) -> tuple[Timing, Route]:
+    """The rates come from the opening frames. If the whole path then shows another pace, it is sought again."""
+    long = evidence.n_frames > PILOT_FRAMES[1]
+    timing = fit(model, evidence, seeds, given, width, complete, PILOT_FRAMES[: 1 + long])
+    for last in [False] * (PASSES - 1) + [True]:
+        route = follow(model, evidence, seeds, timing, width, complete)
+        if last or given.stay is not None or evidence.n_frames == 1:
+            break
+        counted, steps = given.over(_counted(model, evidence, route)), _steps(route)
+        gain = _log_chances(counted)[steps > 0] - _log_chances(timing)[steps > 0]
+        steady = 1 / WEIGHT_CHANGE < counted.weight / timing.weight < WEIGHT_CHANGE
+        if steady and steps[steps > 0] @ gain < GAIN + GAIN_A_FRAME * evidence.n_frames:
+            break
+        timing = counted
+    return timing, route
+
+
+def fit(
+    model: Model,
+    evidence: AtomEvidence,
+    seeds: Words,
+    given: Given,
+    width: int | None,
+    complete: bool,
+    lengths: Sequence[int] = PILOT_FRAMES,
+) -> Timing:
+    """Count along a path through so many opening frames, for each of `lengths` in turn."""
     if given.stay is not None or evidence.n_frames == 1:
         return given.over(Timing())
-    sample, timing = evidence.excerpt(slice(PILOT_FRAMES)), given.over(fitting.PILOT._replace(weight=0.5))
-    for _ in range(2):
-        route = follow(model, sample, seeds, timing, width, complete)
-        first, second = route.operators[1:].T
-        stays, moves, skips = (first == STAYED).sum(), (first >= 0).sum(), (second >= 0).sum()
-        stay = (stays + fitting.PRIOR_STAYS) / (stays + moves + fitting.PRIOR_STAYS + fitting.PRIOR_MOVES)
-        skip = (skips + fitting.PRIOR_SKIPS) / (moves + fitting.PRIOR_SKIPS + fitting.PRIOR_SINGLE_STEPS)
-        timing = given.over(Timing(float(stay), float(skip), _weight(model, sample, route.states)))
+    timing = given.over(fitting.PILOT._replace(weight=0.5))
+    for length in lengths:
+        sample = evidence.excerpt(slice(length))
+        timing = given.over(_counted(model, sample, follow(model, sample, seeds, timing, width, complete)))
     return timing
 
 
@@ -107,7 +136,28 @@ def along(model: Model, evidence: AtomEvidence, states: Words) -> Floats:
     return np.array(scores)
 
 
+def _steps(route: Route) -> Ints:
+    """The gaps with no action, one and two. An action that is undone at once is taken for none."""
+    first, second = route.operators[1:].T
+    same = (route.states[1:] == route.states[:-1]).all(axis=1)
+    return np.bincount(np.where(same, 0, 1 + (second >= 0))[first != JUMPED], minlength=3).astype(np.int32)
+
+
+def _log_chances(timing: Timing) -> Floats:
+    stay, skip, _ = timing
+    return np.log(np.maximum([stay, (1 - stay) * (1 - skip), (1 - stay) * skip], 1e-12))
+
+
+def _counted(model: Model, evidence: AtomEvidence, route: Route) -> Timing:
+    stays, singles, skips = _steps(route).tolist()
+    stay = (stays + fitting.PRIOR_STAYS) / (stays + singles + skips + fitting.PRIOR_STAYS + fitting.PRIOR_MOVES)
+    skip = (skips + fitting.PRIOR_SKIPS) / (singles + skips + fitting.PRIOR_SKIPS + fitting.PRIOR_SINGLE_STEPS)
+    frames = np.concatenate([np.arange(*window) for window in fitting.windows_of(evidence.n_frames, 1024)])
+    return Timing(stay, skip, _weight(model, evidence.excerpt(frames), route.states[frames]))
+
+
 def _weight(model: Model, evidence: AtomEvidence, states: Words) -> float:
+    """The one that makes the atoms' readings calibrated along a path, lowered where their errors persist."""
     own = evidence.atoms < model.n_atoms
     values = evidence.values[:, own].astype(float).clip(max(evidence.clip, 1e-12), 1 - max(evidence.clip, 1e-12))
     true = bits.unpack(states, model.n_atoms)[:, evidence.atoms[own]]

@@ -9,7 +9,7 @@ from plansight.runtime.behaviour.chain import Chain
 
 
 def ranked_paths(chain: Chain, task: Task, count: int) -> list[Ints]:
-    """Distinct sequences of nodes, the best first. A path costs one pass back, and for a long sequence one forward."""
+    """Distinct sequences of nodes, the best first. A path costs one pass back."""
     trellis, last, timing = Trellis(chain, [task], np.float64), task.evidence.n_frames - 1, task.timing
     ends = trellis.run()[: chain.n_nodes].copy()
     # A waiting path has what it loses against the best, its detour's frame and node, and the path that it then joins.
@@ -20,9 +20,6 @@ def ranked_paths(chain: Chain, task: Task, count: int) -> list[Ints]:
         loss, frame, node, joined = waiting.pop(0)
         path = np.empty(last + 1, np.int32) if joined < 0 else paths[joined].copy()
         path[frame] = node
-        if paths and len(trellis.chunks) > 1:
-            trellis = Trellis(chain, [task], np.float64)
-            trellis.run()
         for start, rows in trellis.sweep_back():
             if (size := min(len(rows), frame - start)) > 0:
                 part = path[start : start + size + 1]

@@ -11,15 +11,18 @@ from plansight.runtime.evidence.atoms import CHUNK, AtomEvidence
 
 SURE = 3.0  # The most nats that one reading hints by.
 AHEAD = 0.5  # How much the next frame counts towards keeping a state.
+FIRST_AHEAD = 2  # Frames that count in full towards keeping a first state, since guesses at it differ in many atoms.
 
 
 def sights(model: Model, evidence: AtomEvidence, looking_ahead: bool = False) -> Iterator[Sight]:
     size = CHUNK // (64 * model.successors.world_words) + 1
     for start in range(0, evidence.n_frames, size):
         end = min(start + size, evidence.n_frames)
-        bases, gains, hints = sight_arrays(model, evidence, start, min(end + 1, evidence.n_frames))
+        bases, gains, hints = sight_arrays(model, evidence, start, min(end + FIRST_AHEAD, evidence.n_frames))
         for at in range(end - start):
             ahead = AHEAD * gains[at + 1].clip(-20, 20) if looking_ahead and at + 1 < len(gains) else None
+            if looking_ahead and start + at == 0:
+                ahead = gains[1 : 1 + FIRST_AHEAD].clip(-20, 20).sum(axis=0)
             yield Sight(float(bases[at]), gains[at], hints[at], ahead)
 
 

@@ -6,14 +6,18 @@ from itertools import pairwise
 
 import numpy as np
 
-from plansight.arrays import Flags, Floats, Ints
+from plansight.arrays import Array, Flags, Floats, Ints, Words
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model
 from plansight.errors import InputError
 from plansight.files import PathLike
 from plansight.runtime.alignment import doubts
 from plansight.runtime.behaviour.chain import Timing
+from plansight.runtime.evidence.atoms import AtomEvidence
+from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.results import FrozenList, Record, Result
+
+MAX_READINGS = 2**19  # That are looked through for an atom that is contradicted.
 
 
 class Trace(Result, ABC):
@@ -168,7 +172,15 @@ class Trace(Result, ABC):
         """The first frame of each segment."""
 
     @abstractmethod
-    def _states_at(self, frames: list[int]) -> list[frozenset[str]]: ...
+    def _packed(self, frames: Array) -> Words:
+        """Their states."""
+
+    @property
+    @abstractmethod
+    def _evidence(self) -> Evidence: ...
+
+    def _states_at(self, frames: list[int]) -> list[frozenset[str]]:
+        return self._model.named_states(self._packed(np.array(frames)))
 
     @property
     @abstractmethod
@@ -182,7 +194,26 @@ class Trace(Result, ABC):
     def _doubts(self) -> list[tuple[int, int, str]]:
         if self.mismatch:
             return [(0, len(self), doubts.MISMATCH)]
-        return [(start, end, doubts.POOR_FIT) for start, end in doubts.poor_stretches(self._regret)]
+        found = [(start, end, doubts.POOR_FIT) for start, end in doubts.poor_stretches(self._regret)]
+        if (lasting := self._contradiction()) is None:
+            return found
+        covered = sum(max(0, min(end, lasting[1]) - max(start, lasting[0])) for start, end, _ in found)
+        return found if 2 * covered > lasting[1] - lasting[0] else sorted([*found, lasting])
+
+    def _contradiction(self) -> tuple[int, int, str] | None:
+        evidence, model = self._evidence, self._model
+        if not isinstance(evidence, AtomEvidence) or not evidence.n_columns or len(self) < doubts.LASTING:
+            return None
+        stride = len(self) // max(256, MAX_READINGS // evidence.n_columns) + 1
+        true = evidence.truth(model, self._packed(np.arange(0, len(self), stride)))
+        if (found := doubts.contradicted(evidence.values[::stride], true)) is None:
+            return None
+        atom, start, end = int(evidence.atoms[found[0]]), found[1] * stride, min(len(self), found[2] * stride)
+        # A perceiver's mistake may well last for as long as a state does.
+        if sum(start < first < end for first in self._starts) < 2 and end < len(self) - 2 * stride:
+            return None
+        name = model.atoms[atom] if atom < model.n_atoms else model.derived_atoms[atom - model.n_atoms]
+        return start, end, doubts.CONTRADICTED.format(name)
 
     def _lacks(self, what: str) -> InputError:
         advice = "the methods viterbi and posterior do, where the graph can be listed"

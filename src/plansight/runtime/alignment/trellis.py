@@ -69,7 +69,7 @@ class Trellis:
         buffered = (0 if self._raw else len(tasks), self._block, chain.n_states)
         self._rows, self._scores = borrow(self, dtype, (chunk + 1, size), buffered)
         self._timings = np.array([task.timing for task in tasks] + [Timing()] * (self.lanes - len(tasks)), float)
-        self._rolling, self._checkpoints = rolling, list[Array]()
+        self._rolling, self._swept_back, self._checkpoints = rolling, False, list[Array]()
 
     def sweep(self) -> Iterator[tuple[int, Array]]:
         """Each chunk's first frame and its rows, which last until the next. With `backward`, from the last chunk."""
@@ -85,9 +85,11 @@ class Trellis:
     def sweep_back(self) -> Iterator[tuple[int, Array]]:
         """After a forward `sweep`: the chunks again, from the last to the first."""
         start, end = self.chunks[-1]
-        yield start, self._rows[1 : 1 + end - start]
+        if at_hand := len(self.chunks) == 1 or not self._swept_back:
+            yield start, self._rows[1 : 1 + end - start]
+        self._swept_back = True
         with Progress("Tracing back", "frames", self.n_frames) as progress:
-            for number in reversed(range(len(self.chunks) - 1)):
+            for number in reversed(range(len(self.chunks) - at_hand)):
                 progress.show(self.n_frames - self.chunks[number][1])
                 self._rows[0] = self._checkpoints[number]
                 yield self.chunks[number][0], self._fill(*self.chunks[number], number == 0)
