@@ -85,8 +85,7 @@ def align(
     listed = seen if isinstance(seen, list) else [seen]
     if observed is not None and not all(isinstance(part, ActionEvidence) for part in listed):
         raise InputError("observed is about actions; for states and atoms there are stay and skip")
-    if errors is not None:
-        reading = replace(reading, errors=_error_rates(errors, compiled, listed, reading))
+    reading = with_errors(reading, errors, compiled, listed)
     interpret = Interpreter(compiled, reading)
     traces: Sequence[Trace]
     with blaming(observations):
@@ -113,7 +112,10 @@ def align(
     return traces if isinstance(seen, list) else traces[0]
 
 
-def _error_rates(errors: Any, model: Model, seen: list[Seen], reading: Reading) -> Mapping[str, Any]:
+def with_errors(reading: Reading, errors: Any, model: Model, seen: Sequence[Seen]) -> Reading:
+    """`errors` is as the user gave it, and "fit" fits the rates to what is `seen`."""
+    if errors is None:
+        return reading
     from plansight.api.error_rates import fit
     from plansight.files import read_json
 
@@ -123,7 +125,7 @@ def _error_rates(errors: Any, model: Model, seen: list[Seen], reading: Reading) 
         errors = fit(tables, reading) if errors == "fit" else read_json(errors)
     if not isinstance(errors, Mapping):
         raise InputError("errors must be 'fit', or the rates by predicate as a dict or a JSON file")
-    return errors
+    return replace(reading, errors=errors)
 
 
 def _needs_beam(model: Model, seen: list[Seen], interpret: Interpreter, start: object) -> bool:

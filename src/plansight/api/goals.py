@@ -87,6 +87,7 @@ def recognize(
     stay: float | None = None,
     skip: float | None = None,
     weight: float | None = None,
+    beam: int | None = None,
     **options: Any,
 ) -> list[Recognition]:
     if "goals" not in options:
@@ -94,6 +95,11 @@ def recognize(
     actor, watcher = Actor(model, **options), exact.Watcher(observed, noise, Given(stay, skip, weight))
     named = goal_methods.named(method, actor.demands(sequences, watcher))
     interpret, ground, found = Interpreter(model, reading), goal_methods.Ground(actor.candidates), []
+    if beam is not None:
+        if any(isinstance(seen, ActionEvidence) or interpret.kind_of(seen) != "atoms" for seen in sequences):
+            raise InputError("for a PDDL model, beam is about evidence per atom, and these observations are not")
+        if (named := named or relaxed.METHOD) != relaxed.METHOD:
+            raise InputError(f"beam belongs to the method {relaxed.METHOD}, but the other options ask for {named}")
     for seen in sequences:
         if (chosen := named or ground.choose(seen, interpret, observed)) == exact.METHOD:
             found.append(exact.recognise(actor.seeker(seen), _evidence(seen, interpret), watcher))
@@ -102,7 +108,7 @@ def recognize(
         elif chosen != relaxed.METHOD or interpret.kind_of(seen) == "states":
             raise InputError(f"{chosen} does not take {interpret.kind_of(seen)}; {exact.METHOD} takes any evidence")
         else:
-            trace = on_demand.align(model, [seen], interpret, actor.start, watcher.timing, None)[0]
+            trace = on_demand.align(model, [seen], interpret, actor.start, watcher.timing, beam)[0]
             found.append(ground.from_trace(actor.chances, trace))
     return found
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from plansight.api import archives
 from plansight.api.actions import gather
+from plansight.api.alignment import with_errors
 from plansight.api.inputs import batchable
 from plansight.api.models import ModelLike, compile, parts_of
 from plansight.api.observations import list_labels, require_single
@@ -33,6 +34,7 @@ def recognize(
     kind: str | None = None,
     logits: bool = False,
     clip: float | None = None,
+    errors: PathLike | Mapping[str, Any] | None = None,
     vision: "Vision | None" = None,
     report: PathLike | None = None,
     **options: Any,
@@ -42,7 +44,7 @@ def recognize(
     observations  A list or file of actions, or probabilities of actions, states or atoms, or pictures with `vision`.
     observed      A log is a "prefix" of what the actor does, has "gaps", or is "whole". By default they are weighed.
     report        An HTML file to write.
-    labels, kind, logits, clip, vision, start, stay, skip and weight are as for `align`.
+    labels, kind, logits, clip, errors, vision, start, stay, skip and weight are as for `align`.
     Given paths and `out`, `jobs` or `scheduler`, it returns what `batch` does.
 
     For a PDDL model:
@@ -54,6 +56,7 @@ def recognize(
     noise         The share of a log's entries that are wrong.
     method        "inverse-planning" or "relaxed-plans": by default the model's size decides. The baselines are
                   "cost-difference", "landmark-uniqueness" and "landmark-completion".
+    beam          How many states to keep for evidence per atom, which is then aligned by the beam for relaxed plans.
     In place of the model may stand an archive of the goal recognition benchmark, or a list of them.
 
     >>> found = recognize("blocks", ["(pick-up b)", "(stack b c)"], goals=["(on a b) (on b c)", "(on c b)"])
@@ -78,26 +81,27 @@ def recognize(
     ['desk']
     """
     require_observed(observed)
+    read = {"observed": observed, "labels": labels, "kind": kind, "clip": clip, "errors": errors, "vision": vision}
     if _is_in_scene(model, options):
-        unused = {"observed": observed, "labels": labels, "logits": logits or None, "clip": clip, "vision": vision}
         protect([*parts_of(model), observations, *options.values()], report)
-        return _verb(model, "recognize", {**unused, "kind": kind, "report": report, **options})(observations)
+        return _verb(model, "recognize", {**read, "logits": logits or None, "report": report, **options})(observations)
     if paths := archives.among(model):
-        given = {"observed": observed, "labels": labels, "kind": kind, "logits": logits, "clip": clip, "vision": vision}
         protect(paths, report)
-        each = archives.recognize(recognize, paths, observations, report=report, **given, **options)
+        each = archives.recognize(recognize, paths, observations, report=report, logits=logits, **read, **options)
         return each if isinstance(model, list | tuple) else each[0]
     if observations is None:
         raise InputError("there are no observations; give them with --obs (the second argument in Python)")
-    protect([*parts_of(model), observations, labels, vision, *options.values()], report)
+    protect([*parts_of(model), observations, labels, errors, vision, *options.values()], report)
     assert model is not None
     compiled = compile(model)
     reading = Reading(list_labels(respelt(compiled, labels)), kind, logits, clip)
     recogniser = _verb(compiled, "recognize", {"observed": observed, **options})
     seen = gather(compiled, observations, reading, vision)
     require_single(seen, report=report)
+    listed = seen if isinstance(seen, list) else [seen]
+    reading = with_errors(reading, errors, compiled, listed)
     with blaming(observations):
-        found: list[Recognition] = recogniser(seen if isinstance(seen, list) else [seen], reading)
+        found: list[Recognition] = recogniser(listed, reading)
     if report is not None:
         from plansight.api.reports.recognition import write_report
 
@@ -129,6 +133,7 @@ def fit(
     kind: str | None = None,
     logits: bool = False,
     clip: float | None = None,
+    errors: PathLike | Mapping[str, Any] | None = None,
     vision: "Vision | None" = None,
     **options: Any,
 ) -> Any:
@@ -140,7 +145,7 @@ def fit(
     """
     if _is_in_scene(model, options):
         given = {"labels": labels, "kind": kind, "logits": logits or None, "clip": clip, "vision": vision}
-        return _verb(model, "fit", given | options)(traces)
+        return _verb(model, "fit", given | {"errors": errors} | options)(traces)
     if isinstance(traces, str | Mapping) or not isinstance(traces, Iterable) or not (listed := list(traces)):
         raise InputError("traces must be a list of one or more sequences, each a list of actions, a file or an array")
     assert model is not None
@@ -150,7 +155,7 @@ def fit(
     for trace in listed:
         seen = gather(compiled, trace["actions"] if isinstance(trace, Mapping) else trace, reading, vision)
         sequences += seen if isinstance(seen, list) else [seen]
-    return fitter(sequences, reading)
+    return fitter(sequences, with_errors(reading, errors, compiled, sequences))
 
 
 def plan(model: ModelLike | None, intent: Any = None, belief: Any = None, **options: Any) -> Any:

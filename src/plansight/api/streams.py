@@ -15,6 +15,7 @@ from plansight.errors import InputError
 from plansight.runtime.evidence.actions import ActionEvidence
 from plansight.runtime.evidence.atoms import AtomEvidence
 from plansight.runtime.evidence.base import Evidence
+from plansight.runtime.evidence.error_rates import allowing_for, rates_of
 from plansight.runtime.evidence.meaning import Interpreter, Reading
 from plansight.runtime.evidence.observations import Table, as_array
 from plansight.runtime.evidence.records import WRAPPERS
@@ -37,6 +38,8 @@ class Reader:
         self._numbers: dict[str, int] = {}
         self._used, self._sample = np.zeros(len(self._names) + 1, bool), deque[Floats](maxlen=SAMPLE)
         self._like: AtomEvidence | None = None
+        atoms = np.arange(len(self._names), dtype=np.int32)
+        self._rates = None if reading.errors is None else rates_of(model, atoms, reading.errors)
 
     def read(self, frame: Any) -> ActionEvidence | Evidence | None:
         """Evidence per atom is tied to no graph until `over` does so."""
@@ -92,6 +95,8 @@ class Reader:
         if isinstance(seen, list) or (len(seen.values) != 1 and seen.values.ndim == 2):
             raise InputError("this is several frames or actions; give them one at a time")
         if isinstance(seen, ActionEvidence):
+            if self._rates is not None:
+                raise InputError("error rates are about atoms, and this is an action")
             return seen
         if seen.whole is None and np.isnan(seen.values).all() and seen.partial:
             return None
@@ -100,7 +105,8 @@ class Reader:
             return interpret.unlisted(seen)
         if len(self._layouts) >= MAX_LAYOUTS:
             self._layouts.clear()
-        if (columns := interpret.atoms(seen)) is None:
+        # The error rates are allowed for last, as they are in a frame whose layout is known.
+        if (columns := Interpreter(self.model, replace(self.reading, errors=None)).atoms(seen)) is None:
             evidence = interpret(seen)
             assert isinstance(evidence, StateEvidence)
             evidence.score(0, np.empty((1, evidence.n_states)))  # It checks the numbers.
@@ -143,7 +149,10 @@ class Reader:
             )
             assert isinstance(found, AtomEvidence)
             self._like = like = found
-        return AtomEvidence(row[None, like.atoms], None, like.atoms, like.groups, self.reading.clip)
+        values = row[None, like.atoms]
+        if self._rates is not None:
+            values = allowing_for(values, self._rates[:, like.atoms])
+        return AtomEvidence(values, None, like.atoms, like.groups, self.reading.clip)
 
 
 def _differs(like: AtomEvidence, row: Floats) -> bool:

@@ -1,9 +1,10 @@
 """Live use: one frame in, one estimate out."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from plansight.api.alignment import with_errors
 from plansight.api.following import Follow, Following
 from plansight.api.models import ModelLike, compile
 from plansight.api.observations import list_labels
@@ -30,6 +31,7 @@ class Tracker:
     vision   An ONNX file or a function. Frames are then pictures.
     lag      The state is given for the frame so many before the newest, in the light of those that followed it.
     recover  Whether to pick up the trace again after what the domain forbids. Without, this is the plain filter.
+    errors   Each predicate's error rates, from `fit_errors` or a JSON file.
     scene    Frames are then positions or actions in it, and the model may be None.
 
     The other options are those of `align` and `recognize`. `stay`, `skip` and `weight` adapt unless `stay` is given.
@@ -55,6 +57,7 @@ class Tracker:
         kind: str | None = None,
         logits: bool = False,
         clip: float | None = None,
+        errors: PathLike | Mapping[str, Any] | None = None,
         **options: Any,
     ) -> None:
         in_scene = options.get("scene") is not None
@@ -62,13 +65,19 @@ class Tracker:
             raise InputError("give a model, or for a track a scene, with --scene (scene= in Python)")
         if in_scene and vision is not None:
             raise InputError("in a scene the frames are positions or actions; `track` makes positions of depth frames")
+        if errors is not None and (in_scene or kind not in (None, "atoms")):
+            raise InputError("error rates are about atoms, and these observations are not")
+        if errors == "fit":
+            raise InputError(
+                "error rates cannot be fitted live; fit them to a recording with fit_errors, and give those"
+            )
         if require_count("lag", lag, 0) > MAX_LAG:
             raise LimitError(f"a lag of {lag:,} frames is past the limit of {MAX_LAG:,}; align smooths whole sequences")
         self.model, self.lag = None if model is None else compile(model), int(lag)
         goals, labels = respelt(self.model, goals, "goals"), respelt(self.model, labels)
         options = {name: respelt(self.model, value, name) for name, value in options.items()}
         if self.model and not in_scene and self.model.origin.language != "pddl":
-            kind = kind or "actions"
+            kind = kind or ("actions" if errors is None else "atoms")
         if vision is not None:
             from plansight.runtime.vision.perception import open_vision
 
@@ -80,6 +89,7 @@ class Tracker:
 
             self._following: Following | Scene = Scene(self.model, self._reading, kind, given)
         else:
+            self._reading = with_errors(self._reading, errors, self.model, [])
             self._following = Following(self.model, self.lag, bool(recover), clip == 0, given)
         self.reset()
 

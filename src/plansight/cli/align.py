@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 @options.timing
 @click.option("-k", "--k", default=5, help="How many states a frame the greedy method looks at.  [default: 5]")
 @click.option("--best", type=int, metavar="K", help="Also give the K most probable traces.")
-@click.option("--errors", metavar="fit|FILE", help="Allow for each predicate's error rates, fitted or from JSON.")
+@options.errors
 @click.option("--plan-out", metavar="FILE", help="Write the actions as a plan.")
 @click.option("--csv-out", metavar="FILE", help="Write the states and actions as CSV, which macq loads.")
 @options.as_json

@@ -20,7 +20,7 @@ from plansight.files import os_errors, parse_json
 
 STDIN = "standard input"
 JSON = re.compile(r'[{[]|null$|"(?![^"]*"[,;\t])')  # A quote may also begin a row of a table.
-WHOLE_ONLY = ("best", "errors", "report", "plan_out", "csv_out", "jobs")
+WHOLE_ONLY = ("best", "report", "plan_out", "csv_out", "jobs")
 SCENE_ONLY = ("method", "samples")
 
 

@@ -19,6 +19,9 @@ seed = click.option("--seed", default=0, help="The same seed gives the same resu
 start = click.option(
     "--start", metavar="STATE", help="any, init, or a state's number or atoms.  [default: init for actions, else any]"
 )
+errors = click.option(
+    "--errors", metavar="fit|FILE", help="Allow for each predicate's error rates, fitted or from JSON."
+)
 observed = click.option(
     "--observed", metavar="prefix|gaps|whole", help="What part of the actions a log has.  [default: weighed]"
 )

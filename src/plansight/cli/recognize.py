@@ -40,12 +40,13 @@ SHOWN = 10  # Intents and next actions. --json has them all.
 @click.option("--noise", type=float, help="The share of wrong entries in a log, or a track's error in heading.")
 @options.start
 @options.timing
+@options.errors
 @click.option("--weights", metavar="FILE", help="HDDL: the weights of the methods.  [default: equal]")
 @click.option("--depth", type=int, help="HDDL: the depth of the tasks that make an intent.  [default: 1]")
 @click.option("--missed", type=float, help="HDDL: the share of actions that a log misses.  [default: 0.1, if any]")
 @click.option("--spurious", type=float, help="HDDL: the share of entries that are no action.  [default: 0.02, if any]")
 @click.option("--misread", type=float, help="HDDL: the share of actions that are misread.  [default: 0.05, if any]")
-@click.option("--beam", type=int, help="HDDL: the most moves to try for one observation.")
+@click.option("--beam", type=int, help="PDDL: the states that the beam keeps. HDDL: the moves to try at a step.")
 @click.option("--samples", type=int, help="The draws of --method rejection or particles.")
 @click.option("--scene", metavar="FILE", help="A map and places, for --obs that is a track or a log of actions there.")
 @click.option("--earlier", metavar="FILE", help="Scene: earlier tracks, from which to learn the prior and the noise.")
