@@ -6,8 +6,9 @@ import numpy as np
 from harness import corpus, header, row
 
 import plansight as ps
-from plansight.runtime.motion.destinations import WEIGHTS, Destinations, normalised
+from plansight.runtime.motion.destinations import WEIGHTS, Destinations
 from plansight.runtime.motion.tracks import Track
+from plansight.runtime.numeric import softmax
 
 SCENES, SHARES, FOLDS = ("thor1", "eth", "edinburgh"), (0.25, 0.5, 0.75), 5
 
@@ -58,7 +59,7 @@ def fit_weights(sets):
     from scipy.optimize import minimize
 
     def loss(weights):
-        return -sum(np.log(normalised(-x @ weights)[np.arange(len(y)), y]).mean() for x, y in sets)
+        return -sum(np.log(softmax(-x @ weights)[np.arange(len(y)), y]).mean() for x, y in sets)
 
     return minimize(loss, WEIGHTS).x
 

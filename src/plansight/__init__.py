@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from plansight.api.error_rates import fit_errors
     from plansight.api.exports import shard, write_csv
     from plansight.api.loss import sequence_loss
-    from plansight.api.models import compile, load, validate
+    from plansight.api.models import compile, load
     from plansight.api.parsing import parse
     from plansight.api.pictures import dataset, register_renderer, render
     from plansight.api.recognition import fit, plan, recognize, sample
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from plansight.api.training import train
     from plansight.api.transcripts import estimate, induce, learn_durations, score
     from plansight.api.unified import register_up, to_up, to_up_plan
+    from plansight.api.validation import validate
     from plansight.compiler.graph import Graph
     from plansight.compiler.model import Model
     from plansight.compiler.tasks.model import HierarchicalModel
@@ -86,7 +87,7 @@ _HOMES = {
     "sequence_loss": "api.loss",
     "set_limits": "limits",
     "train": "api.training",
-    "validate": "api.models",
+    "validate": "api.validation",
     "write_csv": "api.exports",
 }
 

@@ -1,4 +1,7 @@
-"""Names for the array types that pass between layers."""
+"""The arrays that pass between layers: names for their types, and ragged tables.
+
+In a ragged table, row `r` is `items[offsets[r]:offsets[r + 1]]`.
+"""
 
 from typing import Any, TypeAlias, TypeVar
 
@@ -17,3 +20,23 @@ def frozen(array: _A) -> _A:
     """Make an array read-only, so that results and shared tables cannot be changed by accident."""
     array.flags.writeable = False
     return array
+
+
+def owners(offsets: Ints) -> Ints:
+    """The row that each item belongs to."""
+    return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
+
+
+def offsets_of(sizes: Ints | list[int]) -> Ints:
+    offsets = np.zeros(len(sizes) + 1, np.int32)
+    np.cumsum(sizes, out=offsets[1:])
+    return offsets
+
+
+def take_rows(offsets: Ints, items: Ints, rows: Ints) -> tuple[Ints, Ints]:
+    """The offsets and the items of some rows, in the order given."""
+    sizes = np.diff(offsets)[rows]
+    taken = offsets_of(sizes)
+    places = np.repeat(offsets[rows] - taken[:-1], sizes)
+    places += np.arange(len(places), dtype=np.int32)
+    return taken, items[places]

@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -86,13 +86,6 @@ def suggest(name: str, known: Iterable[str], likeness: float = 0.5) -> str:
 
     near = get_close_matches(name, list(known), n=1, cutoff=likeness)
     return f"; did you mean '{near[0]}'?" if near else ""
-
-
-def require_choice(option: str, given: object, choices: Collection[str], owner: str = "") -> None:
-    """`owner` says whose choices they are, such as "for an HDDL model"."""
-    if not isinstance(given, str) or given not in choices:
-        advice = f"choose from {', '.join(choices)}{suggest(str(given), choices)}"
-        raise InputError(f"{owner} there is no {option} '{given}'; {advice}".lstrip())
 
 
 def counted(number: int, noun: str) -> str:

@@ -14,6 +14,11 @@ from plansight.errors import InputError
 REFERENCES: WeakKeyDictionary[FunctionType, str] = WeakKeyDictionary()  # By which a worker can import each again.
 
 
+def is_reference(text: str) -> bool:
+    """Whether it has the form `module:name`."""
+    return ":" in text and text.rpartition(":")[2].isidentifier()
+
+
 def import_function(reference: str) -> Callable[..., Any]:
     """`module:name` or `file.py:name`. Modules are also looked for in the working folder."""
     module, _, name = reference.rpartition(":")

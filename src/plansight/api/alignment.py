@@ -5,8 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from plansight.api.actions import Seen, gather
 from plansight.api.inputs import batchable
 from plansight.api.models import ModelLike, compile, parts_of
@@ -20,7 +18,7 @@ from plansight.runtime.alignment import align as aligner
 from plansight.runtime.alignment.fitting import Given
 from plansight.runtime.alignment.trace import Trace
 from plansight.runtime.evidence.actions import ActionEvidence
-from plansight.runtime.evidence.meaning import Interpreter, Reading
+from plansight.runtime.evidence.meaning import Interpreter, Reading, is_state_number
 from plansight.runtime.evidence.observations import Table
 from plansight.runtime.evidence.states import COPY_LIMIT, StateEvidence
 
@@ -158,14 +156,14 @@ def _align(
     return aligner.align(graph, sequences, first, settings)
 
 
-def find_start(graph: Graph, start: str | int | Iterable[str] | None, seen: Seen | None = None) -> int | None:
+def find_start(graph: Graph, start: Any, seen: Seen | None = None) -> int | None:
     """A state's number, or None for any. Actions are taken from the initial state, unless `start` says otherwise."""
     if start is None:
         return 0 if isinstance(seen, ActionEvidence) else None
     if isinstance(start, str) and start.lower() in ("any", "init"):
         return None if start.lower() == "any" else 0
     try:
-        if isinstance(start, int | np.integer) or (isinstance(start, str) and start.isdecimal()):
+        if is_state_number(start):
             graph.atoms(int(start))
             return int(start)
         return graph.index(start)

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from plansight.api.models import compile
-from plansight.compiler.model import Model, require_count
+from plansight.checks import require_count
+from plansight.compiler.model import Model
 from plansight.errors import InputError, PlansightError
 from plansight.files import PathLike
 from plansight.progress import Progress
@@ -47,10 +48,11 @@ def recognize(
     """Observations and goals that are given replace an archive's own."""
     if len(paths) > 1 and (options["report"] is not None or observations is not None):
         raise InputError(f"a report or observations go with one archive, but there are {len(paths):,}")
-    limits, found = [options.pop(name, None) for name in ("max_states", "max_ground")], []
+    max_states, max_ground = options.pop("max_states", None), options.pop("max_ground", None)
+    found = []
     with Progress("Recognising", "problems", len(paths)) as progress:
         for path in paths:
-            model, goals, log = open_archive(path, limits[0], limits[1], options["clip"])
+            model, goals, log = open_archive(path, max_states, max_ground, options["clip"])
             own = {"goals": goals} if options.get("goals") is None else {}
             try:
                 result = verb(model, log if observations is None else observations, **options | own)

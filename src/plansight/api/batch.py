@@ -14,8 +14,9 @@ from plansight.api import archives, inputs
 from plansight.api.models import ModelLike, compile, parts_of
 from plansight.api.shelf import Shelf
 from plansight.api.unified import respelt
+from plansight.checks import require_choice
 from plansight.compiler.model import Model
-from plansight.errors import InputError, PlansightError, counted, exit_status, require_choice, suggest, warn
+from plansight.errors import InputError, PlansightError, counted, exit_status, suggest, warn
 from plansight.files import PathLike
 from plansight.plugins import import_function
 from plansight.progress import Progress

@@ -10,7 +10,7 @@ from plansight.api.alignment import align
 from plansight.api.models import compile
 from plansight.api.pictures import render
 from plansight.api.reports.alignment import write_report
-from plansight.compiler.model import require_count
+from plansight.checks import require_count
 from plansight.files import PathLike, os_errors
 from plansight.runtime.behaviour.walks import Filming, film
 from plansight.runtime.results import Record

@@ -12,15 +12,18 @@ import numpy as np
 from plansight.api.models import ModelLike, compile
 from plansight.api.pictures import style_of
 from plansight.arrays import Words
+from plansight.checks import (
+    require_choice,
+    require_count,
+)
 from plansight.compiler import bits
-from plansight.compiler.model import require_count
-from plansight.compiler.tasks.model import HierarchicalModel
+from plansight.domains.dataset import PER_STATE, SAMPLED_PICTURES, is_listed
 from plansight.domains.pictures.painter import REGISTERED, Painter
 from plansight.domains.pictures.sprites import SPLITS
 from plansight.errors import InputError
 from plansight.runtime.behaviour.walks import Filming, film, film_unlisted, scattered
 
-PER_STATE, TRACES, SAMPLED = 20, 100, 20_000  # The default sizes, which are those of `dataset`.
+TRACES = 100  # By default, as in `dataset`.
 
 
 class Pictures:
@@ -46,8 +49,7 @@ class Pictures:
         transform: Callable[[Any], Any] | None = None,
         **options: Any,
     ) -> None:
-        if split not in SPLITS:
-            raise InputError(f"split must be one of {', '.join(SPLITS)}, not '{split}'")
+        require_choice("split", split, SPLITS)
         filming = {field.name: options.pop(field.name) for field in fields(Filming) if field.name in options}
         if filming and length is None:
             raise InputError(f"{min(filming)} is about traces; give their length")
@@ -57,8 +59,8 @@ class Pictures:
         style = style_of(options, Pictures.__init__, "Pictures")
         # Workers that are spawned know nothing of the renderers that were registered here.
         self._style = replace(style, renderer=REGISTERED.get(model.origin.domain_name)) if not style.renderer else style
-        self._graph = model.graph() if isinstance(model, HierarchicalModel) else model.graph_if_worth_listing()
-        default = TRACES if length else SAMPLED if self._graph is None else PER_STATE * self._graph.n_states
+        self._graph = model.graph() if is_listed(model) else None
+        default = TRACES if length else SAMPLED_PICTURES if self._graph is None else PER_STATE * self._graph.n_states
         self._n = default if n is None else require_count("n", n)
         self.pixels = self._painter.stage.pixels
 

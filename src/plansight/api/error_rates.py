@@ -21,6 +21,7 @@ from plansight.runtime.evidence import error_rates
 from plansight.runtime.evidence.atoms import AtomEvidence
 from plansight.runtime.evidence.meaning import Interpreter, Reading
 from plansight.runtime.evidence.observations import Table
+from plansight.runtime.numeric import softmax
 from plansight.runtime.results import Record
 
 if TYPE_CHECKING:
@@ -119,9 +120,7 @@ def _truths(readings: _Readings, values: Floats, timing: Timing | None) -> tuple
     chain, true = random_walker(model.graph()), evidence.truth(model, model.graph().states).astype(np.float32)
     if readings.alone:
         if_true, if_false = (logs[:, : evidence.n_columns] for logs in evidence.logs(0, len(values)))
-        scores = (if_true - if_false) @ true.T
-        chances = np.exp(scores - scores.max(axis=1, keepdims=True))
-        return chances @ true / chances.sum(axis=1, keepdims=True), Timing()
+        return softmax((if_true - if_false) @ true.T) @ true, Timing()
     timing, found = timing or fitting.fit(chain, evidence, None, given), np.empty(values.shape)
     for start, block in posterior.marginals(chain, Task(evidence, timing))[1]:
         found[start : start + len(block)] = block @ true

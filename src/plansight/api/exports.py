@@ -4,8 +4,9 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from plansight.api.models import ModelLike, compile, parse_steps, parts_of, steps_of
+from plansight.api.models import ModelLike, compile, parts_of
 from plansight.api.unified import respelt
+from plansight.api.validation import parse_steps, steps_of
 from plansight.compiler.model import Model
 from plansight.files import PathLike, protect, read_text
 from plansight.grammar.names import format_name

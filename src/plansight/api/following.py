@@ -3,14 +3,19 @@
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
-from plansight.api import goal_methods, goals, hierarchies, on_demand
+from plansight.api import goal_methods, goals, on_demand
 from plansight.api.alignment import find_start
+from plansight.api.hierarchies import checked_depth
 from plansight.api.streams import Reader
+from plansight.checks import (
+    require_count,
+    require_options,
+)
 from plansight.compiler.graph import Graph
-from plansight.compiler.model import Model, require_count
+from plansight.compiler.model import Model
 from plansight.compiler.search import WORTH_LISTING
 from plansight.compiler.tasks.model import HierarchicalModel
-from plansight.errors import InputError, suggest
+from plansight.errors import InputError
 from plansight.runtime.alignment.actions import aimless
 from plansight.runtime.alignment.fitting import Given
 from plansight.runtime.evidence.atoms import AtomEvidence
@@ -45,19 +50,14 @@ class Following:
             raise InputError("a live stream is never whole; observed may be prefix or gaps")
         self.actor = self.faults = None
         if isinstance(model, HierarchicalModel):
-            _require_known(options, (*SHARED, *FAULTS, "depth", "weights"), "a hierarchy or a grammar")
-            model, self.depth = (
-                model.weighted(options.get("weights")),
-                hierarchies.checked_depth(options.get("depth", 1)),
-            )
-            observed, noise, (missed, spurious, misread) = (
-                self.watcher.observed,
-                self.watcher.noise,
-                map(options.get, FAULTS),
-            )
-            self.faults = accounts.Watcher.given(observed, missed, spurious, misread, noise, self.start, self.given)
+            known = (*SHARED, *FAULTS, "depth", "weights")
+            require_options(options, known, "for a hierarchy or a grammar, live tracking")
+            model = model.weighted(options.get("weights"))
+            self.depth = checked_depth(options.get("depth", 1))
+            rates = {name: options.get(name) for name in ("noise", *FAULTS)}
+            self.faults = accounts.Watcher.given(self.watcher.observed, rates, self.start, self.given)
         else:
-            _require_known(options, (*SHARED, "goals", *OF_AGENTS), "a PDDL model")
+            require_options(options, (*SHARED, "goals", *OF_AGENTS), "for a PDDL model, live tracking")
             if "goals" in options:
                 self.actor = goals.Actor(model, **{name: options.get(name) for name in goals.OPTIONS})
             elif stray := next((name for name in OF_AGENTS if name in options), None):
@@ -162,10 +162,3 @@ class Following:
             return scoring.see(step, states.done)
 
         return follow
-
-
-def _require_known(options: Mapping[str, Any], known: tuple[str, ...], kind: str) -> None:
-    for name in options:
-        if name not in known:
-            advice = suggest(name, known) or f"; it has {', '.join(known)}"
-            raise InputError(f"for {kind}, live tracking has no option '{name}'{advice}")

@@ -7,9 +7,10 @@ import numpy as np
 from plansight import limits
 from plansight.api.actions import Seen
 from plansight.arrays import Floats
+from plansight.checks import require_choice
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model
-from plansight.errors import InputError, LimitError, require_choice
+from plansight.errors import InputError, LimitError
 from plansight.grammar.names import split_name
 from plansight.runtime.alignment.trace import Trace
 from plansight.runtime.evidence.actions import ActionEvidence, Entry, from_log
@@ -70,9 +71,8 @@ class Ground:
         elif seen.names is None:
             small = self._graph(FOR_GAPS if observed in (None, "gaps") else FOR_UNBROKEN) is not None
         else:
-            small = (
-                self._graph(FOR_UNBROKEN if observed != "gaps" and self._is_unbroken(seen) else FOR_GAPS) is not None
-            )
+            unbroken = observed != "gaps" and self._is_unbroken(seen)
+            small = self._graph(FOR_UNBROKEN if unbroken else FOR_GAPS) is not None
         return exact.METHOD if small else relaxed.METHOD
 
     def from_actions(
@@ -102,5 +102,5 @@ class Ground:
         for action in np.ravel(log.actions).tolist():
             if (step := self.relaxation.after(state, action)) is None:
                 return False
-            state = step[1]
+            state = step.state
         return True

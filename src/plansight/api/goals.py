@@ -10,7 +10,10 @@ import numpy as np
 from plansight.api import goal_methods, on_demand
 from plansight.api.actions import Seen
 from plansight.api.alignment import find_start
-from plansight.compiler.model import Model, require_count
+from plansight.checks import (
+    require_count,
+)
+from plansight.compiler.model import Model
 from plansight.errors import InputError
 from plansight.runtime.alignment.fitting import Given
 from plansight.runtime.behaviour import walks
@@ -19,12 +22,12 @@ from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.evidence.meaning import Interpreter, Reading
 from plansight.runtime.goals import exact, learning, planning, relaxed, sampling
 from plansight.runtime.goals.agent import Agent
-from plansight.runtime.goals.candidates import Goals, compile_goals, own_goal
+from plansight.runtime.goals.candidates import Goals, read_goals
 from plansight.runtime.goals.layers import default_subgoals, lay_out
-from plansight.runtime.goals.listing import list_goals, list_prior
+from plansight.runtime.goals.listing import list_prior
 from plansight.runtime.goals.seeker import Seeker
 from plansight.runtime.recognition import Recognition
-from plansight.runtime.results import FrozenList, Record
+from plansight.runtime.results import Fit, FrozenList, Record
 
 
 @dataclass
@@ -44,7 +47,7 @@ class Actor:
     start: str | int | Iterable[str] | None = None
 
     def __post_init__(self) -> None:
-        self.candidates = _compiled(self.model, self.goals)
+        self.candidates = read_goals(self.model, self.goals)
         self.chances = self.candidates.prior(list_prior(self.prior, len(self.candidates.merged)))
         name = self.agent or (None if self.subgoals is None else "subgoals")
         self.kind = Agent.given(name, self.beta, self.gamma, self.kappa, self.lapse, self.foresight)
@@ -70,7 +73,7 @@ class Actor:
 
     @cached_property
     def _subgoals(self) -> Goals | None:
-        return None if self.subgoals is None else _compiled(self.model, self.subgoals)
+        return None if self.subgoals is None else read_goals(self.model, self.subgoals)
 
 
 OPTIONS = [field.name for field in fields(Actor)][1:]  # What `**options` stands for, in the verbs below.
@@ -116,8 +119,8 @@ def recognize(
 def sample(
     model: Model, n: int, rng: np.random.Generator, *, length: int | None = None, **options: Any
 ) -> list[Record]:
-    if length is not None and require_count("length", length) >= walks.MAX_LENGTH:
-        raise InputError(f"length must be less than {walks.MAX_LENGTH:,}")
+    if length is not None:
+        require_count("length", length, most=walks.MAX_LENGTH - 1)
     if options.get("agent") != "random":
         seeker = Actor(model, **options).seeker(None)
         return [sampling.draw(seeker, length or sampling.LENGTH, rng) for _ in range(n)]
@@ -136,7 +139,7 @@ def fit(
     noise: float | None = None,
     stay: float | None = None,
     **options: Any,
-) -> learning.Fit:
+) -> Fit:
     """What is given is held, and the rest of the prior, beta, and the agent's gamma or kappa is learned.
 
     Where the graph is not worth listing and no agent is asked for, only the prior is.
@@ -146,7 +149,7 @@ def fit(
     plain = options.keys() == {"goals"} and not actor.demands(sequences, watcher)
     if plain and model.graph_within(goal_methods.FOR_FRAMES) is None:
         prior = learning.learn_prior(recognize(model, sequences, reading, observed=observed, **options))
-        return learning.Fit({"prior": FrozenList(prior[merged].tolist())})
+        return Fit({"prior": FrozenList(prior[merged].tolist())})
     traces = []
     for seen in sequences:
         seeker = actor.seeker(seen)
@@ -156,7 +159,7 @@ def fit(
     agent, prior, log_likelihood = learning.learn(seeker.layers, actor.kind, actor.chances, traces, free)
     kept = {name: options[name] for name in ("lapse", "foresight") if name in options}
     found = {"agent": agent.name, "prior": FrozenList(prior[merged].tolist())}
-    return learning.Fit(found | {name: getattr(agent, name) for name in rates} | kept, log_likelihood)
+    return Fit(found | {name: getattr(agent, name) for name in rates} | kept, log_likelihood)
 
 
 def plan(model: Model, intent: Any, belief: Any) -> planning.Plan:
@@ -165,12 +168,8 @@ def plan(model: Model, intent: Any, belief: Any) -> planning.Plan:
         from plansight.runtime.mind.worlds import believed
 
         model = believed(model, belief)
-    goal = _compiled(model, None if intent is None else [intent])
+    goal = read_goals(model, None if intent is None else [intent])
     return planning.plan(goal, model.packed_initial_state, model.graph_within(goal_methods.FOR_PLANS))
-
-
-def _compiled(model: Model, goals: Any) -> Goals:
-    return own_goal(model) if goals is None else compile_goals(model, list_goals(goals, model.origin.predicates.keys()))
 
 
 def _evidence(seen: Seen, interpret: Interpreter) -> ActionEvidence | Evidence:

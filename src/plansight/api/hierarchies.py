@@ -7,20 +7,22 @@ from typing import Any
 import numpy as np
 
 from plansight.api.actions import Seen
-from plansight.compiler.model import require_count
+from plansight.checks import (
+    require_choice,
+    require_count,
+)
 from plansight.compiler.tasks.model import HierarchicalModel
-from plansight.errors import InputError, LimitError, require_choice, suggest, warn
-from plansight.grammar.names import split_name, split_names
+from plansight.errors import InputError, LimitError, suggest, warn
+from plansight.grammar.names import list_names, split_name
 from plansight.grammar.weights import Weights
 from plansight.runtime.alignment.fitting import Given
 from plansight.runtime.evidence.actions import ActionEvidence
 from plansight.runtime.evidence.meaning import Reading
-from plansight.runtime.goals.learning import Fit
 from plansight.runtime.plans import doubts, learning, rejection, sampling
 from plansight.runtime.plans.accounts import Watcher
 from plansight.runtime.plans.recogniser import EXACT_TURNS, Recogniser
 from plansight.runtime.recognition import Recognition
-from plansight.runtime.results import FrozenList, Record
+from plansight.runtime.results import Fit, FrozenList, Record
 
 METHODS = ("chart", "exact", "beam", "rejection")
 MAX_DEPTH = 100
@@ -52,7 +54,8 @@ def recognize(
     if (beam is not None and method == "rejection") or (samples is not None and method != "rejection"):
         raise InputError("samples belongs to the method 'rejection', and beam to the others")
     turns = require_count("beam", beam) if beam is not None else EXACT_TURNS if method == "exact" else None
-    watcher = Watcher.given(observed, missed, spurious, misread, noise, start, Given(stay, skip, weight))
+    rates = {"noise": noise, "missed": missed, "spurious": spurious, "misread": misread}
+    watcher = Watcher.given(observed, rates, start, Given(stay, skip, weight))
     found: list[Recognition] = []
     for seen in sequences:
         view = watcher.view(model, seen, reading)
@@ -120,10 +123,11 @@ def fit(
 ) -> Fit:
     """The weights of the methods, starting from `weights`. Traces are taken to be whole unless `observed` says not."""
     model = model.weighted(weights)
-    watcher = Watcher.given(observed or "whole", missed, spurious, misread, noise, start, Given(stay, skip, weight))
-    keys = [
-        tuple(s.names) if isinstance(s, ActionEvidence) and s.names is not None else n for n, s in enumerate(sequences)
-    ]
+    rates = {"noise": noise, "missed": missed, "spurious": spurious, "misread": misread}
+    watcher = Watcher.given(observed or "whole", rates, start, Given(stay, skip, weight))
+    # Equal logs are parsed once. Other evidence is keyed by its place, and so equals none.
+    logs = [seen.names if isinstance(seen, ActionEvidence) else None for seen in sequences]
+    keys = [number if names is None else tuple(names) for number, names in enumerate(logs)]
     counts, firsts = Counter(keys), {key: number for number, key in reversed(list(enumerate(keys)))}
     traces = [(watcher.view(model, sequences[n], reading).accounts, counts[key], n) for key, n in firsts.items()][::-1]
     learned, log_likelihood = learning.learn(model, traces)
@@ -131,9 +135,7 @@ def fit(
 
 
 def checked_depth(depth: int) -> int:
-    if require_count("depth", depth, 0) > MAX_DEPTH:
-        raise InputError(f"depth must be at most {MAX_DEPTH}")
-    return int(depth)
+    return require_count("depth", depth, 0, MAX_DEPTH)
 
 
 def _sampler(
@@ -141,8 +143,7 @@ def _sampler(
 ) -> sampling.Sampler:
     symbols = None
     if intent is not None:
-        names = split_names(intent) if isinstance(intent, str) else intent if isinstance(intent, Iterable) else [intent]
-        symbols = sorted(_symbol(model, name) for name in names)
+        symbols = sorted(_symbol(model, name) for name in list_names(intent))
     return sampling.Sampler(model, rng, checked_depth(depth), min(require_count("length", length), 2**30), symbols)
 
 

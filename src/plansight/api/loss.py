@@ -9,9 +9,9 @@ from torch import Tensor
 
 from plansight.api.alignment import find_start
 from plansight.api.models import ModelLike, compile
+from plansight.checks import require_choice
 from plansight.domains.training.sequences import log_likelihoods
 from plansight.errors import InputError
-from plansight.runtime.alignment.align import Settings
 from plansight.runtime.alignment.fitting import Given
 from plansight.runtime.behaviour.chain import Timing, random_walker
 from plansight.runtime.evidence.truth import holding
@@ -37,10 +37,10 @@ def sequence_loss(
     reduction  "mean" or "sum" over the sequences, or "none".
     start, stay, skip and weight are as for `align`, but are never fitted.
     """
-    graph, timing = compile(model).graph(), Settings(given=Given(stay, skip, weight)).given.over(Timing())
+    graph, given = compile(model).graph(), Given(stay, skip, weight)
+    given.check()
     n_atoms = graph.model.n_atoms
-    if reduction not in ("mean", "sum", "none"):
-        raise InputError(f"reduction must be mean, sum or none, not {reduction!r}")
+    require_choice("reduction", reduction, ("mean", "sum", "none"))
     if not isinstance(scores, Tensor) or not scores.is_floating_point():
         raise InputError("the scores must be a PyTorch tensor of floats; for an array, align gives log_likelihood")
     widths = graph.n_states, n_atoms, n_atoms + len(graph.model.derived_atoms)
@@ -62,5 +62,7 @@ def sequence_loss(
         batch = batch @ true - torch.nn.functional.softplus(batch).sum(2, keepdim=True)
     elif logits:
         batch = batch.log_softmax(2)
-    losses = -log_likelihoods(batch, sizes, random_walker(graph), timing, find_start(graph, start))
-    return losses.reshape(scores.shape[:-2]) if reduction == "none" else getattr(losses, reduction)()
+    losses = -log_likelihoods(batch, sizes, random_walker(graph), given.over(Timing()), find_start(graph, start))
+    if reduction == "none":
+        return losses.reshape(scores.shape[:-2])
+    return losses.mean() if reduction == "mean" else losses.sum()

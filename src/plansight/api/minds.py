@@ -9,7 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from plansight.arrays import Floats
-from plansight.compiler.model import Model, require_count
+from plansight.checks import (
+    require_options,
+)
+from plansight.compiler.model import Model
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import InputError
 from plansight.files import blaming
@@ -30,11 +33,9 @@ def make_mind(model: Model | None, layout: Layout, intent: Any = None, belief: A
     from plansight.runtime.mind.worlds import initial_atoms
 
     given = {name: value for name, value in options.items() if value is not None}
-    with np.printoptions(precision=17, threshold=10**6):
-        key = (
-            model,
-            repr((intent, belief, {name: dict(v) if isinstance(v, Mapping) else v for name, v in given.items()})),
-        )
+    plain = {name: dict(value) if isinstance(value, Mapping) else value for name, value in given.items()}
+    with np.printoptions(precision=17, threshold=10**6):  # Or unequal arrays might print alike.
+        key = model, repr((intent, belief, plain))
     # A file may have changed since it was last read.
     mind: Mind | None = layout.cache.get(key)
     if mind is None or any(isinstance(value, str | os.PathLike) for value in given.values()):
@@ -62,32 +63,34 @@ def _wants(model: Model | None, layout: Layout, variables: Any, gauge: Gauge, gi
     from plansight.runtime.mind import wants
 
     if isinstance(model, HierarchicalModel):
-        from plansight.runtime.mind.intents import Grammar
+        from plansight.api.hierarchies import checked_depth
+        from plansight.runtime.mind.intents import TaskFollowing
 
-        _allow(given, "a hierarchy", "depth", "weights", "prior")
-        depth = min(require_count("depth", given.get("depth", 1), 0), 100)
-        return Grammar(layout, variables, model.weighted(given.get("weights")), depth, _shares(given.get("prior")))
+        require_options(given, ("depth", "weights", "prior"), "a scene with a hierarchy")
+        depth = checked_depth(given.get("depth", 1))
+        return TaskFollowing(
+            layout, variables, model.weighted(given.get("weights")), depth, _shares(given.get("prior"))
+        )
     beta = number(given.get("beta", wants.BETA), "beta", 0)
     between = gauge.costs(gauge.settle(gauge.goals))
     if model is not None:
         from plansight.runtime.mind.intents import GoalSeeking
 
-        _allow(given, "a PDDL model", "goals", "prior", "beta")
+        require_options(given, ("goals", "prior", "beta"), "a scene with a PDDL model")
         return GoalSeeking(layout, variables, model, lambda world: _goals(world, given), between, beta)
     if "desires" in layout.given:
-        _allow(given, "desires", "beta")
+        require_options(given, ("beta",), "a scene with desires")
         with blaming(layout.file):
             return wants.Desires(layout, variables, between, beta)
-    _allow(given, "places", "prior")
+    require_options(given, ("prior",), "a scene with places alone")
     return wants.Wants(layout, variables, place_prior(layout, given.get("prior")).tolist())
 
 
 def _goals(world: Model, given: dict[str, Any]) -> tuple[Any, Floats]:
-    from plansight.runtime.goals.candidates import compile_goals, own_goal
-    from plansight.runtime.goals.listing import list_goals, list_prior
+    from plansight.runtime.goals.candidates import read_goals
+    from plansight.runtime.goals.listing import list_prior
 
-    listed, predicates = given.get("goals"), world.origin.predicates.keys()
-    goals = own_goal(world) if listed is None else compile_goals(world, list_goals(listed, predicates))
+    goals = read_goals(world, given.get("goals"))
     if isinstance(prior := _by_name(given.get("prior")), Mapping):
         return goals, np.array(list(map(_shares(prior), goals.intents)))
     return goals, goals.prior(list_prior(prior, len(goals.merged)))
@@ -113,8 +116,3 @@ def _by_name(given: Any) -> Any:
             return document["prior"]
         return document
     return given
-
-
-def _allow(given: Mapping[str, Any], kind: str, *known: str) -> None:
-    if stray := [name for name in given if name not in known]:
-        raise InputError(f"in a scene with {kind} there is no option '{stray[0]}'; there are {', '.join(known)}")

@@ -18,10 +18,8 @@ SUFFIXES = (".npy", ".npz", ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt"
 
 def observe(model: Model, observations: Any, vision: "Vision | None" = None) -> Table | list[Table]:
     """Several sequences give a list."""
-    index_names = INDEX_NAMES - {
-        *model.origin.predicates,
-        *(model.actions.heads if model.origin.language != "pddl" else ()),
-    }
+    terminals = model.actions.heads if model.origin.language != "pddl" else ()
+    index_names = INDEX_NAMES - {*model.origin.predicates, *terminals}  # A domain may have a predicate `time`.
     with blaming(observations):
         if vision is not None:
             from plansight.runtime.vision.perception import perceive

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-import numpy as np
-
 from plansight.api.actions import Seen
 from plansight.arrays import Words
+from plansight.checks import require_count
 from plansight.compiler.graph import Graph
-from plansight.compiler.model import Model, require_count
+from plansight.compiler.model import Model
 from plansight.compiler.search import WORTH_LISTING
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import InputError, warn
@@ -16,7 +15,7 @@ from plansight.runtime.alignment.beam_trace import BeamTrace
 from plansight.runtime.alignment.fitting import Given
 from plansight.runtime.alignment.trace import Trace
 from plansight.runtime.evidence.atoms import AtomEvidence
-from plansight.runtime.evidence.meaning import Interpreter
+from plansight.runtime.evidence.meaning import Interpreter, is_state_number
 from plansight.runtime.evidence.observations import Table
 
 COMPLETE = 5000  # With no more states than this, the beam keeps them all by default.
@@ -24,7 +23,7 @@ COMPLETE = 5000  # With no more states than this, the beam keeps them all by def
 
 def needs_beam(model: Model, seen: Sequence[Seen], interpret: Interpreter, start: object) -> bool:
     """A graph that is built already, or that `max_states` asks for, is used whatever its size."""
-    if model.built_graph is not None or isinstance(model, HierarchicalModel) or _is_number(start):
+    if model.built_graph is not None or isinstance(model, HierarchicalModel) or is_state_number(start):
         return False
     if not all(isinstance(part, Table) and interpret.kind_of(part) == "atoms" for part in seen):
         return False
@@ -56,7 +55,7 @@ def first_state(model: Model, start: object) -> Words | None:
     """None for any."""
     if start is None or (isinstance(start, str) and start.lower() in ("any", "init")):
         return model.packed_initial_state if str(start).lower() == "init" else None
-    if _is_number(start):
+    if is_state_number(start):
         return model.pack(model.graph().atoms(int(str(start))))
     if not isinstance(start, Iterable) or (state := model.pack(start)) is None:
         raise InputError("start must be 'any', 'init', or a state's atoms, all of which can be true")
@@ -67,7 +66,3 @@ def _seeds(model: Model, graph: Graph | None, evidence: AtomEvidence, first: Wor
     if first is not None:
         return first[None]
     return on_demand.first_states(model, evidence, width) if graph is None else graph.states
-
-
-def _is_number(start: object) -> bool:
-    return isinstance(start, int | np.integer) or (isinstance(start, str) and start.isdecimal())

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from plansight.api.inputs import batchable
 from plansight.api.models import ModelLike, compile, parts_of
 from plansight.api.observations import is_file, list_labels, observe, require_single
-from plansight.compiler.model import require_count
+from plansight.checks import require_count
 from plansight.compiler.sentences.model import GrammarModel
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import InputError

@@ -10,12 +10,18 @@ import numpy as np
 
 from plansight.api.models import ModelLike, compile
 from plansight.api.unified import respelt
-from plansight.compiler.model import Model, require_count
+from plansight.checks import (
+    require_choice,
+    require_count,
+    require_flag,
+    require_options,
+)
+from plansight.compiler.model import Model
 from plansight.domains import builtin
 from plansight.domains.pictures.painter import REGISTERED, Painter, Style
 from plansight.domains.pictures.scene import Renderer
 from plansight.domains.pictures.sprites import SPLITS
-from plansight.errors import InputError, suggest
+from plansight.errors import InputError
 from plansight.files import PathLike
 from plansight.runtime.results import Record
 
@@ -40,8 +46,7 @@ def render(model: ModelLike, state: Any = None, *, seed: int | None = None, spli
     (96, 96)
     """
     compiled, key = compile(model), (style_of(style, render, "render"), split)
-    if split not in SPLITS:
-        raise InputError(f"split must be one of {', '.join(SPLITS)}, not '{split}'")
+    require_choice("split", split, SPLITS)
     known, painter = _painters.get(compiled, (None, None))
     if painter is None or known != key:
         _painters[compiled] = key, (painter := Painter(compiled, *key))
@@ -85,8 +90,7 @@ def dataset(
     """
     from plansight.workers.spreading import Workers
 
-    if overwrite not in (True, False):
-        raise InputError(f"overwrite must be True or False, not {overwrite!r}")
+    require_flag("overwrite", overwrite)
     workers = Workers(jobs, scheduler)
     if (model := compile(model)).origin.texts[0] == builtin.sources("office", {})[0].text:
         from plansight.domains.office.episodes import write_videos
@@ -114,10 +118,7 @@ def dataset(
 
 
 def style_of(options: dict[str, Any], verb: Any, called: str) -> Style:
-    known = [*verb.__kwdefaults__, *(field.name for field in fields(Style))]
-    for name in sorted(options.keys() - set(known)):
-        advice = suggest(name, known) or f"; it has {', '.join(known)}"
-        raise InputError(f"{called} has no option '{name}'{advice}")
+    require_options(options, [*verb.__kwdefaults__, *(field.name for field in fields(Style))], called)
     if (occluded := options.get("occluded")) is not None:
         names = occluded.replace(",", " ").split() if isinstance(occluded, str) else occluded
         options = options | {"occluded": tuple(map(str, names if isinstance(names, Iterable) else [names]))}

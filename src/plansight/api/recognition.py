@@ -12,9 +12,13 @@ from plansight.api.inputs import batchable
 from plansight.api.models import ModelLike, compile, parts_of
 from plansight.api.observations import list_labels, require_single
 from plansight.api.unified import respelt
-from plansight.compiler.model import Model, require_count
+from plansight.checks import (
+    require_count,
+    require_options,
+)
+from plansight.compiler.model import Model
 from plansight.compiler.tasks.model import HierarchicalModel
-from plansight.errors import InputError, suggest
+from plansight.errors import InputError
 from plansight.files import PathLike, blaming, protect
 from plansight.runtime.evidence.actions import require_observed
 from plansight.runtime.evidence.meaning import Reading
@@ -118,8 +122,7 @@ def sample(model: ModelLike, n: int | None = None, *, seed: int | None = None, *
     """
     import numpy as np
 
-    if seed is not None and not (isinstance(seed, int | np.integer) and seed >= 0):
-        raise InputError(f"seed must be a whole number of at least 0, not {seed!r}")
+    seed = None if seed is None else require_count("seed", seed, least=0)
     count = 1 if n is None else require_count("n", n)
     traces = _verb(compile(model), "sample", options)(count, np.random.default_rng(seed))
     return traces[0] if n is None else traces
@@ -194,8 +197,5 @@ def _verb(model: Any, name: str, options: Mapping[str, Any]) -> Callable[..., An
     given = {option: respelt(model, value, option) for option, value in options.items() if value is not None}
     if "seed" not in known:  # Nothing is drawn at random, so any seed is honoured.
         given.pop("seed", None)
-    for option in given:
-        if option not in known:
-            advice = f"; it has {', '.join(known) or 'none'}{suggest(option, known, 0.8)}"
-            raise InputError(f"for {kind}, {name} has no option '{option}'{advice}")
+    require_options(given, known, f"for {kind}, {name}")
     return lambda *arguments: function(model, *arguments, **given)

@@ -7,8 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from plansight.api.setting import OPTIONS, Setting
+from plansight.checks import (
+    require_options,
+)
 from plansight.compiler.model import Model
-from plansight.errors import InputError, suggest
+from plansight.errors import InputError
 from plansight.runtime.evidence import logs
 from plansight.runtime.evidence.meaning import Reading
 from plansight.runtime.evidence.observations import as_array
@@ -16,7 +19,7 @@ from plansight.runtime.evidence.spreadsheet import MISSING
 from plansight.runtime.live.estimate import Step
 from plansight.runtime.live.scene import Entries, Positions
 from plansight.runtime.motion.documents import brief, number
-from plansight.runtime.motion.tracks import WANTED, Track, find_columns, is_state, seconds
+from plansight.runtime.motion.tracks import WANTED, Track, is_state, seconds, track_columns
 
 ROW = re.compile(r"[\s\d\"]*[-+.\d,;\t]")  # How a row of a table begins, and no action does.
 
@@ -26,14 +29,11 @@ class Sight(NamedTuple):
     value: Any
 
 
-class Scene:
+class SceneFollowing:
     """Does for a scene what `streams.Reader` and `following.Following` do without one."""
 
     def __init__(self, model: Model | None, reading: Reading, kind: str | None, options: Mapping[str, Any]) -> None:
-        for name in options:
-            if name not in (known := ("scene", "observed", *OPTIONS)):
-                advice = suggest(name, known) or f"; it has {', '.join(known)}"
-                raise InputError(f"in a scene, live tracking has no option '{name}'{advice}")
+        require_options(options, ("scene", "observed", *OPTIONS), "in a scene, live tracking")
         if kind not in (None, "track", "actions") or reading.logits or reading.clip is not None:
             raise InputError("in a scene the frames are positions or actions, with no logits and no clip")
         if options.get("observed") == "whole":
@@ -71,7 +71,7 @@ class Scene:
         return self._position(list(frame), list(frame.values()))
 
     def _position(self, names: Sequence[Any], cells: Sequence[Any]) -> Sight | None:
-        walker, columns, scales = find_columns(names)
+        walker, columns, scales = track_columns(names)
         if any(str(cells[at]).strip().lower() in (*MISSING, "nan", "nat") for at in columns):
             return None
         *time, x, y = (number(seconds(cells[at]), f"'{names[at]}'", -1e20, 1e20) for at in columns)
@@ -99,15 +99,14 @@ def named_rows(lines: Iterable[tuple[int | None, Any]]) -> Iterator[tuple[int | 
                 continue
             if header or ROW.match(frame):
                 cells = [cell.replace(",", ".").replace("−", "-") for cell in cells]
-                frame = (
-                    dict(zip(header, cells + [""] * len(header), strict=False)) if header else _numbers(cells, frame)
-                )
+                padded = cells + [""] * len(header)
+                frame = dict(zip(header, padded, strict=False)) if header else _numbers(cells, frame)
         yield line, frame
 
 
 def _is_header(cells: list[str]) -> bool:
     try:
-        find_columns(cells)
+        track_columns(cells)
     except InputError:
         return not set(logs.COLUMNS).isdisjoint(map(str.lower, cells))
     return True

@@ -8,7 +8,11 @@ from plansight.api.minds import make_mind, place_prior
 from plansight.api.models import ModelLike, compile
 from plansight.api.observations import list_labels
 from plansight.arrays import Floats
-from plansight.compiler.model import Model, require_count
+from plansight.checks import (
+    require_choice,
+    require_count,
+)
+from plansight.compiler.model import Model
 from plansight.compiler.sentences.model import GrammarModel
 from plansight.errors import InputError
 from plansight.grammar.names import split_name
@@ -20,13 +24,12 @@ from plansight.runtime.motion.layout import as_layout
 from plansight.runtime.motion.likelihood import NOISE
 from plansight.runtime.motion.tracks import Track, read_tracks
 from plansight.runtime.recognition import Recognition
-from plansight.runtime.results import Record
+from plansight.runtime.results import Fit, Record
 
 if TYPE_CHECKING:
-    from plansight.runtime.goals.learning import Fit
     from plansight.runtime.mind.inference import Mind
-    from plansight.runtime.mind.reading import Reading
-    from plansight.runtime.mind.walking import Walking
+    from plansight.runtime.mind.reading import LogWatcher
+    from plansight.runtime.mind.walking import TrackWatcher
 
 OPTIONS = (
     *("intent", "belief", "goals", "prior", "depth", "weights", "beta"),
@@ -66,18 +69,17 @@ class Setting:
         if self.habits is not None and self.habits.places != self.layout.places:
             raise InputError("this prior was learned in a scene with other places")
         self.noise = number(getattr(prior, "noise", NOISE) if noise is None else noise, "noise", 1e-3, 10)
-        if method not in (None, *METHODS):
-            raise InputError(f"in a scene, method must be one of {', '.join(METHODS)}, not {method!r}")
+        require_choice("method", method or METHOD, METHODS, "in a scene")
         plain = self.model is None and "desires" not in self.layout.given and not options
         if method == METHOD and not plain:
             raise InputError(f"the method {METHOD} takes no model, desires, intent or belief")
-        if samples is not None and require_count("samples", samples) > MAX_SAMPLES:
-            raise InputError(f"samples must be at most {MAX_SAMPLES:,}")
+        if samples is not None:
+            require_count("samples", samples, most=MAX_SAMPLES)
         self.method = method or (METHOD if plain else None)
         self._drawing = samples, require_count("seed", seed or 0, 0)
         self._prior, self._options = prior, options
 
-    def walking(self, points: Floats) -> "Destinations | Walking":
+    def walking(self, points: Floats) -> "Destinations | TrackWatcher":
         """For a walker who is seen at these points."""
         if self.observed not in (None, "prefix"):
             raise InputError(f"observed={self.observed} is about a log of actions; a track may have gaps as it is")
@@ -88,16 +90,16 @@ class Setting:
         prior = place_prior(self.layout, None if self.habits else self._prior)
         return Destinations(self.layout, points, prior, self.noise, self.habits)
 
-    def watcher(self, points: Floats) -> "Walking":
-        from plansight.runtime.mind.walking import Walking
+    def watcher(self, points: Floats) -> "TrackWatcher":
+        from plansight.runtime.mind.walking import TrackWatcher
 
-        return Walking(*self._strategy(points), self.noise)
+        return TrackWatcher(*self._strategy(points), self.noise)
 
-    def reading(self) -> "Reading":
-        from plansight.runtime.mind.reading import Reading
+    def reading(self) -> "LogWatcher":
+        from plansight.runtime.mind.reading import LogWatcher
 
         start = self.layout.start
-        return Reading(*self._strategy(None if start is None else start[None]), self.observed)
+        return LogWatcher(*self._strategy(None if start is None else start[None]), self.observed)
 
     def action(self, words: tuple[str, ...]) -> tuple[str, ...]:
         """An entry of a log, as plans spell it. One that is misspelt is refused."""
@@ -143,9 +145,8 @@ class Setting:
         return self._mind.strategy(points, None if self.method == METHOD else self.method, *self._drawing)
 
 
-def fit(model: Model | None, traces: Any, *, scene: Any, labels: Any = None, **options: Any) -> "Fit":
+def fit(model: Model | None, traces: Any, *, scene: Any, labels: Any = None, **options: Any) -> Fit:
     """A trace is a track, or a record with a `track` and its `intent`. Pass the result to `recognize` as `**fitted`."""
-    from plansight.runtime.goals.learning import Fit
     from plansight.runtime.mind.inference import intent_key
 
     if isinstance(traces, list | tuple) and not traces:

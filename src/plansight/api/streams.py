@@ -20,6 +20,7 @@ from plansight.runtime.evidence.meaning import Interpreter, Reading
 from plansight.runtime.evidence.observations import Table, as_array
 from plansight.runtime.evidence.records import WRAPPERS
 from plansight.runtime.evidence.states import StateEvidence
+from plansight.runtime.numeric import sigmoid
 
 if TYPE_CHECKING:
     from plansight.runtime.vision.perception import Vision
@@ -78,7 +79,7 @@ class Reader:
         if isinstance(known, StateEvidence):
             return StateEvidence(values, known.n_states, known.states, logits, self.reading.clip, known.twins)
         row = np.full(len(self._used), np.nan)
-        row[known] = np.exp(-np.logaddexp(0, -values[0])) if logits else values[0]
+        row[known] = sigmoid(values[0]) if logits else values[0]
         return self._atoms(row)
 
     def _listed(self, names: Any) -> Floats | None:
@@ -144,9 +145,8 @@ class Reader:
             self._sample.append(row)
             atoms = np.flatnonzero(self._used)
             table = Table(np.array(self._sample)[:, atoms], [self._names[atom] for atom in atoms], partial=True)
-            found = Interpreter(self.model, replace(self.reading, labels=None, kind="atoms", logits=False)).unlisted(
-                table
-            )
+            reading = replace(self.reading, labels=None, kind="atoms", logits=False)
+            found = Interpreter(self.model, reading).unlisted(table)
             assert isinstance(found, AtomEvidence)
             self._like = like = found
         values = row[None, like.atoms]

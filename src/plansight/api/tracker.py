@@ -10,7 +10,7 @@ from plansight.api.models import ModelLike, compile
 from plansight.api.observations import list_labels
 from plansight.api.streams import Reader
 from plansight.api.unified import respelt
-from plansight.compiler.model import require_count
+from plansight.checks import require_count
 from plansight.errors import InputError, LimitError, UnexplainedError
 from plansight.files import PathLike
 from plansight.runtime.evidence.meaning import Reading
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from plansight.runtime.vision.perception import Vision
 
 MAX_LAG = 10_000
-FIRST = r"^((frame|entry|row) 0(?=[,: ]))?"
+FIRST = r"^((frame|entry|row) 0(?=[,: ]))?"  # How a reader, given one frame, may name it in an error.
 REPLAYED = 256  # Of the empty frames before the first that shows what kind of stream this is.
 
 
@@ -85,9 +85,9 @@ class Tracker:
         self._reading, self._vision = Reading(list_labels(labels), None if in_scene else kind, logits, clip), vision
         given = {name: value for name, value in {"goals": goals, **options}.items() if value is not None}
         if self.model is None or in_scene:
-            from plansight.api.scene_streams import Scene
+            from plansight.api.scene_streams import SceneFollowing
 
-            self._following: Following | Scene = Scene(self.model, self._reading, kind, given)
+            self._following: Following | SceneFollowing = SceneFollowing(self.model, self._reading, kind, given)
         else:
             self._reading = with_errors(self._reading, errors, self.model, [])
             self._following = Following(self.model, self.lag, bool(recover), clip == 0, given)

@@ -6,7 +6,10 @@ from numbers import Real
 from pathlib import Path
 
 from plansight.api.models import ModelLike, compile
-from plansight.compiler.model import require_count
+from plansight.checks import (
+    require_choice,
+    require_count,
+)
 from plansight.domains.training.examples import stored_model
 from plansight.domains.training.heads import HEADS
 from plansight.errors import InputError
@@ -39,8 +42,7 @@ def train(
     pictures, `outputs` and `steps`; and the `output`, `head`, `device` and `seconds`.
     """
     started = time.perf_counter()
-    if head not in HEADS:
-        raise InputError(f"the head must be {' or '.join(HEADS)}, not '{head}'")
+    require_choice("head", head, HEADS)
     if not isinstance(scale, Real) or not 0 < float(scale) <= 16:
         raise InputError(f"scale must be above 0 and at most 16, not {scale!r}")
     if Path(output).suffix.lower() != ".onnx":

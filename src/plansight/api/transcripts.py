@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from plansight.api.models import ModelLike, compile
-from plansight.compiler.model import require_count
+from plansight.checks import require_count
 from plansight.compiler.sentences import induction
 from plansight.compiler.sentences.model import GrammarModel, compile_grammar
 from plansight.errors import InputError, counted

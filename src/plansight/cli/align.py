@@ -58,7 +58,7 @@ def describe(trace: "Trace", ranked: Iterable["Trace"]) -> Iterator[str]:
             how = f"{'a jump to' if start else 'starting in'} {' '.join(sorted(segment.state)) or 'the empty state'}"
         else:
             how = " ".join(actions)
-        frames = f"{start}-{end - 1}" if end - start > 1 else start
+        frames = output.span(start, end)
         index = "" if segment.index is None else segment.index
         yield f"{frames:>13}  {index:>7}  {math.fsum(trace.confidence[start:end]) / (end - start):>10.2f}  {how}"
     done = counted(sum(len(gap or ()) for gap in trace.actions), "action")

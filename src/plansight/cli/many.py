@@ -98,11 +98,8 @@ def _reasons(done: "Batch") -> Iterator[str]:
         failed.setdefault(failure.error.removeprefix(f"{failure.input}: "), []).append(failure.input)
     for reason, names in failed.items():
         others = f" and {len(names) - SHOWN:,} more" if len(names) > SHOWN else ""
-        yield (
-            reason
-            if len(names) == 1 and reason.startswith(names[0])
-            else f"{', '.join(names[:SHOWN])}{others}: {reason}"
-        )
+        is_named = len(names) == 1 and reason.startswith(names[0])
+        yield reason if is_named else f"{', '.join(names[:SHOWN])}{others}: {reason}"
 
 
 def batched(command: Callable[..., None]) -> Callable[..., None]:

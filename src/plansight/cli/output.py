@@ -30,6 +30,17 @@ def say_each(found: Any, describe: Callable[[Any], Iterable[str]]) -> None:
         say_lines([f"Sequence {number}", *describe(each), ""])
 
 
+def say_json_each(found: Any, plural: str, **more: Any) -> None:
+    """A result, or a list of them for several sequences, under the key `plural`."""
+    whole = {plural: [each.to_dict() for each in found]} if isinstance(found, list) else found.to_dict()
+    say_json(whole | more)
+
+
+def span(start: int, end: int) -> str:
+    """Frames as people count them, with the last included."""
+    return f"{start}-{end - 1}" if end - start > 1 else str(start)
+
+
 def note(text: str) -> None:
     click.echo(text.translate(_PRINTABLE), err=True)
 

@@ -47,17 +47,15 @@ def command(obs: str | many.Inputs, truth: str | None, as_json: bool, **given: A
         truths = {} if truth is None else _truths(truth, obs.listed)
         done = obs.run("parse", given, keys=["frame_labels"] if truth else [], read=[truth])
         paired = [truths[name] for name in dict.fromkeys(each.input for each in done.results)] if truths else []
-        scores = _scores(
-            [each.frame_labels for each in done.results] if truths else [], paired or None, given["background"]
-        )
+        predicted = [each.frame_labels for each in done.results] if truths else []
+        scores = _scores(predicted, paired or None, given["background"])
         obs.show(done, describe, as_json, **scores)
     else:
         with follow.as_file(obs) as path:
             found = parse(options.compiled(given), path, **given)
         scores = _scores(found, truth, given["background"])
         if as_json:
-            whole = {"parses": [each.to_dict() for each in found]} if isinstance(found, list) else found.to_dict()
-            output.say_json(whole | scores)
+            output.say_json_each(found, "parses", **scores)
         else:
             output.say_each(found, describe)
     if scores and not as_json:
@@ -84,7 +82,7 @@ def _scores(found: Any, truth: Any, background: str | None) -> dict[str, Any]:
 def describe(found: "Parse") -> Iterator[str]:
     yield f"{'frames':>13}  label"
     for part in found.segments:
-        yield f"{f'{part.start}-{part.end - 1}' if part.end - part.start > 1 else part.start:>13}  {part.label}"
+        yield f"{output.span(part.start, part.end):>13}  {part.label}"
     intents = [(" ".join(entry.intent), entry.probability) for entry in found.intents]
     for title, ranked in ("intent", intents), ("next", [(e.action, e.probability) for e in found.next_actions]):
         if likely := [f"{name} ({probability:.2f})" for name, probability in ranked[:5] if probability >= 0.005]:

@@ -76,9 +76,7 @@ def command(obs: str | many.Inputs | None, as_json: bool, **given: Any) -> None:
     else:
         found = recognize(options.compiled(given), obs, **given)
     if as_json:
-        return output.say_json(
-            {"recognitions": [each.to_dict() for each in found]} if isinstance(found, list) else found.to_dict()
-        )
+        return output.say_json_each(found, "recognitions")
     output.say_each(found, describe)
 
 

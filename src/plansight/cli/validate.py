@@ -16,7 +16,7 @@ from plansight.files import protect
 @options.as_json
 def command(plan: str, plan_out: str | None, as_json: bool, **given: Any) -> None:
     """Check that a plan reaches the goal, and for HDDL that it carries out the initial tasks."""
-    from plansight.api.models import validate
+    from plansight.api.validation import validate
 
     protect([*given["model"], plan], plan_out)
     verdict = validate(options.compiled(given), plan, plan_out=plan_out)

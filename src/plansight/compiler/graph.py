@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from plansight.arrays import Flags, Floats, Ints, Words, frozen
+from plansight.arrays import Flags, Floats, Ints, Words, frozen, owners
 from plansight.compiler import _search
 from plansight.compiler.search import Transitions, empty_slots
 from plansight.errors import InputError
@@ -62,7 +62,7 @@ class Graph:
     @property
     def sources(self) -> Ints:
         """The state that each transition leaves."""
-        return np.repeat(np.arange(self.n_states, dtype=np.int32), np.diff(self.offsets))
+        return owners(self.offsets)
 
     @cached_property
     def actions(self) -> Ints:
@@ -107,6 +107,12 @@ class Graph:
     def atoms(self, state: int) -> frozenset[str]:
         """The true atoms of a state."""
         return self.model.true_atoms(self.states[self._number(state)])
+
+    def atoms_of_each(self, states: Ints | list[int]) -> list[frozenset[str]]:
+        """`atoms` of many states, each of which is named once however often it comes."""
+        distinct, places = np.unique(states, return_inverse=True)
+        named = self.model.named_states(self.states[distinct])
+        return [named[place] for place in places.tolist()]
 
     def index(self, atoms: str | Iterable[str]) -> int:
         """The number of the state with exactly these true atoms. Static and derived ones may be listed too."""

@@ -5,7 +5,7 @@ A check may also raise, where a field is not even of the right kind.
 
 import numpy as np
 
-from plansight.arrays import Array, Ints
+from plansight.arrays import Array, Ints, owners
 from plansight.compiler import _integrity
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model, Origin
@@ -13,7 +13,7 @@ from plansight.compiler.names import NameTable
 from plansight.compiler.sentences.model import GrammarModel
 from plansight.compiler.tables import ALWAYS, Tables
 from plansight.compiler.tasks.graph import TaskGraph
-from plansight.compiler.tasks.hierarchy import HIDDEN, SEQUENCE, UNORDERED, owners
+from plansight.compiler.tasks.hierarchy import HIDDEN, SEQUENCE, UNORDERED
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.grammar.names import split_name
 from plansight.grammar.weights import MAX_WEIGHT

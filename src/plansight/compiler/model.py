@@ -10,6 +10,9 @@ import numpy as np
 
 from plansight import limits
 from plansight.arrays import Array, Ints, Words
+from plansight.checks import (
+    require_count,
+)
 from plansight.compiler import bits
 from plansight.compiler._counting import has_more_states
 from plansight.compiler._successors import Successors
@@ -20,7 +23,7 @@ from plansight.compiler.search import WORTH_LISTING, enumerate_states, too_many_
 from plansight.errors import InputError, LimitError, counted, suggest
 from plansight.files import PathLike
 from plansight.grammar.lifted import EQUALS, Problem
-from plansight.grammar.names import split_name, split_names
+from plansight.grammar.names import list_names, split_name
 from plansight.grammar.pddl import read_pddl
 from plansight.grammar.sexpr import Source
 
@@ -218,7 +221,7 @@ class Model:
     def pack(self, atoms: str | Iterable[str]) -> Words | None:
         """The packed state with these true atoms; None if one of them can never be true."""
         numbers = []
-        for name in split_names(atoms) if isinstance(atoms, str) else atoms if isinstance(atoms, Iterable) else [atoms]:
+        for name in list_names(atoms):
             if not isinstance(name, str):
                 raise InputError(f"a state is a list of atoms such as '(on a b)', and {name!r} is not one")
             if name not in self._known:
@@ -238,6 +241,10 @@ class Model:
         rows, atoms = np.nonzero(bits.unpack(states, self.n_atoms))
         names, ends = self._atom_names[atoms].tolist(), np.searchsorted(rows, np.arange(len(states) + 1)).tolist()
         return [frozenset(names[start:end]) for start, end in pairwise(ends)]
+
+    def name(self, symbol: int) -> str:
+        """An action's, as results show it."""
+        return self.actions[symbol]
 
     def as_written(self, names: NameTable) -> NameTable:
         """`atoms` or `actions` in the user's letter case, for files that other tools read."""
@@ -261,9 +268,3 @@ class Model:
     @cached_property
     def _known(self) -> dict[str, int | None]:
         return {}
-
-
-def require_count(option: str, value: int, least: int = 1) -> int:
-    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
-        raise InputError(f"{option} must be a whole number of at least {least}, not {value!r}")
-    return int(value)

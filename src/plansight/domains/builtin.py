@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from importlib.resources import files
 from typing import NamedTuple
 
-from plansight.compiler.model import require_count
+from plansight.checks import require_count
 from plansight.domains import problems
 from plansight.errors import InputError, LimitError
 from plansight.grammar.sexpr import Source

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from plansight import limits
-from plansight.compiler.model import Model, require_count
+from plansight.checks import require_count
+from plansight.compiler.model import Model
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.domains.parts import make_parts
 from plansight.domains.pictures import png

@@ -9,7 +9,7 @@ from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
 
-from plansight.compiler.model import require_count
+from plansight.checks import require_count
 from plansight.domains.dataset import METADATA, MODEL
 from plansight.domains.pictures.sprites import SPLITS
 from plansight.errors import InputError

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from typing import Any
 
 _SEPARATORS = str.maketrans("(),", "   ")
 _IN_LIST = re.compile(r"\([^()]*\)|[^\s(),;|&]+(?:\([^()]*\))?")
@@ -30,6 +31,16 @@ def split_names(text: str) -> list[str]:
     if "(" not in text:
         return [name.strip() for name in re.split(r"[;|&]", text) if name.strip()]
     return _IN_LIST.findall(re.sub(r"^\s*\(and\s*(\(.*\))\s*\)\s*$", r"\1", text, flags=re.IGNORECASE | re.DOTALL))
+
+
+def list_names(given: Any) -> Iterable[Any]:
+    """From a string that lists them, or a list. Anything else stands for one name, for the caller to refuse."""
+    return split_names(given) if isinstance(given, str) else given if isinstance(given, Iterable) else [given]
+
+
+def as_text(name: object) -> str:
+    """A name may be given as its words: `("on", "a", "b")`."""
+    return " ".join(map(str, name)) if isinstance(name, tuple | list) else str(name)
 
 
 class Unique:

@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from plansight.arrays import Floats, frozen
 from plansight.runtime.results import FrozenList, Record, Result
+
+if TYPE_CHECKING:
+    from plansight.compiler.model import Model
 
 NEGLIGIBLE = 1e-9  # Next actions less likely than this are not listed.
 PARTS = ("observed", "next_actions", "history", "surprise", "anomalies", "tree", "beliefs", "help")
@@ -98,12 +101,17 @@ class Recognition(Result):
 
     def _ranked(self, probabilities: Floats) -> list[Record]:
         values, indices = probabilities.tolist(), self._indices
-        return FrozenList(
-            Record(
-                intent=self._names[at], probability=values[at], **({} if indices is None else {"index": indices[at]})
-            )
-            for at in _order(probabilities)
-        )
+
+        def entry(at: int) -> Record:
+            index = {} if indices is None else {"index": indices[at]}
+            return Record(intent=self._names[at], probability=values[at], **index)
+
+        return FrozenList(map(entry, _order(probabilities)))
+
+
+def named_actions(model: "Model", chances: Floats) -> dict[str, float]:
+    """`next_actions` as a recognition is given it, from each action's probability."""
+    return {model.name(action): float(chances[action]) for action in np.flatnonzero(chances > NEGLIGIBLE).tolist()}
 
 
 def _order(probabilities: Floats) -> list[int]:

@@ -70,3 +70,14 @@ class Result(Shown):
     def to_dict(self) -> dict[str, Any]:
         """The object that the command prints with --json."""
         return {key: plain(getattr(self, key)) for key in self.KEYS}
+
+
+class Fit(Record):
+    """Options for `recognize` and `sample`: pass it as `**fitted`. `log_likelihood` is an attribute only."""
+
+    def __init__(self, options: dict[str, Any], log_likelihood: float | None = None) -> None:
+        super().__init__(options)
+        vars(self)["log_likelihood"] = log_likelihood
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (dict(self), self.log_likelihood)

@@ -1,6 +1,5 @@
 """Deciding where items are done."""
 
-import os
 import threading
 import time
 from collections import deque
@@ -9,8 +8,9 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from plansight.compiler.model import require_count
+from plansight.checks import require_count
 from plansight.errors import InputError
+from plansight.runtime.threads import cores
 from plansight.workers.outcomes import Outcome, Work, attempt
 
 if TYPE_CHECKING:
@@ -49,16 +49,15 @@ class Workers:
     def _outcomes(self, work: Work, todo: deque[tuple[int, Any]], wary: bool) -> Generator[tuple[int, Outcome]]:
         if not todo:
             return
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         pool: Pool | None = None
         if self.far:
             from plansight.workers.cluster import Cluster
 
             pool = Cluster(work, todo, self.scheduler, self.jobs)
         elif self.jobs != 1 and (self.jobs or wary):
-            pool = _processes(work, todo, self.jobs or cores, optional=self.jobs is None)
-        elif self.jobs is None and cores > 1 and len(todo) > 1:
-            pool = yield from _here_at_first(work, todo, cores)
+            pool = _processes(work, todo, self.jobs or cores(), optional=self.jobs is None)
+        elif self.jobs is None and cores() > 1 and len(todo) > 1:
+            pool = yield from _here_at_first(work, todo)
         if pool:
             with closing(pool):
                 yield from pool.outcomes()
@@ -77,9 +76,7 @@ def _processes(work: Work, todo: deque[tuple[int, Any]], jobs: int, optional: bo
     return None
 
 
-def _here_at_first(
-    work: Work, todo: deque[tuple[int, Any]], cores: int
-) -> Generator[tuple[int, Outcome], None, "Pool | None"]:
+def _here_at_first(work: Work, todo: deque[tuple[int, Any]]) -> Generator[tuple[int, Outcome], None, "Pool | None"]:
     """Do items here, until a thread has seen that much is left and set workers to it. It can, since kernels release
     the GIL. So a small batch never waits for workers, and a batch of a few long items does not wait for its first."""
     total, started, stop, pools = len(todo), time.monotonic(), threading.Event(), list["Pool"]()
@@ -87,7 +84,7 @@ def _here_at_first(
     def watch() -> None:
         while not stop.wait(GLANCE):
             if len(todo) * (time.monotonic() - started) > WORTH_WORKERS * max(0.5, total - len(todo) - 1):
-                if pool := _processes(work, todo, cores, optional=True):
+                if pool := _processes(work, todo, cores(), optional=True):
                     with suppress(OSError):  # No process can be started.
                         pool.start()
                         pools.append(pool)

@@ -27,9 +27,8 @@ def write_report(found: Parse, scores: Scores, path: PathLike, title: str) -> No
     shown = list(dict.fromkeys([*parsed.tolist(), *rivals]))[:MAX_ROWS]
     colours = np.full((len(numbers), 3), OTHER, float)
     for place, column in enumerate(shown[: len(set(parsed.tolist()))]):
-        colours[column] = np.multiply(
-            colorsys.hls_to_rgb((0.6 + place * 0.382) % 1, (0.42, 0.6)[place // 8 % 2], 0.7), 255
-        )
+        hue = (0.6 + place * 0.382) % 1  # Steps of the golden angle keep neighbours apart.
+        colours[column] = np.multiply(colorsys.hls_to_rgb(hue, (0.42, 0.6)[place // 8 % 2], 0.7), 255)
     heat = 255 + chances.T[shown, :, None] * (colours[shown, None] * 0.8 - 255)
     values: dict[str, Any] = {
         "heat": _picture(heat),

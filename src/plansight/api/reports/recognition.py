@@ -64,9 +64,8 @@ def _with_past_leaders(entries: list[Any], posteriors: Floats, history: list[Any
     known = {tuple(entry.intent) for entry in entries}
     gone = [intent for intent in dict.fromkeys(tuple(step[0].intent) for step in history) if intent not in known]
     chances = [{tuple(entry.intent): entry.probability for entry in step} for step in history]
-    columns = np.array([[step.get(intent, 0.0) for intent in gone] for step in chances]).reshape(
-        len(history), len(gone)
-    )
+    rows = [[step.get(intent, 0.0) for intent in gone] for step in chances]
+    columns = np.array(rows).reshape(len(history), len(gone))
     return entries + [Record(intent=intent, probability=0.0) for intent in gone], np.hstack([posteriors, columns])
 
 

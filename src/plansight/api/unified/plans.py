@@ -12,6 +12,7 @@ from plansight.api import models
 from plansight.api.unified.decompositions import Binder, Part, Tree, read_tree, write_tree
 from plansight.api.unified.links import Link, compile_reading, link_of, names_of, source_of
 from plansight.api.unified.spelling import instances_of, plan_in, words_of
+from plansight.api.validation import steps_of
 from plansight.compiler.model import Model
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import InputError
@@ -77,7 +78,7 @@ def convert(model: Any, plan: Any) -> Any:
 def _steps(plan: Any) -> tuple[list[Step], ipc.Written | None]:
     is_file = isinstance(plan, str | os.PathLike)
     if not isinstance(text := read_text(plan) if is_file else getattr(plan, "decomposition", None), str):
-        return models.steps_of(plan), None
+        return steps_of(plan), None
     place = str(plan) if is_file else "the plan"
     written = ipc.parse_ipc(text, place)
     return written.steps if written else plan_file.parse_plan(text, place), written

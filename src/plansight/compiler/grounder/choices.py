@@ -6,13 +6,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from plansight.arrays import Array, Floats, Ints
+from plansight.arrays import Array, Floats, Ints, offsets_of, take_rows
 from plansight.compiler.grounder._instances import Instances
 from plansight.compiler.grounder.methods import Bound, Reach
 from plansight.compiler.grounder.splitting import Component, components, is_static
 from plansight.compiler.names import NameTable, number_names
 from plansight.compiler.tables import NEVER
-from plansight.compiler.tasks.hierarchy import HIDDEN, SEQUENCE, UNORDERED, Hierarchy, offsets_of, take_rows
+from plansight.compiler.tasks.hierarchy import HIDDEN, SEQUENCE, UNORDERED, Hierarchy
 from plansight.grammar.lifted import ROOT, Method, Variable, free_variables, join
 
 
@@ -146,9 +146,8 @@ class Choices:
         rules = places.argsort(kind="stable").astype(np.int32)[: counts.sum()]  # Less those that have no choice.
         factor_offsets, factors = take_rows(offsets_of(self._take("factor_sizes")), self._take("factors"), choices)
         subtask_offsets, subtasks = take_rows(offsets_of(self._take("widths")), self._take("subtasks"), rules)
-        pairs = np.array([p for shape in self.shapes for p in sorted(shape, key=lambda p: p[1])], np.int32).reshape(
-            -1, 2
-        )
+        orderings = [pair for shape in self.shapes for pair in sorted(shape, key=lambda pair: pair[1])]
+        pairs = np.array(orderings, np.int32).reshape(-1, 2)
         return Hierarchy(
             choice_offsets=offsets_of(np.bincount(tasks, minlength=self.n_tasks).astype(np.int32)),
             choice_methods=self._take("methods")[choices],

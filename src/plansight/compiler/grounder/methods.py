@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Flags, Ints
+from plansight.arrays import Flags, Ints, offsets_of
 from plansight.compiler.grounder._instances import Instances
 from plansight.compiler.grounder._pruning import prune
 from plansight.compiler.grounder.needs import Needs
 from plansight.compiler.grounder.program import Program
 from plansight.compiler.grounder.splitting import connected, split
 from plansight.compiler.tables import NEVER
-from plansight.compiler.tasks.hierarchy import offsets_of
 from plansight.errors import LimitError
 from plansight.grammar.lifted import (
     ROOT,

@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Array, Floats, Ints
+from plansight.arrays import Array, Floats, Ints, offsets_of
 from plansight.compiler.sentences._agenda import closures
 from plansight.compiler.sentences.rules import Rules
-from plansight.compiler.tasks.hierarchy import offsets_of
 from plansight.grammar.components import components
 
 MAX_POINTS, MAX_ARCS = 50_000, 2_000_000  # Past these, an Earley chart serves better.

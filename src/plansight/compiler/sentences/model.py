@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from plansight.arrays import Ints
+from plansight.arrays import Ints, offsets_of
 from plansight.compiler.grounder.grounding import Ground
 from plansight.compiler.model import Origin
 from plansight.compiler.names import NameTable
 from plansight.compiler.tables import ALWAYS, Tables
-from plansight.compiler.tasks.hierarchy import HIDDEN, Hierarchy, offsets_of
+from plansight.compiler.tasks.hierarchy import HIDDEN, Hierarchy
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.files import PathLike, write_atomically
 from plansight.grammar.cfg import Grammar, Rule, Symbol, format_grammar

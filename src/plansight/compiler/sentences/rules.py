@@ -4,9 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from plansight.arrays import Array, Floats, Ints
+from plansight.arrays import Array, Floats, Ints, owners
 from plansight.caching import remembered
-from plansight.compiler.tasks.hierarchy import SEQUENCE, owners
+from plansight.compiler.tasks.hierarchy import SEQUENCE
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import InputError
 

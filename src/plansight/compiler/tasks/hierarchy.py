@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Floats, Ints
+from plansight.arrays import Floats, Ints, owners
 
 HIDDEN = -1  # The method of a hidden task's choice.
 SEQUENCE = 0  # The shape whose subtasks are totally ordered.
@@ -63,23 +63,3 @@ class Hierarchy(NamedTuple):
             return [(place - 1, place) for place in range(1, len(self.subtasks_of(rule)))]
         pairs = slice(self.shape_offsets[shape], self.shape_offsets[shape + 1])
         return list(zip(self.earlier[pairs].tolist(), self.later[pairs].tolist(), strict=True))
-
-
-def owners(offsets: Ints) -> Ints:
-    """The row that each item belongs to."""
-    return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
-
-
-def offsets_of(sizes: Ints | list[int]) -> Ints:
-    offsets = np.zeros(len(sizes) + 1, np.int32)
-    np.cumsum(sizes, out=offsets[1:])
-    return offsets
-
-
-def take_rows(offsets: Ints, items: Ints, rows: Ints) -> tuple[Ints, Ints]:
-    """The offsets and the items of some rows, in the order given."""
-    sizes = np.diff(offsets)[rows]
-    taken = offsets_of(sizes)
-    places = np.repeat(offsets[rows] - taken[:-1], sizes)
-    places += np.arange(len(places), dtype=np.int32)
-    return taken, items[places]

@@ -10,19 +10,20 @@ import numpy as np
 from PIL import Image
 
 from plansight.arrays import Array, Floats
-from plansight.compiler.model import require_count
+from plansight.checks import (
+    require_count,
+)
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.domains.office import room
 from plansight.domains.office.renderer import Picture, body
 from plansight.domains.office.walker import Floor, Walker
 from plansight.domains.parts import make_parts
-from plansight.errors import InputError
 from plansight.files import PathLike, draft_folder
 from plansight.grammar.names import split_name
 from plansight.runtime.depth.camera import read_camera
 from plansight.runtime.mind.facts import read_facts
 from plansight.runtime.mind.inference import Mind
-from plansight.runtime.mind.intents import Grammar
+from plansight.runtime.mind.intents import TaskFollowing
 from plansight.runtime.mind.staging import SECONDS
 from plansight.runtime.mind.worlds import initial_atoms
 from plansight.runtime.motion.layout import Layout
@@ -59,7 +60,7 @@ class Office:
         """The actor's belief, and all that it does."""
         layout = Layout(self.scene | {"map": None, "facts": {"(full mug)": full}})
         belief = [f"(on mug {'desk' if stale else 'shelf'})", "(full mug)" if full else "(not (full mug))"]
-        wants = Grammar(layout, read_facts(layout, belief, initial_atoms(self.model)), self.model, 1)
+        wants = TaskFollowing(layout, read_facts(layout, belief, initial_atoms(self.model)), self.model, 1)
         return belief, list(Mind(layout, lambda _: wants, intent).plan(layout.start))
 
     def draw(self, rng: np.random.Generator) -> Episode:
@@ -110,8 +111,7 @@ def write_videos(
     model: Any, out: PathLike, traces: int, pixels: int | None, seed: int, workers: Workers, overwrite: bool
 ) -> int:
     """Returns the number of frames. docs/motion.md describes the files."""
-    if require_count("pixels", pixels or WIDTH, 64) > 4096:
-        raise InputError("pixels must be at most 4,096")
+    require_count("pixels", pixels or WIDTH, 64, 4096)
     office, numbers = Office(model, pixels or WIDTH), range(require_count("traces", traces))
     make, key = partial(_write_video, office, require_count("seed", seed, 0)), of_job(model, pixels, seed, traces)
     with draft_folder(out, ENTRIES, overwrite) as draft:

@@ -4,6 +4,8 @@ It slides down a field of grid distances in which walking near furniture costs m
 and speed wander, so it takes wide, smooth and uneven ways that no shortest path would.
 """
 
+import math
+
 import numpy as np
 from scipy import ndimage
 from scipy.sparse import csr_array
@@ -59,9 +61,9 @@ class Walker:
         """To the spot, or until it is `short` metres from there."""
         cell, tick, frames = self.floor.stand(spot + self.rng.normal(0, 0.08, 2)), 1 / self.fps / TICKS, list[Floats]()
         goal, kept = self.floor.centre(cell), np.exp(-tick / WANDER_SECONDS)
-        while (left := float(np.hypot(*(goal - self.position)))) > max(0.12, short) and len(
-            frames
-        ) < MAX_SECONDS * self.fps:
+        for _ in range(math.ceil(MAX_SECONDS * self.fps)):
+            if (left := float(np.hypot(*(goal - self.position)))) <= max(0.12, short):
+                break
             for _ in range(TICKS):
                 self.stray = kept * self.stray + WANDER * np.sqrt(1 - kept**2) * self.rng.normal()
                 (x, y), cos, sin = self.floor.downhill(cell, self.position), np.cos(self.stray), np.sin(self.stray)

@@ -5,13 +5,16 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from numbers import Real
 from random import Random
 
 import numpy as np
 from PIL import Image, ImageFilter
 
-from plansight.compiler.model import Model, require_count
+from plansight.checks import (
+    require_count,
+    require_number,
+)
+from plansight.compiler.model import Model
 from plansight.domains import builtin
 from plansight.domains.pictures.generic import generic
 from plansight.domains.pictures.renderers import RENDERERS
@@ -49,8 +52,7 @@ class Style:
         if not isinstance(self.renderer, str | None) and not callable(self.renderer):
             raise InputError(f"a renderer is a function or its name, not {self.renderer!r}")
         for name, highest in ("occlusion", 1), ("blur", 100), ("lighting", 1), ("noise", 1):
-            if not isinstance(value := getattr(self, name), Real) or not 0 <= float(value) <= highest:
-                raise InputError(f"{name} must be a number from 0 to {highest}, not {value!r}")
+            require_number(name, getattr(self, name), highest)
 
 
 def find_renderer(model: Model, choice: Renderer | str | None) -> Renderer | None:
@@ -147,7 +149,6 @@ def _exposed(image: Image.Image, style: Style, random: Random) -> Image.Image:
         slope = random.random() * (math.cos(angle) * ramp[:, None, None] + math.sin(angle) * ramp[:, None])
         values *= 1 + style.lighting * (random.uniform(-0.6, 0.6) + 0.55 * slope)
     if style.noise:
-        values += (
-            255 * style.noise * np.random.default_rng(random.getrandbits(64)).standard_normal(values.shape, np.float32)
-        )
+        grain = np.random.default_rng(random.getrandbits(64)).standard_normal(values.shape, np.float32)
+        values += 255 * style.noise * grain
     return Image.fromarray(np.clip(values + 0.5, 0, 255).astype(np.uint8))

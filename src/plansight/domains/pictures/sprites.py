@@ -12,8 +12,8 @@ from PIL import Image, ImageDraw
 
 from plansight.domains.pictures import fashion
 from plansight.errors import InputError
-from plansight.files import PathLike, natural
-from plansight.runtime.vision.frames import image_files, open_image
+from plansight.files import PathLike
+from plansight.runtime.vision.frames import image_files, open_image, subfolders
 
 SPLITS = ("train", "validation", "test")
 ROBOT = -1  # The class that is drawn whatever the sprites are.
@@ -59,15 +59,8 @@ class Drawn(Sprites):
         return _tile(image, size)
 
 
-_SHAPES = (
-    (24, 1.0),
-    (4, 1.0),
-    (3, 1.0),
-    (10, 0.55),
-    (6, 1.0),
-    (8, 0.5),
-    (5, 1.0),
-)  # Corners, and every second's radius.
+# Corners, and every second's radius.
+_SHAPES = ((24, 1.0), (4, 1.0), (3, 1.0), (10, 0.55), (6, 1.0), (8, 0.5), (5, 1.0))
 
 
 def _draw_robot(pen: ImageDraw.ImageDraw, side: int, rng: random.Random) -> None:
@@ -117,9 +110,7 @@ class Folder(Sprites):
 
     def __init__(self, folder: Path) -> None:
         self.classes: list[dict[str, list[Path]]] = []
-        for inner in sorted(
-            (path for path in folder.iterdir() if path.is_dir() and not path.name.startswith((".", "__"))), key=natural
-        ):
+        for inner in subfolders(folder):
             files = image_files(inner)
             if len(files) < len(SPLITS):
                 raise InputError("a class needs at least 3 images, so that the splits can have their own", str(inner))

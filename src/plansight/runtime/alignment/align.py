@@ -1,17 +1,15 @@
 """Aligning sequences of evidence on a state graph."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
-from numbers import Real
 
 import numpy as np
 
+from plansight.checks import require_choice, require_count
 from plansight.compiler.graph import Graph
-from plansight.compiler.model import require_count
-from plansight.errors import InputError, PlansightError, require_choice, warn
+from plansight.errors import PlansightError, warn
 from plansight.runtime.alignment import doubts, posterior
 from plansight.runtime.alignment.fitting import Given, fit
 from plansight.runtime.alignment.graph_trace import GraphTrace
@@ -20,6 +18,7 @@ from plansight.runtime.alignment.trellis import LANES, Task
 from plansight.runtime.alignment.viterbi import viterbi
 from plansight.runtime.behaviour.chain import Chain, random_walker
 from plansight.runtime.evidence.base import Evidence
+from plansight.runtime.threads import map_on_threads
 
 METHODS = ("viterbi", "posterior", "greedy", "beam")
 SMALL_GRAPH = 512  # Below this, float64 costs next to nothing.
@@ -35,14 +34,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         require_choice("method", self.method, METHODS)
-        for name, value in self.given._asdict().items():
-            if value is None:
-                continue
-            if not isinstance(value, Real) or not (
-                0 < float(value) < 1e6 if name == "weight" else 0 <= float(value) <= 1
-            ):
-                allowed = "a positive number" if name == "weight" else "a probability from 0 to 1"
-                raise InputError(f"{name} must be {allowed}, not {value!r}")
+        self.given.check()
         require_count("k", self.k)
         require_count("jobs", 1 if self.jobs is None else self.jobs)
 
@@ -52,15 +44,9 @@ def align(graph: Graph, sequences: Sequence[Evidence], start: int | None, settin
     chain = random_walker(graph)
     work = partial(_align_group, graph, chain, sequences, start, settings)
     groups = _groups(chain, sequences, settings)
-    jobs = min(len(groups), settings.jobs or _cores())
-    if jobs > 1:
-        from concurrent.futures import ThreadPoolExecutor
-
+    if len(groups) > 1:
         chain.forward  # noqa: B018  # Laid out once, not by each thread.
-        with ThreadPoolExecutor(jobs) as pool:
-            done = list(pool.map(work, groups))
-    else:
-        done = list(map(work, groups))
+    done = map_on_threads(work, groups, settings.jobs)
     traces = dict(pair for group, found in zip(groups, done, strict=True) for pair in zip(group, found, strict=True))
     if settings.given.stay is None and (bad := sorted(number for number, trace in traces.items() if trace.mismatch)):
         which = f"sequence {', '.join(map(str, bad))}: " if len(sequences) > 1 else ""
@@ -116,7 +102,3 @@ def _align_together(
         for trace in traces:
             trace.mismatch  # noqa: B018  # On this thread, so that a batch's checks run side by side.
     return traces
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

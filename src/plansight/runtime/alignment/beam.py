@@ -87,11 +87,9 @@ class Beam:
         with np.errstate(divide="ignore"):
             logs = np.maximum(np.log(mass) + evidence, best + self.log_best - self.log_likelihood)
         total = float(logs.max() + np.log(np.exp(logs - logs.max()).sum()))
-        self.n_frames, self.log_likelihood, self.log_best = (
-            self.n_frames + 1,
-            self.log_likelihood + total,
-            self.log_best + peak,
-        )
+        self.n_frames += 1
+        self.log_likelihood += total
+        self.log_best += peak
         self.layer = Layer(timing, states, best - peak, np.exp(logs - total), np.exp(evidence - evidence.max()), *rest)
         return self.layer
 

@@ -47,9 +47,8 @@ def is_mismatched(chain: Chain, task: Task, states: Ints, regret: Floats) -> boo
         tasks = [Task(evidence.excerpt(look, order), timing) for order in orders]
         trellis = Trellis(chain, tasks, np.float32, rolling=True)
         trellis.run(check=False)
-        misfits += timing.weight * tasks[0].evidence.ceiling().sum() - np.maximum(trellis.peaks, -MAX_REGRET).sum(
-            axis=0
-        )
+        ceiling = timing.weight * tasks[0].evidence.ceiling().sum()
+        misfits += ceiling - np.maximum(trellis.peaks, -MAX_REGRET).sum(axis=0)
         done += len(look)
         # Seven shuffles may agree by chance, so their spread is taken to be at least that of a count.
         spread = max(misfits[1:].std(ddof=1), 0.35 * abs(misfits[1:].mean()) ** 0.5)

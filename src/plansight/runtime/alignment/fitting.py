@@ -12,6 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from plansight.arrays import Floats, Ints
+from plansight.checks import (
+    require_probability,
+    require_weight,
+)
 from plansight.runtime.alignment import persistence
 from plansight.runtime.alignment._lattice import Lattice
 from plansight.runtime.alignment.trellis import LANES, Task, Trellis
@@ -49,6 +53,12 @@ class Given(NamedTuple):
     stay: float | None = None
     skip: float | None = None
     weight: float | None = None
+
+    def check(self) -> None:
+        require_probability("stay", self.stay)
+        require_probability("skip", self.skip)
+        if self.weight is not None:
+            require_weight(self.weight)
 
     def over(self, timing: Timing) -> Timing:
         return Timing(*(float(a if given is None else given) for a, given in zip(timing, self, strict=True)))

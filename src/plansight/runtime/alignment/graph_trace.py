@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from plansight.arrays import Array, Flags, Floats, Ints, Words, frozen
+from plansight.checks import require_count
 from plansight.compiler.graph import Graph
-from plansight.compiler.model import require_count
 from plansight.errors import LimitError
 from plansight.runtime.alignment import _paths, doubts, posterior
 from plansight.runtime.alignment.trace import Trace
@@ -35,9 +35,9 @@ class GraphTrace(Trace):
         """The greedy method looks at only a few states a frame."""
         return self._method != "greedy"
 
-    @cached_property
+    @property
     def indices(self) -> Ints:
-        return self._nodes if self._chain.states is None else frozen(self._chain.states[self._nodes])
+        return self._nodes
 
     @cached_property
     def actions(self) -> list[list[str] | None]:
@@ -121,10 +121,7 @@ class GraphTrace(Trace):
         return self._task.evidence
 
     def _states_at(self, frames: list[int]) -> list[frozenset[str]]:
-        """Visits to one state share its set."""
-        distinct, places = np.unique(self.indices[frames], return_inverse=True)
-        named = self._model.named_states(self._graph.states[distinct])
-        return [named[place] for place in places.tolist()]
+        return self._graph.atoms_of_each(self.indices[frames])
 
     @cached_property
     def _routes(self) -> tuple[Floats, Ints]:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from plansight.arrays import Array, Floats, Ints, Words
+from plansight.arrays import Array, Floats, Ints, Words, offsets_of, owners, take_rows
+from plansight.caching import remembered
 from plansight.compiler import bits
 from plansight.compiler.model import Model
-from plansight.compiler.tasks.hierarchy import offsets_of, owners, take_rows
 from plansight.runtime.alignment._beam import likeliest
 
 DOUBTED, REFUTED = 7.5, 14.0  # Nats against an atom, at which a guess turns it, and at which a guess is called for.
@@ -13,9 +13,7 @@ DOUBTED, REFUTED = 7.5, 14.0  # Nats against an atom, at which a guess turns it,
 
 class Guesser:
     def __init__(self, model: Model) -> None:
-        if "guesser's groups" not in model.cache:
-            model.cache["guesser's groups"] = _groups_by_atom(model)
-        self._groups: tuple[Ints, Ints, Array] = model.cache["guesser's groups"]
+        self._groups = remembered(model.cache, "guesser's groups", lambda: _groups_by_atom(model))
         self.n_atoms, self.words = model.n_atoms, model.successors.words
         self._doubts, self._held = np.zeros(self.n_atoms), np.zeros(self.n_atoms, bool)
 
@@ -43,9 +41,7 @@ def _groups_by_atom(model: Model) -> tuple[Ints, Ints, Array]:
     tables, mutexes = model.tables, model.mutex_atoms
     atoms = np.concatenate([np.empty(0, np.int32), *mutexes])
     starts = offsets_of(np.bincount(atoms, minlength=model.n_atoms).tolist())
-    numbers = np.repeat(np.arange(len(mutexes), dtype=np.int32), list(map(len, mutexes)))[
-        np.argsort(atoms, kind="stable")
-    ]
+    numbers = owners(offsets_of(list(map(len, mutexes))))[np.argsort(atoms, kind="stable")]
     offsets, groups = take_rows(starts, numbers, tables.changes >> 1)
     changes = owners(offsets)
     operators: Ints = owners(tables.effect_offsets)[owners(tables.change_offsets)[changes]]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plansight.arrays import Floats, Ints
+from plansight.caching import remembered
 from plansight.compiler.graph import Graph
 from plansight.compiler.tasks.graph import TaskGraph
 from plansight.runtime.behaviour._edges import Edges, random_walk
@@ -64,13 +65,14 @@ def random_walker(graph: Graph) -> Chain:
 
     On the graph of a hierarchy, the walker is the actor who follows it, and stays once finished.
     """
-    if "random walker" not in graph.cache and isinstance(graph, TaskGraph):
-        graph.cache["random walker"] = _follower(graph)
-    if "random walker" not in graph.cache:
-        degrees, targets = random_walk(graph.offsets, graph.targets)
-        graph.cache["random walker"] = Chain(degrees, targets, np.repeat(1 / degrees, degrees))
-    chain: Chain = graph.cache["random walker"]
-    return chain
+    return remembered(
+        graph.cache, "walker", lambda: _follower(graph) if isinstance(graph, TaskGraph) else _uniform(graph)
+    )
+
+
+def _uniform(graph: Graph) -> Chain:
+    degrees, targets = random_walk(graph.offsets, graph.targets)
+    return Chain(degrees, targets, np.repeat(1 / degrees, degrees))
 
 
 def _follower(graph: TaskGraph) -> Chain:

@@ -1,15 +1,15 @@
 """Optimal costs on the state graph."""
 
-import os
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from plansight.arrays import Flags, Floats, Ints
+from plansight.caching import remembered
 from plansight.compiler.graph import Graph
 from plansight.runtime.behaviour import _costs
+from plansight.runtime.threads import map_on_threads
 
 SHARED = 200_000  # Transitions, from which the goals are shared among threads.
 
@@ -28,10 +28,7 @@ def mean_cost(costs: Floats) -> float:
 
 
 def reversed_graph(graph: Graph) -> Reversed:
-    if "reversed" not in graph.cache:
-        graph.cache["reversed"] = Reversed(*_costs.reverse(graph.offsets, graph.targets))
-    found: Reversed = graph.cache["reversed"]
-    return found
+    return remembered(graph.cache, "reversed", lambda: Reversed(*_costs.reverse(graph.offsets, graph.targets)))
 
 
 def costs_to_go(graph: Graph, goals: Flags, prices: Floats | None = None) -> Floats:
@@ -44,12 +41,7 @@ def costs_to_go(graph: Graph, goals: Flags, prices: Floats | None = None) -> Flo
     prices = prices[:1] if (prices == prices[:1]).all() else prices[edges]
     costs = np.where(goals, 0.0, np.inf)
     lower, rows = partial(_costs.lower, offsets, sources, prices), costs.reshape(-1, graph.n_states)
-    if len(rows) > 1 and graph.n_transitions > SHARED:
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            list(pool.map(lower, rows))
-    else:
-        for row in rows:
-            lower(row)
+    map_on_threads(lower, list(rows), None if graph.n_transitions > SHARED else 1)
     return costs
 
 

@@ -3,14 +3,19 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain, repeat
-from numbers import Real
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from plansight.arrays import Flags, Floats, Words
+from plansight.caching import remembered
+from plansight.checks import (
+    require_choice,
+    require_count,
+    require_number,
+)
 from plansight.compiler.graph import Graph
-from plansight.compiler.model import Model, require_count
+from plansight.compiler.model import Model
 from plansight.errors import InputError
 from plansight.runtime.behaviour.costs import costs_to_go
 
@@ -35,14 +40,11 @@ class Filming:
     drop: float = 0.0  # The probability that a frame is lost.
 
     def __post_init__(self) -> None:
-        if max(require_count("length", self.length), require_count("repeat", self.repeat)) > MAX_LENGTH:
-            raise InputError(f"length and repeat must be at most {MAX_LENGTH:,}")
-        if self.actor not in ACTORS:
-            raise InputError(f"the actor must be {' or '.join(ACTORS)}, not '{self.actor}'")
-        if self.start not in ("any", "init"):
-            raise InputError(f"start must be any or init, not '{self.start}'")
-        if not isinstance(self.drop, Real) or not 0 <= float(self.drop) <= 0.99:
-            raise InputError(f"drop must be a probability from 0 to 0.99, not {self.drop!r}")
+        require_count("length", self.length, most=MAX_LENGTH)
+        require_count("repeat", self.repeat, most=MAX_LENGTH)
+        require_choice("actor", self.actor, ACTORS)
+        require_choice("start", self.start, ("any", "init"))
+        require_number("drop", self.drop, 0.99, "probability")
 
 
 def film(graph: Graph, filming: Filming, rng: np.random.Generator) -> list[Frame]:
@@ -78,12 +80,10 @@ def scattered(model: Model, rng: np.random.Generator) -> Iterator[Words]:
     state, successors = model.packed_initial_state, model.successors
     for stride in chain([FIRST_STRIDE], repeat(STRIDE)):
         for choice in rng.random(stride + rng.integers(2)).tolist():  # In many domains each action flips a parity.
-            operators = successors.applicable(state)
-            state = (
-                successors.after(state, operators[int(choice * len(operators))])[0]
-                if operators
-                else model.packed_initial_state
-            )
+            if operators := successors.applicable(state):
+                state = successors.after(state, operators[int(choice * len(operators))])[0]
+            else:
+                state = model.packed_initial_state
         yield state
 
 
@@ -119,19 +119,17 @@ def _choices(graph: Graph, state: int, to_go: Floats | None) -> list[int]:
 
 
 def _costs_to_go(graph: Graph) -> Floats:
-    if "costs to go" not in graph.cache:
+    def make() -> Floats:
         if not graph.is_goal.any():
             raise InputError("the goal cannot be reached, so there are no goal-directed traces")
-        graph.cache["costs to go"] = costs_to_go(graph, graph.is_goal, _prices(graph))
-    costs: Floats = graph.cache["costs to go"]
-    return costs
+        return costs_to_go(graph, graph.is_goal, _prices(graph))
+
+    return remembered(graph.cache, "costs to go", make)
 
 
 def _prices(graph: Graph) -> Floats:
     """Free actions must not let the actor go round in circles."""
-    if "prices" not in graph.cache:
-        graph.cache["prices"] = graph.costs + 1e-6 * (graph.costs == 0)
-    prices: Floats = graph.cache["prices"]
+    prices: Floats = remembered(graph.cache, "prices", lambda: graph.costs + 1e-6 * (graph.costs == 0))
     return prices
 
 

@@ -32,7 +32,8 @@ def lift(boxes: Sequence[Box], recording: Recording, room: Room) -> list[Record]
     def cloud(frame: int | None) -> tuple[Array, Array]:
         frames = np.linspace(0, len(recording) - 1, STILLS).astype(int) if frame is None else [frame]
         depths = np.sort([recording.depth(at) for at in frames], axis=0)
-        depth = np.where(depths[len(depths) // 2 :][:2][-1] > 0, depths[len(depths) // 2 :][:2][-1], depths[-1])
+        far = depths[min(len(depths) // 2 + 1, len(depths) - 1)]  # Past the median, since what moves is in front.
+        depth = np.where(far > 0, far, depths[-1])
         points = (rays * depth[..., None])[depth > 0]
         return points, room.camera.colour_pixels(points)
 

@@ -129,15 +129,13 @@ class Linker:
             missed, usual = frame - person.frames[-1] - 1, np.median([height for height, _ in person.heights[-9:]])
             for row, seen in enumerate(sightings):
                 gap = float(np.hypot(*(seen.position - person.expected(frame, self._memory))))
-                if min(gap, np.hypot(*(seen.position - person.positions[-1]))) < min(
-                    MAX_GATE, GATE + GATE_GROWTH * missed
-                ):
-                    unlike = (
-                        0 if shades is None or person.colour is None else np.abs(shades[row] - person.colour).mean()
-                    )
-                    # A new track may be a fragment, and must not take a sighting from one that is established.
-                    doubt = 0.5 / len(person.frames) + 0.3 * missed / self._patience
-                    costs[row, column] = gap + min(0.4, abs(seen.height - usual)) + min(0.6, unlike / 80) + doubt
+                moved = np.hypot(*(seen.position - person.positions[-1]))
+                if min(gap, moved) >= min(MAX_GATE, GATE + GATE_GROWTH * missed):
+                    continue
+                unlike = 0 if shades is None or person.colour is None else np.abs(shades[row] - person.colour).mean()
+                # A new track may be a fragment, and must not take a sighting from one that is established.
+                doubt = 0.5 / len(person.frames) + 0.3 * missed / self._patience
+                costs[row, column] = gap + min(0.4, abs(seen.height - usual)) + min(0.6, unlike / 80) + doubt
         matches = _assign(costs)
         for row, seen in enumerate(sightings):
             if row in matches:

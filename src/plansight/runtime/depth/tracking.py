@@ -58,9 +58,9 @@ class Tracking(Result):
 
     def to_dict(self) -> dict[str, object]:
         found = super().to_dict()
-        return (
-            found if isinstance(found["map"], str) else found | {"map": None, "scene": found["scene"] | {"map": None}}
-        )
+        if isinstance(found["map"], str):
+            return found
+        return found | {"map": None, "scene": found["scene"] | {"map": None}}  # A `Map` has no JSON.
 
     def write(self, draft: Path, out: Path) -> None:
         """Into `draft`, whose files will move to `out`."""

@@ -6,12 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from plansight.arrays import Floats, Ints
+from plansight.checks import (
+    require_choice,
+)
 from plansight.compiler.names import PADDING, NameTable
 from plansight.errors import InputError, counted, suggest
-from plansight.grammar.names import format_name, split_name
+from plansight.grammar.names import as_text, format_name, split_name
 from plansight.runtime.evidence.checks import check_values
 from plansight.runtime.evidence.observations import Table
 from plansight.runtime.evidence.states import FLOOR
+from plansight.runtime.numeric import softmax
 
 OBSERVED = ("prefix", "gaps", "whole")
 
@@ -61,8 +65,8 @@ class ActionEvidence:
 
 
 def require_observed(observed: str | None) -> None:
-    if observed not in (None, *OBSERVED):
-        raise InputError(f"observed must be one of {', '.join(OBSERVED)}, not {observed!r}")
+    if observed is not None:
+        require_choice("value of observed", observed, OBSERVED)
 
 
 def from_log(
@@ -94,10 +98,9 @@ def from_table(actions: NameTable, table: Table, logits: bool = False, clip: flo
     silent = np.all(missing, axis=1)
     if logits:
         values = np.where(silent.reshape(-1, 1), 0, np.where(missing, -np.inf, values))
-        if not np.isfinite(highest := values.max(axis=1, keepdims=True)).all():
+        if not np.isfinite(highest := values.max(axis=1)).all():
             raise table.error(": the largest logit is infinite; give finite logits", int(np.isinf(highest).argmax()))
-        values = np.exp(values - highest)
-        values /= values.sum(axis=1, keepdims=True)
+        values = softmax(values)
     distinct, into = np.unique(columns, return_inverse=True)  # An action may come under several spellings.
     merged, given = np.zeros((2, len(distinct), len(values)))
     np.add.at(merged, into, np.where(missing, 0, values).T)
@@ -110,7 +113,7 @@ def from_table(actions: NameTable, table: Table, logits: bool = False, clip: flo
 
 
 def words_of(name: object) -> tuple[str, ...]:
-    return split_name(" ".join(map(str, name)) if isinstance(name, tuple | list) else str(name))
+    return split_name(as_text(name))
 
 
 def find_action(actions: NameTable, name: object) -> int:

@@ -12,13 +12,14 @@ from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model
 from plansight.errors import InputError, counted
 from plansight.files import blaming
-from plansight.grammar.names import split_name, split_names
+from plansight.grammar.names import as_text, split_name, split_names
 from plansight.runtime.evidence.atoms import AtomEvidence, find_softmaxes
 from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.evidence.checks import check_values
 from plansight.runtime.evidence.error_rates import allowing_for, rates_of
 from plansight.runtime.evidence.observations import Table
 from plansight.runtime.evidence.states import StateEvidence
+from plansight.runtime.numeric import sigmoid
 
 KINDS = ("states", "atoms", "actions")
 
@@ -80,7 +81,7 @@ class Interpreter:
         with blaming(table.file):
             table, kind = self._named(table)
             names = () if kind == "atoms" else table.names
-            if names is None or any(map(_is_number, names)):
+            if names is None or any(map(is_state_number, names)):
                 return None
             packed = [self.model.packed_initial_state, *(self.model.pack(_atoms_in(name)) for name in names)]
             return np.unique([state for state in packed if state is not None], axis=0)
@@ -104,7 +105,7 @@ class Interpreter:
     def _labelled(self, table: Table, labels: Sequence[Any]) -> Sequence[Any]:
         """Numbers in a header or as keys pick labels, and other headings give way unless the domain knows them."""
         names, width = table.names, table.values.shape[1]
-        if names is not None and all(map(_is_number, names)):
+        if names is not None and all(map(is_state_number, names)):
             numbers = list(map(int, names))
             base = sorted(numbers) == list(range(1, len(labels) + 1))
             if all(0 <= number - base < len(labels) for number in numbers):
@@ -147,7 +148,7 @@ class Interpreter:
             check_values(values, logits, table.names, table.partial, table.lines)
         if table.partial and (values.shape[1] < n_states or np.isnan(values).any()):
             values, states = filled(values, states, n_states, logits), None
-        twins = None if table.names is None or all(map(_is_number, table.names)) else self.graph.twins
+        twins = None if table.names is None or all(map(is_state_number, table.names)) else self.graph.twins
         if twins is not None and states is None:
             states = np.arange(values.shape[1], dtype=np.int32)
         return StateEvidence(values, n_states, states, logits, self.reading.clip, twins)
@@ -158,7 +159,7 @@ class Interpreter:
             graph, states = self.graph, np.full(len(names), -1, np.int32)
             packed = {}
             for column, name in enumerate(names):
-                if not _is_number(name):
+                if not is_state_number(name):
                     packed[column] = self.model.pack(_atoms_in(name))
                 elif 0 <= int(name) < graph.n_states:
                     states[column] = int(name)
@@ -176,7 +177,7 @@ class Interpreter:
         """A column for each atom that counts, those atoms, and the atom of each of the table's own columns."""
         model, values = self.model, table.values
         check_values(values, self.reading.logits, table.names, table.partial, table.lines)
-        values = _sigmoid(values) if self.reading.logits else values
+        values = sigmoid(values) if self.reading.logits else values
         if table.names is not None:
             atoms = np.array([self._find_atom(table, column) for column in range(len(table.names))], np.int32)
         elif values.shape[1] in (model.n_atoms, model.n_atoms + len(model.derived_atoms)):
@@ -206,7 +207,7 @@ class Interpreter:
     def _find_atom(self, table: Table, column: int) -> int:
         """−1 for an atom that is static or impossible."""
         name = (table.names or ())[column]
-        text = " ".join(map(str, name)) if isinstance(name, tuple | list) else str(name)
+        text = as_text(name)
         if text not in self._atoms:
             try:
                 number = self.model.find_atom(text)
@@ -231,7 +232,7 @@ def has_n_states(model: Model, number: int) -> bool:
 def _kind_by_names(names: Sequence[Any]) -> str:
     def is_state(name: Any) -> bool:
         if isinstance(name, str):
-            return _is_number(name) or len(split_names(name)) > 1
+            return is_state_number(name) or len(split_names(name)) > 1
         # ("on", "a", "b") is one atom, and ("(on a b)", "(clear a)") a state.
         return not isinstance(name, tuple) or not name or split_name(str(name[0])) != (name[0],)
 
@@ -244,7 +245,7 @@ def _words(name: Any) -> tuple[str, ...]:
     return tuple(sorted(split_name(text)))
 
 
-def _is_number(name: Any) -> bool:
+def is_state_number(name: Any) -> bool:
     return isinstance(name, int | np.integer) or (isinstance(name, str) and name.strip().isdecimal() and len(name) < 20)
 
 
@@ -254,12 +255,6 @@ def _atoms_in(label: Any) -> str | Iterable[str]:
     if not isinstance(label, Iterable) or not all(isinstance(atom, str) for atom in label):
         raise InputError(f"the label {label!r} must be a state's number or a list of its atoms")
     return label
-
-
-def _sigmoid(logits: Array) -> Array:
-    with np.errstate(over="ignore"):
-        probabilities: Array = 1 / (1 + np.exp(-logits.astype(np.float64)))
-    return probabilities
 
 
 def filled(values: Array, states: Ints | None, n_states: int, logits: bool) -> Array:

@@ -1,9 +1,13 @@
 """The goal seekers of Baker, Saxe and Tenenbaum (Cognition 2009), and their parameters."""
 
 from dataclasses import dataclass
-from numbers import Real
 
-from plansight.errors import InputError, require_choice
+from plansight.checks import (
+    require_choice,
+    require_number,
+    require_probability,
+)
+from plansight.errors import InputError
 
 AGENTS = ("fixed", "switching", "subgoals")
 FORESIGHTS = ("optimal", "relaxed")
@@ -34,30 +38,15 @@ class Agent:
         """Without a name, the parameters say which agent is meant."""
         name = name or ("switching" if gamma is not None else "fixed" if kappa is None else "subgoals")
         require_choice("agent", name, AGENTS)
-        if foresight not in (None, *FORESIGHTS):
-            raise InputError(f"foresight must be {' or '.join(FORESIGHTS)}, not {foresight!r}")
-        if beta is not None and not (isinstance(beta, Real) and 0 <= float(beta) <= 1e6):
-            raise InputError(f"beta must be a number from 0 to 1,000,000, not {beta!r}")
-        for option, value, owner in (
-            ("gamma", gamma, "switching"),
-            ("kappa", kappa, "subgoals"),
-            ("lapse", lapse, name),
-        ):
+        foresight = foresight or "optimal"
+        require_choice("foresight", foresight, FORESIGHTS)
+        beta = BETA if beta is None else beta
+        require_number("beta", beta, 1_000_000)
+        require_probability("lapse", lapse)
+        for option, value, owner in ("gamma", gamma, "switching"), ("kappa", kappa, "subgoals"):
             if value is not None and owner != name:
                 raise InputError(f"{option} belongs to the agent '{owner}', not to '{name}'")
             require_probability(option, value)
         gamma = GAMMA * (name == "switching") if gamma is None else gamma
         kappa = KAPPA * (name == "subgoals") if kappa is None else kappa
-        return cls(
-            name,
-            float(BETA if beta is None else beta),
-            float(gamma),
-            float(kappa),
-            float(lapse or 0),
-            foresight or "optimal",
-        )
-
-
-def require_probability(option: str, value: object) -> None:
-    if value is not None and not (isinstance(value, Real) and 0 <= float(value) <= 1):
-        raise InputError(f"{option} must be a probability from 0 to 1, not {value!r}")
+        return cls(name, float(beta), float(gamma), float(kappa), float(lapse or 0), foresight)

@@ -8,7 +8,8 @@ import numpy as np
 from plansight.arrays import Flags, Floats
 from plansight.errors import UnexplainedError, warn
 from plansight.runtime.goals.candidates import Goals
-from plansight.runtime.recognition import NEGLIGIBLE, Recognition
+from plansight.runtime.numeric import log, runs, softmax
+from plansight.runtime.recognition import Recognition, named_actions
 from plansight.runtime.results import FrozenList, Record
 
 KEYS = ("agent", "parameters", "log_likelihood", "retrospective", "subgoals", "states", "state_indices", "confidence")
@@ -31,12 +32,7 @@ def answer(
     steps: list[str] | None = None,
     **parts: Any,
 ) -> Recognition:
-    def named() -> dict[str, float] | None:
-        if next_actions is None:
-            return None
-        chances = next_actions()
-        return {goals.model.actions[at]: chances[at] for at in np.flatnonzero(chances > NEGLIGIBLE).tolist()}
-
+    named = None if next_actions is None else lambda: named_actions(goals.model, next_actions())
     unreachable = FrozenList(FrozenList(goals.intents[at]) for at in np.flatnonzero(~reachable).tolist())
     parts = {"unreachable": unreachable, "next_actions": named} | dict.fromkeys(KEYS) | parts
     return Recognition(method, exact, goals.intents, posterior, goals.indices, steps, **parts)
@@ -44,13 +40,10 @@ def answer(
 
 def posteriors(scores: Floats, prior: Floats) -> Floats:
     """From rows of log-likelihoods. They are rounded, so that goals tie when only the order of a sum parts them."""
-    with np.errstate(divide="ignore"):
-        scores = scores.round(6) + np.log(prior)
-    if not np.isfinite(highest := scores.max(axis=1, keepdims=True)).all():
+    scores = scores.round(6) + log(prior)
+    if not np.isfinite(scores.max(axis=1)).all():
         raise UnexplainedError("after these actions none of the goals can be reached")
-    weights = np.exp(scores - highest)
-    found: Floats = weights / weights.sum(axis=1, keepdims=True)
-    return found
+    return softmax(scores)
 
 
 def wrong_entries(wrong: Flags) -> list[Record]:
@@ -58,5 +51,4 @@ def wrong_entries(wrong: Flags) -> list[Record]:
     if len(wrong) >= MIN_STEPS and wrong.mean() > 0.6:
         warn(MISMATCH)
         return FrozenList([Record(start=0, end=len(wrong), reason=MISMATCH)])
-    edges = np.flatnonzero(np.diff(wrong, prepend=False, append=False)).reshape(-1, 2).tolist()
-    return FrozenList(Record(start=start, end=end, reason=WRONG) for start, end in edges)
+    return FrozenList(Record(start=start, end=end, reason=WRONG) for start, end in runs(wrong).tolist())

@@ -25,9 +25,8 @@ def recognise(
     actions, fresh = new_actions(evidence)
     log, reachable = np.where(fresh, actions, -1).tolist(), relaxation.reachable
     if method == COST_DIFFERENCE:
-        differences = np.array(
-            list(optimal_differences(layers, log) if layers else relaxed_differences(relaxation, log))
-        )
+        rows = optimal_differences(layers, log) if layers else relaxed_differences(relaxation, log)
+        differences = np.array(list(rows))
         scores = np.where(np.isfinite(differences), -beta * np.nan_to_num(differences, posinf=0), -np.inf)
         reachable = reachable & np.isfinite(differences[0])
     else:

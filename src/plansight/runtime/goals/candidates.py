@@ -20,7 +20,7 @@ from plansight.grammar.names import format_name, split_name, split_names
 from plansight.grammar.pddl import read_vocabulary
 from plansight.grammar.sexpr import Node, Source
 from plansight.grammar.vocabulary import Vocabulary
-from plansight.runtime.goals.listing import Written
+from plansight.runtime.goals.listing import Written, list_goals
 
 _NESTED = re.compile(r"\([^()]*\(")
 _LOGIC = {("and",), ("or",)}
@@ -61,6 +61,11 @@ class Goals:
         prior: Floats = np.zeros(len(self))
         np.maximum.at(prior, self.merged, listed)
         return prior / float(prior.sum())
+
+
+def read_goals(model: Model, given: Any) -> Goals:
+    """From a file or a list; None stands for the problem's own goal."""
+    return own_goal(model) if given is None else compile_goals(model, list_goals(given, model.origin.predicates.keys()))
 
 
 def compile_goals(model: Model, listed: Sequence[Written]) -> Goals:
@@ -135,11 +140,9 @@ def _names(model: Model, text: str) -> list[str]:
 
 def _formula(model: Model, vocabulary: Vocabulary, goal: Written, place: int) -> tuple[Formula, set[str]]:
     """The formula, and its conjuncts as text."""
-    text = (
-        goal.text
-        if _NESTED.search(goal.text)
-        else " ".join(map(format_name, map(split_name, _names(model, goal.text))))
-    )
+    text = goal.text
+    if not _NESTED.search(text):
+        text = " ".join(format_name(split_name(name)) for name in _names(model, text))
     text = re.sub(r"([^\s(),;]+)\(([^()]*)\)", lambda found: _unwrapped(model, found), text)
     source = Source("\n" * ((goal.line or 1) - 1) + re.sub(r"""[][,;&"']""", " ", text), goal.file or f"<goal {place}>")
     node, first = source.parse(), 0

@@ -8,6 +8,9 @@ from typing import Any
 import numpy as np
 
 from plansight.arrays import frozen
+from plansight.checks import (
+    require_probability,
+)
 from plansight.errors import InputError, UnexplainedError
 from plansight.runtime.alignment import align
 from plansight.runtime.alignment.fitting import Given
@@ -17,7 +20,6 @@ from plansight.runtime.behaviour.chain import Timing
 from plansight.runtime.evidence.actions import ActionEvidence, require_observed
 from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.goals import filtering, readings
-from plansight.runtime.goals.agent import require_probability
 from plansight.runtime.goals.answer import NOT_WHOLE, answer, wrong_entries
 from plansight.runtime.goals.inference import Frames, Pass, Sequence
 from plansight.runtime.goals.seeker import Seeker
@@ -42,7 +44,7 @@ class Watcher:
     def __post_init__(self) -> None:
         require_observed(self.observed)
         require_probability("noise", self.noise)
-        align.Settings(given=self.timing)  # It checks them.
+        self.timing.check()
 
 
 def recognise(seeker: Seeker, evidence: ActionEvidence | Evidence, watcher: Watcher) -> Recognition:
@@ -102,9 +104,7 @@ def _answer(
         return frozen(getattr(found.smoothed, part))
 
     def states() -> list[frozenset[str]]:
-        indices = smoothed("states").tolist()
-        atoms = {index: graph.atoms(index) for index in set(indices)}
-        return FrozenList(map(atoms.__getitem__, indices))
+        return FrozenList(graph.atoms_of_each(smoothed("states")))
 
     def passed() -> list[Record]:
         shares, names = smoothed("first_layers")[seeker.n_goals :], subgoals.intents if subgoals else []
@@ -118,7 +118,7 @@ def _answer(
         seeker.layers.goals,
         found.posterior,
         seeker.reachable,
-        lambda: filtering.next_actions(seeker, found.last),
+        lambda: filtering.next_actions(seeker, found.last.mass),
         history=found.history,
         surprise=frozen(found.surprise),
         log_likelihood=found.log_likelihood,

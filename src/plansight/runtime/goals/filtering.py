@@ -58,9 +58,8 @@ def see_frame(
         mass, logs = _weighed(mass, logs, scores, timing.weight)
     if moving and timing.skip:
         one = seeker.step(mass, 1 - timing.stay, None, True, back)
-        mass = seeker.mix(
-            (timing.stay, mass), (1 - timing.skip, one), (timing.skip, seeker.step(one, 1, None, True, back))
-        )
+        two = seeker.step(one, 1, None, True, back)
+        mass = seeker.mix((timing.stay, mass), (1 - timing.skip, one), (timing.skip, two))
     elif moving:
         mass = seeker.tarry(mass, timing.stay, back)
     if not back:
@@ -80,9 +79,9 @@ def see_action(
     return scaled(seeker, seeker.mix((1, moved), (staying, mass)) if staying else moved, belief.logs)
 
 
-def next_actions(seeker: Seeker, belief: Belief) -> Floats:
+def next_actions(seeker: Seeker, mass: Mass) -> Floats:
     """The probability of each of the model's actions."""
-    return seeker.flow.spending(*seeker.redraw(belief.mass), seeker.graph.model.n_actions)
+    return seeker.flow.spending(*seeker.redraw(mass), seeker.graph.model.n_actions)
 
 
 def scaled(seeker: Seeker, mass: Mass, logs: Floats) -> Belief:

@@ -123,14 +123,12 @@ class Pass:
         future = Belief(self.last.states, ending, np.zeros(len(seeker.shares)), 0.0)
         for step, past in self._backward():
             future = Belief(past.states, self._on(past.states, future[:2]), future.logs, 0.0)
-            yield (
-                step,
-                filtering.scaled(seeker, (past.states, past.values * future.values), past.logs + future.logs).mass,
-            )
+            joint = past.states, past.values * future.values
+            yield step, filtering.scaled(seeker, joint, past.logs + future.logs).mass
             future = sequence.see(seeker, step, future, back=True)
         first, shares = seeker.first()
-        joint = shares * self._on(first, seeker.settle(future[:2], back=True))
-        yield -1, filtering.scaled(seeker, (first, joint), future.logs).mass
+        opening = shares * self._on(first, seeker.settle(future[:2], back=True))
+        yield -1, filtering.scaled(seeker, (first, opening), future.logs).mass
 
     def _backward(self) -> Iterator[tuple[int, Belief]]:
         for number, belief in reversed(list(enumerate(self._checkpoints))):

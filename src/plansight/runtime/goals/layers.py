@@ -6,6 +6,8 @@ import numpy as np
 
 from plansight import limits
 from plansight.arrays import Flags, Floats
+from plansight.caching import remembered
+from plansight.compiler import bits
 from plansight.compiler.graph import Graph
 from plansight.runtime.behaviour.costs import costs_to_go, mean_cost
 from plansight.runtime.goals.candidates import Goals, atom_goals
@@ -32,9 +34,8 @@ def lay_out(graph: Graph, goals: Goals, subgoals: Goals | None = None, foresight
     if graph.n_states * sum(map(len, parts)) > limits.GOAL_CELLS.value:
         advice = "list fewer goals" if subgoals is None else "list the candidates with --subgoals (subgoals=)"
         raise limits.GOAL_CELLS.error("the table of states by goals and subgoals", advice)
-    key = foresight, [part.keys for part in parts]
-    known, arrays = graph.cache.get("layers", (None, None))  # The next sequence often has the same goals.
-    if known != key:
+
+    def measure() -> tuple[Floats, Flags, Floats, bool]:
         prices = graph.costs
         prices = prices / mean_cost(graph.model.tables.operator_costs if graph.transitions.costs is None else prices)
         arrived = np.concatenate([part.satisfied(graph.states) for part in parts if len(part)])
@@ -42,14 +43,15 @@ def lay_out(graph: Graph, goals: Goals, subgoals: Goals | None = None, foresight
         if foresight == "relaxed":
             estimates = np.hstack([Relaxation(part).estimates(graph.states) for part in parts])
             to_go = np.where(np.isfinite(to_go), estimates, np.inf)
-        arrays = prices, arrived.T.copy(), to_go, bool(to_go.max() == np.inf)
-        graph.cache["layers"] = key, arrays
-    return Layers(graph, goals, subgoals, *arrays)
+        return prices, arrived.T.copy(), to_go, bool(to_go.max() == np.inf)
+
+    key = foresight, [part.keys for part in parts]  # The next sequence often has the same goals.
+    return Layers(graph, goals, subgoals, *remembered(graph.cache, "layers", measure, key))
 
 
 def default_subgoals(graph: Graph, start: int | None) -> Goals:
     """Each atom that the actor could make true: on a map, each place."""
     ever = np.bitwise_or.reduce(graph.states)
     already = np.bitwise_and.reduce(graph.states) if start is None else graph.states[start]
-    atoms = np.flatnonzero(np.unpackbits((ever & ~already).view(np.uint8), bitorder="little"))
+    atoms = np.flatnonzero(bits.unpack(ever & ~already, graph.model.n_atoms))
     return atom_goals(graph.model, atoms.tolist())

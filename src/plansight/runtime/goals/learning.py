@@ -12,23 +12,11 @@ from plansight.runtime.goals import inference
 from plansight.runtime.goals.agent import Agent
 from plansight.runtime.goals.layers import Layers
 from plansight.runtime.goals.seeker import Seeker
+from plansight.runtime.numeric import PSEUDO_COUNT, mixture_weights, softmax
 from plansight.runtime.recognition import Recognition
-from plansight.runtime.results import Record
 
-PSEUDO_COUNT = 0.5  # Traces' worth of belief in each goal, so that none that was not seen is ruled out.
 BOUNDS = {"beta": (0.01, 50.0), "gamma": (1e-4, 0.999), "kappa": (1e-4, 0.9999)}
 STEP = 1e-5  # Of the differences that stand for derivatives.
-
-
-class Fit(Record):
-    """Options for `recognize` and `sample`: pass it as `**fitted`. `log_likelihood` is an attribute only."""
-
-    def __init__(self, options: dict[str, Any], log_likelihood: float | None = None) -> None:
-        super().__init__(options)
-        vars(self)["log_likelihood"] = log_likelihood
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (dict(self), self.log_likelihood)
 
 
 def learn(
@@ -40,7 +28,6 @@ def learn(
 ) -> tuple[Agent, Floats, float]:
     """`traces` are sequences with their starts. `free` names what is fitted: "prior" and fields of the agent."""
     from scipy.optimize import minimize
-    from scipy.special import softmax
 
     rates, n_goals = [name for name in BOUNDS if name in free], len(prior) * ("prior" in free)
 
@@ -77,11 +64,6 @@ def learn(
 
 
 def learn_prior(results: Sequence[Recognition]) -> Floats:
-    """By EM, from each trace's posterior under an even prior."""
+    """From each trace's posterior under an even prior."""
     ordered = [sorted(found.intents, key=lambda entry: entry["index"]) for found in results]
-    likelihoods = np.array([[entry.probability for entry in intents] for intents in ordered])
-    prior: Floats = np.ones(likelihoods.shape[1])
-    for _ in range(500):
-        joint = likelihoods * prior
-        prior = (joint / joint.sum(axis=1, keepdims=True)).sum(axis=0) + PSEUDO_COUNT
-    return prior / float(prior.sum())
+    return mixture_weights(np.array([[entry.probability for entry in intents] for intents in ordered]))

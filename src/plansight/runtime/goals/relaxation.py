@@ -7,6 +7,7 @@ import numpy as np
 from plansight.arrays import Array, Flags, Floats, Ints, Words
 from plansight.compiler import bits
 from plansight.compiler.graph import CHUNK
+from plansight.compiler.stepping import Outcome, operators_of, outcomes
 from plansight.progress import Progress
 from plansight.runtime.behaviour.costs import mean_cost
 from plansight.runtime.goals import _searches
@@ -65,7 +66,7 @@ class Relaxation:
         return total / len(prices), used / len(prices), needed / len(prices)
 
     def operators(self, action: int) -> range:
-        return range(*self.tables.operator_actions.searchsorted(np.array([action, action + 1], np.int32)).tolist())
+        return operators_of(self.tables, action)
 
     def nearest(self, action: int) -> int:
         """The action's operator that the last exploration found easiest to reach."""
@@ -105,13 +106,9 @@ class Relaxation:
         facts[rivals[rivals & 1 == 0] + 1] = facts[literals] = 0
         return rivals
 
-    def after(self, state: Words, action: int) -> tuple[int, Words] | None:
-        """The operator and the true successor; None if the action does not apply."""
-        successors = self.goals.successors
-        for operator in self.operators(action):
-            if successors.satisfy(state[None], self.tables.preconditions[operator])[0]:
-                return operator, successors.after(state, operator)[0]
-        return None
+    def after(self, state: Words, action: int) -> Outcome | None:
+        """The true one, with its deletes; None if the action does not apply."""
+        return next(outcomes(self.tables, self.goals.successors, state, action), None)
 
     @cached_property
     def wanted(self) -> Flags:

@@ -43,7 +43,7 @@ def recognise(
     relaxation, reachable = outlook.relaxation, outlook.reachable
     goals, prior = relaxation.goals, reachable_prior(prior, reachable)
     survey = Survey(outlook, observed != "gaps")
-    followed = _follow(survey, evidence, scorer.fitted_weights())
+    followed = _follow(survey, evidence)
     wrong = followed.gaps >= FAR if observed in (None, "gaps") else followed.gaps > 0
     if evidence.strict and wrong.any():
         raise unexplained(int(wrong.argmax()))
@@ -63,8 +63,7 @@ def recognise(
         if survey.state is not None and relaxation.tables.n_derived:  # The relaxation lets negated ones hold.
             conditions = relaxation.tables.preconditions[survey.ready].tolist()
             survey.ready[survey.ready] = [goals.successors.satisfy(survey.state[None], c)[0] for c in conditions]
-        chances = (posterior[reachable] * going) @ survey.expected()
-        return np.bincount(relaxation.tables.operator_actions, chances, goals.model.n_actions).astype(float)
+        return survey.next_actions(posterior)
 
     surprise = np.abs(np.log((history[:-1, reachable] * followed.chances).sum(axis=1).clip(1e-12, 1)))
     if frames is not None:
@@ -91,21 +90,19 @@ def new_actions(evidence: ActionEvidence) -> tuple[Ints, Flags]:
     return actions, fresh
 
 
-def _follow(survey: Survey, evidence: ActionEvidence, weights: scorer.Weights) -> Followed:
+def _follow(survey: Survey, evidence: ActionEvidence) -> Followed:
     shape = evidence.n_frames, len(survey.costs)
     followed, (actions, fresh) = Followed(np.zeros(shape), np.ones(shape), np.zeros(shape[0])), new_actions(evidence)
-    embedded, count, scores = np.zeros((shape[1], len(weights["entry_bias"]))), 0, np.zeros(shape[1])
+    tally = scorer.Tally(shape[1])
     with Progress("Recognising", "observations", evidence.n_frames) as progress:
         for step, action in enumerate(actions.tolist()):
             if fresh[step]:
                 signals = survey.see(action if evidence.names is not None else _choose(survey, evidence, step))
-                if signals.entry is not None:
-                    embedded, count = embedded + scorer.embed(weights, signals.entry), count + 1
-                scores = scorer.score(weights, embedded, signals.totals, count) if count else scores
+                tally.add(signals)
                 followed.chances[step], followed.gaps[step] = signals.chances, signals.gap
             elif actions[step] < 0:  # Something was done, unseen.
                 survey.state = None
-            followed.scores[step] = scores
+            followed.scores[step] = tally.scores
             progress.show(step)
     return followed
 

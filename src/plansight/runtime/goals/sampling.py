@@ -41,7 +41,7 @@ def draw(seeker: Seeker, length: int, rng: np.random.Generator) -> Record:
         goals=FrozenList(goals),
         subgoal=FrozenList(layers.subgoals.intents[subgoal]) if layers.subgoals and subgoal >= 0 else None,
         actions=FrozenList(actions),
-        states=FrozenList(map(graph.atoms, states)),
+        states=FrozenList(graph.atoms_of_each(states)),
         state_indices=FrozenList(states),
         arrived=bool(layers.arrived[state, goal] and (layer < seeker.n_goals or layers.arrived[state, layer])),
     )
@@ -53,7 +53,7 @@ def wander(graph: Graph, filming: Filming, rng: np.random.Generator) -> Record:
     frames = [frames[0], *(frame for frame in frames if frame.actions)]  # At a dead end it stays.
     states = FrozenList(frame.state for frame in frames)
     actions = FrozenList(action for frame in frames for action in frame.actions)
-    return Record(intent=None, actions=actions, states=FrozenList(map(graph.atoms, states)), state_indices=states)
+    return Record(intent=None, actions=actions, states=FrozenList(graph.atoms_of_each(states)), state_indices=states)
 
 
 def _pick(weights: Array, rng: np.random.Generator) -> int:

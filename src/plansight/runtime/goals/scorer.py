@@ -12,6 +12,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from plansight.runtime.goals.signals import Signals
+
 Weights: TypeAlias = Mapping[str, Any]
 
 
@@ -19,6 +21,21 @@ Weights: TypeAlias = Mapping[str, Any]
 def fitted_weights() -> Weights:
     text = files("plansight.runtime.goals").joinpath("weights.json").read_text(encoding="utf-8")
     return {name: np.array(values) for name, values in json.loads(text).items()}
+
+
+class Tally:
+    """The `scores` of some goals as a log goes by, with the fitted weights."""
+
+    def __init__(self, n_goals: int) -> None:
+        self.scores, self._weights, self._count = np.zeros(n_goals), fitted_weights(), 0
+        self._embedded = np.zeros((n_goals, len(self._weights["entry_bias"])))
+
+    def add(self, signals: Signals) -> None:
+        if signals.entry is not None:
+            self._embedded += embed(self._weights, signals.entry)
+            self._count += 1
+        if self._count:
+            self.scores = score(self._weights, self._embedded, signals.totals, self._count)
 
 
 def embed(weights: Weights, entries: Any) -> Any:

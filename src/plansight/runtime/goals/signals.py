@@ -103,7 +103,7 @@ class Survey:
             return Signals(None, self._totals(), np.full(len(self.costs), STRAY / (len(self.ready) + 1)), FAR)
         relaxation, outlook, before = self.relaxation, self.outlook, self.facts.copy()
         step = None if self.state is None else relaxation.after(self.state, action)
-        operator, self.state = step or (relaxation.nearest(action), None)
+        operator, self.state = step[:2] if step else (relaxation.nearest(action), None)
         operators = relaxation.operators(action)
         chances = self.expected(self.state is not None)[:, operators].sum(axis=1)
         gap = min(relaxation.kernel.prepare(relaxation.rules[operator], relaxation.prices, self.facts), FAR)
@@ -144,6 +144,12 @@ class Survey:
         strays = allowed / max(1, allowed.sum())
         expected: Array = np.where(totals > 0, (1 - STRAY) * plans / np.maximum(totals, 1e-9) + STRAY * strays, strays)
         return expected
+
+    def next_actions(self, posterior: Floats) -> Floats:
+        """The probability of each of the model's actions, given that of each goal. One that is met leads to none."""
+        chances = (posterior[self.outlook.reachable] * (self.costs > 0)) @ self.expected()
+        relaxation = self.relaxation
+        return np.bincount(relaxation.tables.operator_actions, chances, relaxation.model.n_actions).astype(float)
 
     def _look(self) -> None:
         """The last exploration is at the true prices, for the gap before the next entry."""

@@ -69,13 +69,8 @@ class Estimate(Result):
             exact=step.exact,
         )
         if step.outlook and "path" in step.outlook.KEYS:
-            vars(self)["KEYS"] = (
-                *self.KEYS,
-                "beliefs",
-                "help",
-                "path",
-                *(["desires"] * ("desires" in step.outlook.KEYS)),
-            )
+            desires = ["desires"] if "desires" in step.outlook.KEYS else []
+            vars(self)["KEYS"] = (*self.KEYS, "beliefs", "help", "path", *desires)
 
     def __getattr__(self, name: str) -> Any:
         """What only a scene has."""

@@ -21,12 +21,13 @@ from plansight.runtime.live.entries import UNEXPECTED, Entry, Expectation
 from plansight.runtime.live.estimate import NO_PLAN, Step
 from plansight.runtime.plans import posterior
 from plansight.runtime.plans.accounts import GAPS, MAX_RATE, RATES, Watcher
-from plansight.runtime.plans.answers import PlanRecognition, named_actions
+from plansight.runtime.plans.answers import PlanRecognition
 from plansight.runtime.plans.estimates import estimates_of
 from plansight.runtime.plans.filtering import Filter, small_graph
 from plansight.runtime.plans.frames import Frames
 from plansight.runtime.plans.observers import Account, Camera, Glimpse, Log, Nothing, Rates
 from plansight.runtime.plans.recogniser import SUMMING_TURNS, SURE_TURNS, UNSURE_TURNS
+from plansight.runtime.recognition import named_actions
 
 TURNS = 10_000  # For each frame, or each action that is in doubt.
 FORCED = -math.log(1e-9)  # The surprise at which probabilities of actions are taken to show a fault.

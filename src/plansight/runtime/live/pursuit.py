@@ -79,8 +79,7 @@ class Pursuit:
         return Belief(past.states, values, future.logs, 0.0), chances
 
     def next_actions(self) -> Floats:
-        seeker = self.seeker
-        return seeker.flow.spending(*seeker.redraw(self.mass), seeker.graph.model.n_actions)
+        return filtering.next_actions(self.seeker, self.mass)
 
     def _by_state(self, states: Ints, values: Floats) -> Floats:
         chances = np.zeros(self.seeker.graph.n_states)

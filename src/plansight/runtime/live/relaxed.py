@@ -22,20 +22,14 @@ class Scoring:
         initial = bool((first == goals.model.packed_initial_state).all())
         ahead = Outlook(Relaxation(goals, None if initial else first))
         self.goals, self.reachable, self.prior = goals, ahead.reachable, reachable_prior(prior, ahead.reachable)
-        self.survey, self.weights = Survey(ahead, unbroken and initial), scorer.fitted_weights()
-        self._embedded, self._count = np.zeros((self.reachable.sum(), len(self.weights["entry_bias"]))), 0
+        self.survey = Survey(ahead, unbroken and initial)
+        self._tally = scorer.Tally(int(self.reachable.sum()))
         self._scores = np.where(self.reachable, 0, -np.inf)
 
     def see(self, step: Step, actions: Sequence[int]) -> Step:
-        survey, model = self.survey, self.goals.model
         for action in actions:
-            signals = survey.see(action)
-            if signals.entry is not None:
-                self._embedded += scorer.embed(self.weights, signals.entry)
-                self._count += 1
-            if self._count:
-                self._scores[self.reachable] = scorer.score(self.weights, self._embedded, signals.totals, self._count)
+            self._tally.add(self.survey.see(action))
+        self._scores[self.reachable] = self._tally.scores
         posterior = posteriors(self._scores[None], self.prior)[0]
-        chances = (posterior[self.reachable] * (survey.costs > 0)) @ survey.expected()
-        chances = np.bincount(model.tables.operator_actions, chances, model.n_actions).astype(float)
-        return step._replace(method=relaxed.METHOD, exact=False, outlook=outlook(model, chances, self.goals, posterior))
+        found = outlook(self.goals.model, self.survey.next_actions(posterior), self.goals, posterior)
+        return step._replace(method=relaxed.METHOD, exact=False, outlook=found)

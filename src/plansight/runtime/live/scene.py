@@ -14,8 +14,8 @@ from plansight.runtime.motion.tracks import APART, Track
 from plansight.runtime.recognition import Recognition
 
 if TYPE_CHECKING:
-    from plansight.runtime.mind.reading import Reading
-    from plansight.runtime.mind.walking import Walking
+    from plansight.runtime.mind.reading import LogWatcher
+    from plansight.runtime.mind.walking import TrackWatcher
 
 MAX_STEP = 1000.0  # Metres from one frame to the next.
 
@@ -23,9 +23,9 @@ MAX_STEP = 1000.0  # Metres from one frame to the next.
 class Positions:
     """`begin` makes the filter for a walker at a point. Until one is seen, it is taken to be at `start`."""
 
-    def __init__(self, begin: "Callable[[Floats], Destinations | Walking]", start: Floats) -> None:
+    def __init__(self, begin: "Callable[[Floats], Destinations | TrackWatcher]", start: Floats) -> None:
         self.begin, self.start = begin, start
-        self._filter: Destinations | Walking | None = None
+        self._filter: Destinations | TrackWatcher | None = None
         self._last = Track(start[None])
         self._frame = self._marked = self._strayed = self._astray = 0  # Three frames' numbers, and a count of marks.
 
@@ -68,7 +68,7 @@ class Positions:
 
 
 class Entries:
-    def __init__(self, reading: "Reading") -> None:
+    def __init__(self, reading: "LogWatcher") -> None:
         self.reading = reading
 
     def see(self, words: tuple[str, ...] | None) -> Step:

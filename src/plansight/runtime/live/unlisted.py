@@ -161,7 +161,7 @@ class Actions:
     def _after(self, action: int) -> Words:
         model, relaxation = self.model, self.relaxation
         if (step := relaxation.after(self.state, action)) is not None:
-            return step[1]
+            return step.state
         if not (operators := relaxation.operators(action)):
             return self.state
         true, needs = (

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Array, Floats, Ints
+from plansight.arrays import Array, Floats
 from plansight.compiler.graph import Graph
 from plansight.runtime.alignment import fitting
 from plansight.runtime.alignment._trellis import advance
@@ -18,6 +18,7 @@ from plansight.runtime.alignment.trellis import unexplained
 from plansight.runtime.behaviour._edges import Edges
 from plansight.runtime.behaviour.chain import Timing, random_walker
 from plansight.runtime.evidence.base import Evidence
+from plansight.runtime.evidence.states import LogEvidence
 from plansight.runtime.live.estimate import FORBIDDEN, Step, places_of
 from plansight.runtime.live.pace import Pace
 
@@ -128,29 +129,7 @@ class Walker:
         return _normalised(rows[1], float(peak[0, 0]), self.size, 0.0 if starting else float(logs.max()))
 
     def _fit(self, rows: Array, stretches: list[tuple[int, int]]) -> Timing:
-        return fitting.fit_windows(self.chain, Scores(rows), stretches, None, self.given)
-
-
-class Scores(Evidence):
-    """Frames that have been scored already."""
-
-    kind = "states"
-
-    def __init__(self, rows: Array) -> None:
-        self.rows, (self.n_frames, self.n_columns) = rows, rows.shape
-
-    def score(self, start: int, out: Array) -> None:
-        out[...] = self.rows[start : start + len(out)]
-
-    def along(self, states: Ints) -> Floats:
-        return self.rows[np.arange(self.n_frames), states].astype(float)
-
-    def ceiling(self) -> Floats:
-        highest: Floats = self.rows.max(axis=1).astype(float)
-        return highest
-
-    def excerpt(self, frames: slice | Array, columns: Ints | None = None) -> "Scores":
-        return Scores(self.rows[frames] if columns is None else self.rows[frames].take(columns, axis=1))
+        return fitting.fit_windows(self.chain, LogEvidence(rows), stretches, None, self.given)
 
 
 def _normalised(logs: Floats, peak: float, size: int, offset: float = 0.0) -> Row:

@@ -119,13 +119,11 @@ class Actor:
         found, known = [(h, 1.0)], (h.belief, h.refuted)
         for at, views in self._views(h.belief, seen, opened):
             found = [(after, p * q) for before, p in found for after, q in self._see(before, at, views)]
-        return [
-            (after, p * q)
-            for before, p in found
-            for after, q in (
-                [(before, 1.0)] if (before.belief, before.refuted) == known else self._replan(before, costs)
-            )
-        ]
+        outcomes: Outcomes = []
+        for before, p in found:
+            unmoved = (before.belief, before.refuted) == known
+            outcomes += [(before, p)] if unmoved else [(after, p * q) for after, q in self._replan(before, costs)]
+        return outcomes
 
     def arrive(self, h: Hypothesis, site: int, seen: tuple[int, ...], costs: Costs | None, whole: bool) -> Outcomes:
         """An actor who is bound for the site looks; and, if still so minded, ends its walk, or the `whole` visit."""
@@ -210,17 +208,12 @@ class Actor:
         work = h.work
         resumed = {plan: _resume(plan, work) for plan, _ in options}
         most = max(kept for kept, _ in resumed.values())
-        return [
-            (
-                h._replace(
-                    plan=plan,
-                    done=resumed[plan][1],
-                    detour=h.detour if plan.site(resumed[plan][1]) == h.site else h.site,
-                ),
-                p,
-            )
-            for plan, p in normalise([(plan, p) for plan, p in options if resumed[plan][0] == most])
-        ]
+        outcomes = []
+        for plan, p in normalise([(plan, p) for plan, p in options if resumed[plan][0] == most]):
+            done = resumed[plan][1]
+            detour = h.detour if plan.site(done) == h.site else h.site
+            outcomes.append((h._replace(plan=plan, done=done, detour=detour), p))
+        return outcomes
 
 
 def _resume(plan: Plan, work: tuple[str, ...]) -> tuple[int, int]:

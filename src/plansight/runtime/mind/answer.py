@@ -11,9 +11,9 @@ from plansight.runtime.mind import timeline
 from plansight.runtime.mind.actor import Event, Hypothesis
 from plansight.runtime.mind.facts import Atom
 from plansight.runtime.mind.present import Present
-from plansight.runtime.mind.reading import NO_STEP, Reading, perform
+from plansight.runtime.mind.reading import NO_STEP, LogWatcher, perform
 from plansight.runtime.mind.spatial import SpatialTree
-from plansight.runtime.mind.walking import Walking
+from plansight.runtime.mind.walking import TrackWatcher
 from plansight.runtime.motion.destinations import likeliest, strays
 from plansight.runtime.motion.strides import Paced
 from plansight.runtime.recognition import Recognition
@@ -23,8 +23,8 @@ from plansight.runtime.results import FrozenList, Record
 class Answer(Present):
     """The watcher has taken all of the `track`, or all of the `entries`."""
 
-    def __init__(self, watcher: Walking | Reading, track: Paced | None, entries: Sequence[Atom] = ()) -> None:
-        if isinstance(watcher, Reading) and 2 * sum(watcher.misfits) > len(entries):
+    def __init__(self, watcher: TrackWatcher | LogWatcher, track: Paced | None, entries: Sequence[Atom] = ()) -> None:
+        if isinstance(watcher, LogWatcher) and 2 * sum(watcher.misfits) > len(entries):
             frame = watcher.misfits.index(True)
             raise UnexplainedError(f"no plan in this scene has {format_name(entries[frame])} as step {frame}", frame)
         super().__init__(watcher, track)
@@ -76,7 +76,7 @@ class Answer(Present):
         return tree.with_moves([atom for step in steps for atom in step.moves]).root()
 
     def _anomalies(self) -> list[Record]:
-        if isinstance(self.watcher, Reading):
+        if isinstance(self.watcher, LogWatcher):
             misfits = np.flatnonzero(self.watcher.misfits).tolist()
             return FrozenList(Record(start=at, end=at + 1, reason=NO_STEP) for at in misfits)
         assert self.track is not None

@@ -167,11 +167,9 @@ def _statements(given: Any) -> list[tuple[str, Any]]:
     """A mapping as it is; or atoms, some of them under `not`."""
     if given is None or isinstance(given, Mapping):
         return list(fields(given or {}, "the beliefs").items())
-    atoms = (
-        re.findall(r"\(not\s*\([^()]*\)\s*\)|\w*\([^()]*\)", given, re.I) or [given]
-        if isinstance(given, str)
-        else given
-    )
+    atoms = given
+    if isinstance(given, str):
+        atoms = re.findall(r"\(not\s*\([^()]*\)\s*\)|\w*\([^()]*\)", given, re.I) or [given]
     if not isinstance(atoms, Iterable) or not all(isinstance(atom, str) for atom in atoms):
         raise InputError(f"a belief is a list of atoms such as '(on mug desk)', or a dict, not {brief(given)}")
     statements: list[tuple[str, Any]] = []

@@ -9,11 +9,11 @@ import numpy as np
 from plansight import limits
 from plansight.arrays import Floats
 from plansight.errors import InputError, UnexplainedError, suggest
-from plansight.grammar.names import split_name, split_names
+from plansight.grammar.names import list_names, split_name
 from plansight.runtime.mind.actor import Actor
 from plansight.runtime.mind.foresight import carry_out
 from plansight.runtime.mind.senses import Senses
-from plansight.runtime.mind.strategies import STRATEGIES, Enumeration, Space
+from plansight.runtime.mind.strategies import STRATEGIES, Enumeration, Particles, Space
 from plansight.runtime.mind.wants import Intent, Wants
 from plansight.runtime.mind.watching import Watcher
 from plansight.runtime.motion.destinations import as_pairs
@@ -59,10 +59,8 @@ class Mind:
             self._spaces[gauge.stands.region] = space
         wants = space.actor.wants
         worlds = math.prod(np.count_nonzero(wants.variables[at].beliefs) * 1.0 for at in wants.asked)
-        if method is None:
-            method = (
-                "enumeration" if worlds <= MAX_WORLDS and worlds * len(wants.tastes) <= MAX_OPENINGS else "particles"
-            )
+        few = worlds <= MAX_WORLDS and worlds * len(wants.tastes) <= MAX_OPENINGS
+        method = method or ("enumeration" if few else "particles")
         kind, usual = STRATEGIES[method]
         samples = 1 if kind is Enumeration else samples or (FEW_PARTICLES if worlds > FEW_PARTICLES else usual)
         return kind(space, samples, np.random.default_rng(seed)), Senses(wants, gauge)
@@ -81,9 +79,8 @@ class Mind:
 
     def _find(self, space: Space, gauge: Gauge) -> Intent:
         """The intent that the user's words name, among those that come up."""
-        watcher = Watcher(
-            STRATEGIES["particles"][0](space, FEW_PARTICLES, np.random.default_rng(0)), Senses(space.actor.wants, gauge)
-        )
+        particles = Particles(space, FEW_PARTICLES, np.random.default_rng(0))
+        watcher = Watcher(particles, Senses(space.actor.wants, gauge))
         watcher.begin(None)
         if (found := find_intent(self.intent, list(space.actor.intents))) is None:
             names = [" ".join(intent) for intent in space.actor.intents]
@@ -96,8 +93,7 @@ class Mind:
 
 def intent_key(given: Any) -> tuple[tuple[str, ...], ...]:
     """The same for all spellings of an intent: one name, a list of them, or a text that lists them."""
-    names = split_names(given) if isinstance(given, str) else given if np.iterable(given) else [given]
-    return tuple(sorted(split_name(str(name)) for name in names))
+    return tuple(sorted(split_name(str(name)) for name in list_names(given)))
 
 
 def find_intent(given: Any, intents: Sequence[Intent]) -> Intent | None:

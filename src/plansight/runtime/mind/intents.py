@@ -40,7 +40,7 @@ DRAWS = 1000
 MAX_PLANS = 120  # For a goal.
 
 
-class Grammar(Staged):
+class TaskFollowing(Staged):
     """P(Y) is the hierarchy's, in the world that the actor believes in. `prior` replaces its shares of the intents."""
 
     def __init__(
@@ -58,9 +58,6 @@ class Grammar(Staged):
         self, taste: int, belief: Belief, refuted: tuple[int, ...], costs: Costs | None, since: Changes
     ) -> Options:
         return self._listed(belief, since)
-
-    def _name(self, world: Any, action: int) -> str:
-        return str(world.name(action))
 
     def _list(self, belief: Belief, since: Changes) -> Options:
         world: Any = self.world(self.atoms(belief, since))

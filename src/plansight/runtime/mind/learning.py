@@ -9,17 +9,16 @@ from plansight.arrays import Floats
 from plansight.errors import InputError
 from plansight.progress import Progress
 from plansight.runtime.mind.inference import find_intent
-from plansight.runtime.mind.walking import Walking
+from plansight.runtime.mind.walking import TrackWatcher
 from plansight.runtime.mind.wants import Intent
-from plansight.runtime.motion.habits import PSEUDO_COUNT, typical_noise
+from plansight.runtime.motion.habits import typical_noise
 from plansight.runtime.motion.tracks import Track
+from plansight.runtime.numeric import mixture_weights
 from plansight.runtime.results import Record
-
-ROUNDS = 200
 
 
 def learn(
-    watch: Callable[[Floats], Walking], tracks: Sequence[Track], labels: Sequence[Any]
+    watch: Callable[[Floats], TrackWatcher], tracks: Sequence[Track], labels: Sequence[Any]
 ) -> tuple[Record, float, float]:
     """By expectation–maximisation where a track's label is None. Also returns the gain in log-likelihood."""
     ratios, squares = list[dict[Intent, float]](), []
@@ -36,15 +35,12 @@ def learn(
             progress.show(len(ratios))
     intents = sorted({intent for ratio in ratios for intent in ratio})
     table = np.array([[ratio.get(intent, 0.0) for intent in intents] for ratio in ratios]) + 1e-300
-    prior = np.full(len(intents), 1 / len(intents))
-    for _ in range(ROUNDS):
-        counts = (table * prior / (table @ prior)[:, None]).sum(axis=0) + PSEUDO_COUNT
-        prior = counts / counts.sum()
+    prior = mixture_weights(table)
     shares = Record(zip(map(" ".join, intents), prior.tolist(), strict=True))
     return shares, typical_noise(squares), float(np.log(table @ prior).sum())
 
 
-def _squares(watcher: Walking, intent: Intent) -> Floats:
+def _squares(watcher: TrackWatcher, intent: Intent) -> Floats:
     """Of each stride's deviation from the way to where the likeliest run was bound."""
     marks = watcher.gauge.strides.marks
     sites = np.full(len(marks), -1)

@@ -12,9 +12,9 @@ from plansight.grammar.names import split_name
 from plansight.runtime.mind import timeline
 from plansight.runtime.mind.actor import UNDRAWN, Hypothesis, Outcomes
 from plansight.runtime.mind.foresight import Helper
-from plansight.runtime.mind.reading import Reading
+from plansight.runtime.mind.reading import LogWatcher
 from plansight.runtime.mind.spatial import list_beliefs
-from plansight.runtime.mind.walking import Walking
+from plansight.runtime.mind.walking import TrackWatcher
 from plansight.runtime.mind.wants import Desires
 from plansight.runtime.motion.destinations import as_pairs
 from plansight.runtime.motion.strides import Paced
@@ -28,7 +28,7 @@ HELPED = 100  # The likeliest hypotheses, over which help is weighed.
 class Present:
     """Of a log, `track` is None. It stays as it is when the watcher goes on."""
 
-    def __init__(self, watcher: Walking | Reading, track: Paced | None) -> None:
+    def __init__(self, watcher: TrackWatcher | LogWatcher, track: Paced | None) -> None:
         self.watcher, self.track, strategy = watcher, track, watcher.strategy
         self.actor, self.gauge, self.senses = watcher.actor, watcher.gauge, watcher.senses
         if strategy.samples > 1 and len(strategy.numbers) < min(FEWEST_RUNS, strategy.samples):
@@ -46,7 +46,7 @@ class Present:
     def weigh(self, frames: slice) -> tuple[Floats, Floats]:
         """For some frames or moments, a row of the aims' probabilities, and one of likelihoods to weigh them by."""
         watcher = self.watcher
-        if isinstance(watcher, Reading):
+        if isinstance(watcher, LogWatcher):
             rows = watcher.rows(np.arange(len(watcher.moments))[frames], len(self.aims))
             return rows, watcher.accounts(rows, self.aims, len(rows) > 0)
         assert self.track is not None
@@ -124,7 +124,7 @@ class Present:
         return as_pairs(np.array(path).reshape(-1, 2))
 
     def _observed(self) -> str | None:
-        if not isinstance(self.watcher, Reading):
+        if not isinstance(self.watcher, LogWatcher):
             return None
         whole = sum(weight for h, weight in self.held if h.site < 0 and h.done) > 0.5
         return self.watcher.observed or ("gaps" if self.best.gaps else "whole" if whole else "prefix")

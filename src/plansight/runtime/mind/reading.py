@@ -23,7 +23,7 @@ MAX_LOOKS = 1000  # Hypotheses that are tried in search of one entry's step.
 NO_STEP = "no plan in this scene has this action here"
 
 
-class Reading(Watcher):
+class LogWatcher(Watcher):
     """`misfits` says of each entry whether it was more likely no step of the plan, when it was read."""
 
     def __init__(self, strategy: Enumeration, senses: Senses, observed: str | None) -> None:

@@ -190,10 +190,8 @@ class SpatialTree:
             lower: dict[str, float] = {}
             for name, reached in level.items():
                 for atom in self._supports.get(name, ()) if name not in self.sites else ():
-                    chance = (
-                        reached * self._chance(atom) * (self._open(atom[2]) if opening and atom[0] == INSIDE else 1)
-                    )
-                    if chance:
+                    unshut = self._open(atom[2]) if opening and atom[0] == INSIDE else 1
+                    if chance := reached * self._chance(atom) * unshut:
                         yield atom, chance
                         lower[atom[2]] = lower.get(atom[2], 0.0) + chance
             level = lower

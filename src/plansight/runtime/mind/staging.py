@@ -105,7 +105,7 @@ class Staged(Wants):
                 for thing in before | after
                 if before.get(thing) != after.get(thing)
             ]
-            steps.append(self._step(self._name(world, action), supports, tuple(moves)))
+            steps.append(self._step(world.name(action), supports, tuple(moves)))
             supports, before = supports | {atom[1]: atom for atom in moves}, after
         if steps and not since and all(step.site < 0 for step in steps):
             names = [step.action for step in steps]
@@ -119,9 +119,6 @@ class Staged(Wants):
             placed.append(step._replace(site=site))
         return placed
 
-    def _name(self, world: Model, action: int) -> str:
-        return world.actions[action]
-
     def _whereabouts(self, since: Changes) -> int:
         """For a plan that names no place: one that the changes do, or else the first."""
         return max((self.sites.get(word, 0) for atom, held in since if held for word in atom[1:]), default=0)
@@ -131,23 +128,14 @@ class Staged(Wants):
         note, parts = self._notes.get(words, self._notes.get(words[:1], {})), re.split("[-_]", words[0])
         places = [word for word in words[1:] if word in self.sites]
         within = [*_in_name(self.sites, words[0]), *_in_name(supports, words[0])]
-        if (
-            parts[0] in WALKS
-            and not note
-            and words[1:]
-            and self.locate(words[-1], supports) < 0
-            and words[-1] not in supports
-        ):
-            raise InputError(
-                f"{name} goes to '{words[-1]}', which is no place of the scene{suggest(words[-1], self.sites)}"
-            )
+        is_walk, target = parts[0] in WALKS, words[-1]
+        if is_walk and not note and words[1:] and self.locate(target, supports) < 0 and target not in supports:
+            raise InputError(f"{name} goes to '{target}', which is no place of the scene{suggest(target, self.sites)}")
         named = [note["at"]] if "at" in note else [*places[::-1], *words[:0:-1], *within]
         site = next((site for word in named if (site := self.locate(word, supports)) >= 0), -1)
-        if site < 0 and not note and parts[0] in WALKS and parts[1:] and not words[1:]:
+        if site < 0 and not note and is_walk and parts[1:] and not words[1:]:
             raise InputError(f"{name} goes to no place of the scene{suggest(parts[-1], self.sites)}")
-        walks = site >= 0 and (
-            not note["seconds"] if "seconds" in note else parts[0] in WALKS or words[0] in self.sites
-        )
+        walks = site >= 0 and (not note["seconds"] if "seconds" in note else is_walk or words[0] in self.sites)
         carried = any(supports.get(word, ())[2:] == (ACTOR,) for word in words[1:])
         source = places[0] if walks and len(places) > 1 else None
         return Step(name, site, walks, False, 0.0 if walks else note.get("seconds", SECONDS), moves, carried, source)
@@ -159,9 +147,8 @@ class Staged(Wants):
     def _matters(self, atom: Atom) -> bool:
         if is_location(atom):
             return atom[1] in self.objects and bool(self._predicates())
-        return (
-            bool(atom) and self.model.origin.predicates.get(atom[0]) == len(atom) - 1 and {*atom[1:]} <= {*self.objects}
-        )
+        arities = self.model.origin.predicates
+        return bool(atom) and arities.get(atom[0]) == len(atom) - 1 and {*atom[1:]} <= {*self.objects}
 
     def _predicates(self) -> list[str]:
         return [name for name, arity in self.model.origin.predicates.items() if arity == 2 and as_location((name,) * 3)]
@@ -199,9 +186,8 @@ class Staged(Wants):
             if atom[0] not in known and (advice := suggest(atom[0], known, 0.75)):
                 raise InputError(f"the scene has the fact {format_name(atom)}, whose predicate the model lacks{advice}")
         idle = [v.name for v in self.variables if v.name not in used and not any(map(self._matters, _subjects(v)))]
-        if idle := [
-            name for name in idle if name not in self.objects and split_name(name)[0] not in ("open", "closed")
-        ]:
+        idle = [name for name in idle if name not in self.objects and split_name(name)[0] not in ("open", "closed")]
+        if idle:
             message = f"the model knows nothing of {', '.join(idle):.200}, so no plan depends on that part of the scene"
             warn(message)
 

@@ -131,10 +131,10 @@ def stamped_tree(plan: Plan, stretches: Sequence[Stretch], n: int, ongoing: bool
 def _visit(actor: Actor, h: Hypothesis) -> Leg:
     steps, first = h.plan.steps[h.done : h.plan.visit_end(h.done)], actor.step(h)
     assert first is not None
-    walk = (
-        Stretch(steps[0], first.action) if first.walks else Stretch(step := actor.wants.walk(h.site, True), step.action)
-    )
-    return Leg(walk, steps[first.walks :])
+    if first.walks:
+        return Leg(Stretch(steps[0], first.action), steps[1:])
+    implied = actor.wants.walk(h.site, True)
+    return Leg(Stretch(implied, implied.action), steps)
 
 
 def _paces(track: Paced) -> Array:

@@ -19,7 +19,7 @@ ARRIVING = 0.6  # That it ends its walk, if it is at the site.
 AIMLESS = 4.0  # The misfit of an actor who is done, and yet walks.
 
 
-class Walking(Watcher):
+class TrackWatcher(Watcher):
     """`least` has the least squared deviation at each mark."""
 
     def __init__(self, strategy: Enumeration, senses: Senses, noise: float) -> None:

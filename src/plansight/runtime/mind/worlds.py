@@ -6,6 +6,7 @@ from typing import Any
 from plansight.arrays import Words
 from plansight.compiler.grounder.grounding import ground
 from plansight.compiler.model import Model
+from plansight.compiler.stepping import outcomes
 from plansight.errors import InputError
 from plansight.grammar.names import split_name, split_names
 from plansight.runtime.mind.facts import Atom
@@ -45,9 +46,4 @@ def believed(model: Model, belief: Any) -> Model:
 
 
 def successor(world: Model, state: Words, action: int) -> Words | None:
-    operators = world.tables.operator_actions
-    for operator in range(*operators.searchsorted([action, action + 1]).tolist()):
-        if world.successors.satisfy(state[None], int(world.tables.preconditions[operator]))[0]:
-            after: Words = world.successors.after(state, operator)[0]
-            return after
-    return None
+    return next((outcome.state for outcome in outcomes(world.tables, world.successors, state, action)), None)

@@ -10,6 +10,7 @@ from plansight.runtime.motion.layout import Layout
 from plansight.runtime.motion.likelihood import NOISE, WINDOW, Gauge, pausing
 from plansight.runtime.motion.strides import Paced
 from plansight.runtime.motion.tracks import Track
+from plansight.runtime.numeric import runs, softmax
 from plansight.runtime.recognition import Recognition
 from plansight.runtime.results import FrozenList, Record
 
@@ -70,8 +71,8 @@ class Destinations:
     def posteriors(self, seen: Paced) -> Floats:
         means, costs = self.features(seen)
         if self.habits is None:
-            return normalised(self.log_prior - means @ WEIGHTS)
-        return normalised(self.log_prior + self.habits.scores(self.gauge.strides, seen, means, costs))
+            return softmax(self.log_prior - means @ WEIGHTS)
+        return softmax(self.log_prior + self.habits.scores(self.gauge.strides, seen, means, costs))
 
     def recognition(self, track: Paced, hindsight: bool = True) -> Recognition:
         """Given what `extend` returned. Without `hindsight`, it has only the parts that are about the last frame."""
@@ -119,7 +120,7 @@ def _advanced(before: Floats, strides: Floats | float, misfits: Floats, pauses: 
 
 def strays(least: Floats, walked: Floats) -> list[Record]:
     """The anomalies, from the least squared deviation at each mark."""
-    edges = np.flatnonzero(np.diff(least > ASTRAY**2, prepend=False, append=False)).reshape(-1, 2)
+    edges = runs(least > ASTRAY**2)
     spans = np.maximum.accumulate(walked).searchsorted(edges[edges[:, 1] - edges[:, 0] >= ASTRAY_STRIDES] - 1)
     return FrozenList(Record(start=a, end=min(b + 1, len(walked)), reason=NO_PLACE) for a, b in spans.tolist())
 
@@ -127,13 +128,6 @@ def strays(least: Floats, walked: Floats) -> list[Record]:
 def likeliest(probabilities: Floats) -> list[int]:
     """The intents whose paths are predicted."""
     return [at for at in np.argsort(-probabilities, kind="stable")[:PREDICTED].tolist() if probabilities[at] > 0.002]
-
-
-def normalised(scores: Floats) -> Floats:
-    """Probabilities from their logarithms, along the last axis."""
-    shares: Floats = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    shares /= shares.sum(axis=-1, keepdims=True)
-    return shares
 
 
 def as_pairs(path: Floats) -> list[list[float]]:

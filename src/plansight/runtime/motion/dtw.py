@@ -5,6 +5,9 @@ from typing import Any
 import numpy as np
 
 from plansight.arrays import Array, Floats, frozen
+from plansight.checks import (
+    require_count,
+)
 from plansight.errors import InputError, LimitError
 from plansight.runtime.motion._dtw import Pair
 from plansight.runtime.results import Result
@@ -60,12 +63,7 @@ def dtw(a: Any, b: Any, *, band: int | None = None, open_end: bool = False) -> A
     >>> found.distance, found.path.tolist()
     (0.0, [[0, 0], [1, 1], [2, 1], [3, 2]])
     """
-    if band is None:
-        width = -1
-    elif isinstance(band, int | np.integer) and band >= 0:
-        width = min(int(band), 2**40)
-    else:
-        raise InputError(f"band must be a whole number of at least 0, not {band!r}")
+    width = -1 if band is None else min(require_count("band", band, least=0), 2**40)
     pair = Pair(a, b, width, open_end)
     if pair.distance < 0:
         a = _frames(a, "a")

@@ -12,16 +12,17 @@ import numpy as np
 from plansight.arrays import Array, Floats
 from plansight.errors import InputError
 from plansight.progress import Progress
-from plansight.runtime.motion.destinations import WEIGHTS, Destinations, normalised
+from plansight.runtime.motion.destinations import WEIGHTS, Destinations
 from plansight.runtime.motion.layout import Layout
 from plansight.runtime.motion.likelihood import NOISE, Gauge
 from plansight.runtime.motion.strides import Paced, Strides
 from plansight.runtime.motion.tracks import Track
+from plansight.runtime.numeric import PSEUDO_COUNT, softmax
 
 # How unlike two walkers may be and still vote for each other, in strides: of start, of position, of the last step.
 START, POSITION, HEADING = 6.0, 4.0, 0.5
 BACK = 2  # The strides that make the last step.
-PSEUDO_COUNT, PSEUDO_VOTES = 0.5, 2.0  # Tracks' worth: for each place, and spread over all by their shares.
+PSEUDO_VOTES = 2.0  # Tracks' worth, spread over the places by their shares.
 UNTAUGHT = np.array([*-WEIGHTS, 0, 0, 0.2, 0.2, 0.2])  # The weights before fitting, and how firmly they are held.
 FIRMNESS = np.array([1.0, 1, 10, 200, 200, 10, 10, 10])
 CUTS = np.array([0.2, 0.4, 0.6, 0.8])  # Each track is an example at these shares of its frames.
@@ -44,7 +45,9 @@ class Habits(Mapping[str, float]):
             raise InputError("none of the earlier tracks walks a metre towards a place that can be reached")
         strides = [gauges[at].strides for at in kept]
         self.goals, self.stride = np.array(goals)[kept], strides[0].length
-        self.shares = (np.bincount(self.goals, minlength=n_places) + PSEUDO_COUNT) / (len(kept) + n_places / 2)
+        self.shares = (np.bincount(self.goals, minlength=n_places) + PSEUDO_COUNT) / (
+            len(kept) + PSEUDO_COUNT * n_places
+        )
         self._centre = layout.points.mean(axis=0)
         self._starts = np.array([each.start for each in strides])
         poses = [self._poses(each, np.arange(1.0, len(each.marks)), each.marks[1:]) for each in strides]
@@ -105,7 +108,7 @@ class Habits(Mapping[str, float]):
         features, truth, weights = np.vstack(rows), self.goals[list(examples)].repeat(len(CUTS)), UNTAUGHT
         features -= features[np.arange(len(truth)), truth][:, None]
         for _ in range(40):
-            chances = normalised(features @ weights + barred)
+            chances = softmax(features @ weights + barred)
             expected = np.einsum("ep,epf->ef", chances, features)
             curvature = np.einsum("ep,epf,epg->fg", chances, features, features) - expected.T @ expected
             slope = expected.sum(axis=0) + FIRMNESS * (weights - UNTAUGHT)

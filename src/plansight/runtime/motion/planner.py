@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from plansight.arrays import Flags, Floats, Ints
-from plansight.compiler.model import require_count
+from plansight.checks import require_count
 from plansight.errors import InputError
 from plansight.files import PathLike
 from plansight.runtime.motion._rrt import Tree

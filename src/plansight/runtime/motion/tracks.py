@@ -50,7 +50,7 @@ def read_tracks(source: Any, labels: Sequence[Any] | None = None) -> Track | lis
         names = list(source if isinstance(source, Mapping) else source.columns)
         if not all(np.iterable(source[name]) and not isinstance(source[name], str) for name in names):
             raise InputError("a track maps t, x and y to lists of numbers")
-        walker, columns, scales = find_columns(names)
+        walker, columns, scales = track_columns(names)
         cells = [list(source[names[at]]) for at in columns]
         values = as_array([*(list(map(seconds, times)) for times in cells[:-2]), *cells[-2:]]).T * scales
         return _tracks(values, None if walker is None else list(source[names[walker]]), Rows())
@@ -81,7 +81,7 @@ def seconds(given: Any) -> Any:
     return given.total_seconds() if hasattr(given, "total_seconds") else given
 
 
-def find_columns(header: Sequence[Any]) -> tuple[int | None, list[int], list[float]]:
+def track_columns(header: Sequence[Any]) -> tuple[int | None, list[int], list[float]]:
     """The column that tells walkers apart; those of time, if any, x and y; and their units."""
     found = [match.groups() for name in header if (match := HEADING.fullmatch(" ".join(str(name).lower().split())))]
     names = [name for name, _ in found]
@@ -138,7 +138,7 @@ def _read(path: PathLike, labels: Sequence[Any] | None) -> Track | list[Track]:
     header = header or list(map(str, labels or ()))
     if not header and width not in (2, 3):
         raise InputError(f"these {width} columns have no header; a track has the columns t,x,y")
-    walker, columns, scales = find_columns(header or ["t", "x", "y"][-width:])
+    walker, columns, scales = track_columns(header or ["t", "x", "y"][-width:])
     for _, cells in body:
         for at in columns:
             cell = cells[at].strip()

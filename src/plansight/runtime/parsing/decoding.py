@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Array, Ints
+from plansight.arrays import Array, Ints, offsets_of, owners, take_rows
 from plansight.compiler.sentences.automaton import Automaton
-from plansight.compiler.tasks.hierarchy import offsets_of, owners, take_rows
 from plansight.errors import LimitError, UnexplainedError
 from plansight.runtime.alignment import _paths
 from plansight.runtime.alignment.trellis import LANES, Task, Trellis

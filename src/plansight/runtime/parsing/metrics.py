@@ -64,9 +64,8 @@ def _hits(ours: list[Segment], theirs: list[Segment], overlap: float) -> int:
     for label, start, end in ours:
         if label in spans:
             starts, ends = spans[label].T
-            shares = (np.minimum(ends, end) - np.maximum(starts, start)) / (
-                np.maximum(ends, end) - np.minimum(starts, start)
-            )
+            common = np.minimum(ends, end) - np.maximum(starts, start)
+            shares = common / (np.maximum(ends, end) - np.minimum(starts, start))
             if shares.max() >= overlap:
                 matched.add((label, int(shares.argmax())))
     return len(matched)

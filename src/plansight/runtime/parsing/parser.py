@@ -1,21 +1,20 @@
 """Finding the sentence: by Viterbi on a grammar's tables, or by a search over prefixes."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from numbers import Real
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from plansight import limits
 from plansight.caching import remembered
-from plansight.compiler.model import require_count
+from plansight.checks import require_choice, require_count, require_flag, require_weight
 from plansight.compiler.sentences import automaton
 from plansight.compiler.sentences.automaton import Automaton
 from plansight.compiler.sentences.rules import ENDLESS, Rules
 from plansight.compiler.tasks.model import HierarchicalModel
-from plansight.errors import InputError, LimitError, UnexplainedError, counted, require_choice, warn
+from plansight.errors import LimitError, UnexplainedError, counted, warn
 from plansight.progress import Progress
 from plansight.runtime.parsing._earley import Chart
 from plansight.runtime.parsing._frames import Frames
@@ -33,8 +32,6 @@ SLICE = 500_000  # Between looks at Ctrl-C. Once the best is proved, alternative
 REACH = 16.0  # Nats below a prefix's priority that the first pass follows. Each pass doubles it.
 TIE = 1e-9
 
-_T = TypeVar("_T")
-
 
 @dataclass(frozen=True)
 class Settings:
@@ -47,10 +44,8 @@ class Settings:
 
     def __post_init__(self) -> None:
         require_choice("method", self.method, METHODS, "for parse")
-        if not isinstance(self.weight, Real) or not 0 < float(self.weight) < 1e6:
-            raise InputError(f"weight must be a positive number, not {self.weight!r}")
-        if self.ongoing not in (True, False):
-            raise InputError(f"ongoing must be True or False, not {self.ongoing!r}")
+        require_weight(self.weight)
+        require_flag("ongoing", self.ongoing)
         require_count("budget", self.budget)
 
 
@@ -115,11 +110,8 @@ class Parser:
         return Frames(logs, self.pace, self.summing, self.settings.ongoing)
 
     def _tables(self, derivations: bool) -> Automaton | None:
-        prior = self.settings.prior
-        return self._cached(("automaton", prior, derivations), lambda: automaton.exact(self.rules, prior, derivations))
-
-    def _cached(self, key: Any, make: Callable[[], _T]) -> _T:
-        return remembered(self.model.cache, key, make)
+        make = partial(automaton.exact, self.rules, self.settings.prior, derivations)
+        return remembered(self.model.cache, ("automaton", self.settings.prior, derivations), make)
 
     def _search(self, tables: Automaton | None, guess: tuple[int, ...] | None, scouting: bool = False) -> Found:
         """Each pass lets more prefixes through for each frame, until none is held back or the budget is spent.
@@ -130,7 +122,7 @@ class Parser:
         if tables is None:
             normalising = settings.prior and self.model.ignores_state
             chart = Chart(self.rules, self.rules.biases(normalising), settings.prior, self.derivations)
-            tables = self._cached("outline", lambda: automaton.outline(self.rules))
+            tables = remembered(self.model.cache, "outline", lambda: automaton.outline(self.rules))
             offset = float(self.rules.log_masses[-1]) if normalising else 0.0
         if 8 * (2 * len(tables.labels) + len(tables.finals)) * frames.n_frames > limits.PARSE_BYTES.value:
             advice = "use --method viterbi, or fewer frames" if chart is None else "use fewer frames"
@@ -172,10 +164,8 @@ class Parser:
         with Progress("Searching", "steps", budget) as progress:
             while search.work < budget:
                 search.restart(quota, REACH * quota**0.5)
-                left = np.inf
-                while left > -np.inf and search.work < (
-                    overtime if lost and quota == 1 and not self.summing else budget
-                ):
+                left, owed = np.inf, quota == 1 and not self.summing  # The first pass may run over, to reach the end.
+                while left > -np.inf and search.work < (overtime if lost and owed else budget):
                     left = search.advance(SLICE)
                     progress.show(search.work)
                     if not proved and (proved := max(left, search.unexplored) <= search.best + TIE):

@@ -11,6 +11,7 @@ from plansight.caching import remembered
 from plansight.compiler.sentences.model import GrammarModel
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import InputError, counted, suggest
+from plansight.grammar.names import as_text
 from plansight.runtime.evidence.actions import find_action, words_of
 from plansight.runtime.evidence.checks import check_values
 from plansight.runtime.evidence.meaning import Reading, filled
@@ -100,5 +101,4 @@ def _column_names(table: Table, labels: Sequence[Any] | None, model: Hierarchica
     if names is None and width != len(wanted):
         found = f"the scores have {counted(width, 'column')}, and the model {counted(len(wanted), 'label')}"
         raise InputError(f"{found}; name the columns with --labels (labels= in Python) or a header")
-    given = wanted if names is None else names
-    return [" ".join(map(str, name)) if isinstance(name, (tuple, list)) else str(name) for name in given]
+    return list(map(as_text, wanted if names is None else names))

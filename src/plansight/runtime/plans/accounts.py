@@ -1,15 +1,16 @@
 """From what the user says of the observations to the accounts of them that are weighed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
-from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 
+from plansight.checks import (
+    require_probability,
+)
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import InputError
-from plansight.runtime.alignment.align import Settings
 from plansight.runtime.alignment.fitting import Given
 from plansight.runtime.evidence.actions import ActionEvidence
 from plansight.runtime.evidence.meaning import Reading
@@ -42,25 +43,18 @@ class Watcher(NamedTuple):
 
     @classmethod
     def given(
-        cls,
-        observed: str | None,
-        missed: float | None,
-        spurious: float | None,
-        misread: float | None,
-        noise: float | None,
-        start: str | None,
-        timing: Given,
+        cls, observed: str | None, rates: Mapping[str, float | None], start: str | None, timing: Given
     ) -> "Watcher":
-        """`noise` is the share of wrong entries, as for goals: half of them spurious and half misread."""
-        named = {"noise": noise, "missed": missed, "spurious": spurious, "misread": misread}
-        for name, rate in named.items():
-            if rate is not None and (not isinstance(rate, Real) or not 0 <= float(rate) <= MAX_RATE):
-                raise InputError(f"{name} must be a probability from 0 to {MAX_RATE}, not {rate!r}")
+        """`rates` has those of `Rates`, and `noise`: the share of wrong entries, half spurious and half misread."""
+        for name, rate in rates.items():
+            require_probability(name, rate, MAX_RATE)
         if start not in (None, "any", "init"):
             raise InputError(f"for an HDDL model start must be 'any' or 'init', not {start!r}")
-        Settings(given=timing)
-        rates = {} if noise is None else {"spurious": noise / 2, "misread": noise / 2}
-        return cls(observed, rates | {k: float(v) for k, v in list(named.items())[1:] if v is not None}, start, timing)
+        timing.check()
+        given = {name: float(rate) for name, rate in rates.items() if rate is not None}
+        if (noise := given.pop("noise", None)) is not None:
+            given = {"spurious": noise / 2, "misread": noise / 2} | given
+        return cls(observed, given, start, timing)
 
     def view(self, model: HierarchicalModel, seen: ActionEvidence | Table, reading: Reading) -> View:
         return self._log(seen) if isinstance(seen, ActionEvidence) else self._frames(Frames(model, seen, reading))

@@ -62,7 +62,3 @@ def _table(columns: Ints, rankings: Sequence[Ranking]) -> Floats:
         _, into, taken = np.intersect1d(columns, numbers, assume_unique=True, return_indices=True)
         row[into] = probabilities[taken]
     return frozen(table)
-
-
-def named_actions(model: HierarchicalModel, chances: Floats) -> dict[str, float]:
-    return {model.name(action): float(chances[action]) for action in np.flatnonzero(chances > 1e-9).tolist()}

@@ -142,9 +142,8 @@ class Checker:
                 rows = tables.subtasks[tables.subtask_offsets[first] : tables.subtask_offsets[end]]
                 if len(rows) == (end - first) * len(line.children):
                     listed = np.isin(rows, [self.symbols[child] for child in line.children])
-                    fits = (listed | (rows >= model.n_actions + model.n_tasks)).reshape(
-                        end - first, -1 if len(rows) else 0
-                    )
+                    helpers = rows >= model.n_actions + model.n_tasks
+                    fits = (listed | helpers).reshape(end - first, -1 if len(rows) else 0)
                     yield from (first + np.flatnonzero(fits.all(axis=1))).tolist()
 
     def _first_time(self, guard: int, earliest: int, latest: int) -> int | None:

@@ -9,6 +9,7 @@ from plansight.runtime.alignment.fitting import PILOT
 from plansight.runtime.alignment.trellis import Task
 from plansight.runtime.behaviour.chain import Timing, random_walker
 from plansight.runtime.evidence.actions import ActionEvidence
+from plansight.runtime.numeric import runs
 from plansight.runtime.plans.frames import Frames
 from plansight.runtime.plans.recogniser import Recogniser
 from plansight.runtime.results import FrozenList, Record
@@ -33,8 +34,7 @@ def in_log(recogniser: Recogniser, evidence: ActionEvidence) -> list[Record]:
     wrong: Flags = (taken != named) & (shares > 0.5) & (evidence.rest < 1)
     if len(wrong) >= MIN_ENTRIES and wrong.mean() > 0.5:
         return FrozenList([Record(start=0, end=len(wrong), reason=MISMATCH)])
-    edges = np.flatnonzero(np.diff(wrong, prepend=False, append=False)).reshape(-1, 2).tolist()
-    return FrozenList(Record(start=start, end=end, reason=WRONG_ENTRIES) for start, end in edges)
+    return FrozenList(Record(start=start, end=end, reason=WRONG_ENTRIES) for start, end in runs(wrong).tolist())
 
 
 def in_frames(recogniser: Recogniser, frames: Frames, timing: Timing, from_start: bool) -> list[Record]:

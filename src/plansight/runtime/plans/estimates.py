@@ -4,10 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
-from plansight.arrays import Floats, Ints
+from plansight.arrays import Floats, Ints, owners
 from plansight.caching import remembered
-from plansight.compiler.tasks.hierarchy import owners
 from plansight.compiler.tasks.model import HierarchicalModel
+from plansight.runtime.numeric import log
 from plansight.runtime.plans._estimates import Leads, Sweeps
 
 SMALLEST = 1e-100
@@ -48,7 +48,7 @@ class Estimates:
     def chances(self) -> Floats:
         """Each rule's probability, given that its task is finished."""
         tables = self.model.hierarchy
-        logs, tasks = _log(self.rules) + self._of_subtasks(self.survival), tables.choice_tasks[tables.rule_choices]
+        logs, tasks = log(self.rules) + self._of_subtasks(self.survival), tables.choice_tasks[tables.rule_choices]
         tops = np.full(len(tables.choice_offsets), -1e300)
         np.maximum.at(tops, tasks, logs)
         weights = np.exp(logs - tops[tasks])
@@ -62,7 +62,7 @@ class Estimates:
 
     def _of_subtasks(self, values: Floats) -> Floats:
         tables = self.model.hierarchy
-        logs = _log(values)[tables.subtasks]
+        logs = log(values)[tables.subtasks]
         return np.bincount(owners(tables.subtask_offsets), logs, len(self.rules)).astype(float)
 
 
@@ -79,16 +79,15 @@ class Outline:
         tables = model.hierarchy
         emptied = tables.choice_tasks[tables.rule_choices[np.diff(tables.subtask_offsets) == 0]] + model.n_actions
         silent = self._spread(self.nothing.copy(), emptied, 1.0)
-        survival = _log(estimates.survival)
+        survival = log(estimates.survival)
         self.traits = np.column_stack([survival, GUIDE * survival, skips, self.nothing, self.nothing + np.inf, silent])
 
     def lead(self, scan: Floats) -> Floats:
         """From a weight for each action, one for each symbol: that of the action it most readily comes to."""
         least = scan.min(initial=np.inf) if len(scan) else 0.0
         seeds = np.flatnonzero(scan > least).astype(np.int32)
-        return self._spread(
-            np.where(self.anything > 0, np.maximum(self.anything * least, 1e-200 * (least > 0)), 0), seeds, scan[seeds]
-        )
+        floor = np.where(self.anything > 0, np.maximum(self.anything * least, 1e-200 * (least > 0)), 0)
+        return self._spread(floor, seeds, scan[seeds])
 
     def _spread(self, values: Floats, seeds: Ints, given: Floats | float) -> Floats:
         values[seeds] = given
@@ -111,8 +110,3 @@ def _guesses(model: HierarchicalModel) -> Floats:
     sums = np.bincount(owners(tables.condition_offsets), literals, len(tables.condition_offsets) - 1)
     guesses: Floats = np.exp(TEMPERING * np.maximum(sums, -30))
     return guesses
-
-
-def _log(values: Floats) -> Floats:
-    with np.errstate(divide="ignore"):
-        return np.log(values)

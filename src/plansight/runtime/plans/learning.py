@@ -57,9 +57,8 @@ def learn(
                     hidden = n_traces * np.subtract(*_counts(everything, by_name))
                     log_likelihood -= n_traces * everything.posterior.log_likelihood
             granted = SMOOTHING * np.bincount(groups)[groups] * weights
-            gain = (counts[0] + SMOOTHING + np.maximum(-hidden, 0)) / (
-                counts[1] + granted + np.maximum(hidden, 0) + 1e-300
-            )
+            used = counts[0] + SMOOTHING + np.maximum(-hidden, 0)
+            gain = used / (counts[1] + granted + np.maximum(hidden, 0) + 1e-300)
             before, weights = weights, _shares(weights * gain, groups)
             if np.abs(weights - before).max(initial=0) < CONVERGED or work > MAX_WORK:
                 break

@@ -11,6 +11,7 @@ import numpy as np
 from plansight.arrays import Words
 from plansight.compiler import bits
 from plansight.compiler.model import Model
+from plansight.compiler.stepping import outcomes
 from plansight.errors import InputError
 from plansight.files import PathLike, write_atomically
 from plansight.grammar.names import format_name, split_name
@@ -32,9 +33,8 @@ def write_csv(model: Model, runs: Iterable[Run], path: PathLike) -> None:
         file.write(",".join(["plan_id", "action", *model.as_written(model.atoms)]) + "\n")
         for state, action in (row for run in runs for row in _rows(model, run)):
             cells[:, 1] = bits.unpack(state, model.n_atoms) + ord("0")
-            file.write(
-                f"{plan_id},{'' if action is None else format_name(names.words(action))}{cells.tobytes().decode()}\n"
-            )
+            name = "" if action is None else format_name(names.words(action))
+            file.write(f"{plan_id},{name}{cells.tobytes().decode()}\n")
             plan_id += action is None
 
 
@@ -62,13 +62,12 @@ def _rows(model: Model, run: Run) -> Iterator[tuple[Words, int | None]]:
 
 def _route(model: Model, state: Words, actions: Sequence[int | None], target: Words | None) -> list[Words] | None:
     """The state after each action. Where schemas share a name, an action has several outcomes."""
-    routes, labels = [[state]], model.tables.operator_actions
+    routes = [[state]]
     for action in actions:
         found = {
-            (after := model.successors.after(route[-1], operator)[0]).tobytes(): [*route, after]
+            outcome.state.tobytes(): [*route, outcome.state]
             for route in routes
-            for operator in model.successors.applicable(route[-1])
-            if labels[operator] == action
+            for outcome in outcomes(model.tables, model.successors, route[-1], action)
         }
         routes = list(found.values())
     return next((route[1:] for route in routes if target is None or (route[-1] == target).all()), None)

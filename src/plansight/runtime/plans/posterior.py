@@ -26,6 +26,8 @@ COUNTLESS, FEW = 1e12, 20  # Of so many intents, only the likeliest way to compl
 
 
 class Reading(NamedTuple):
+    """A filter that has been run on one account of the observations."""
+
     filter: Filter
     account: Account
 

@@ -1,9 +1,10 @@
 """Parse trees, from the events of a derivation."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 
 from plansight.arrays import Ints
+from plansight.caching import remembered
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.runtime.results import FrozenList, Record
 
@@ -29,11 +30,8 @@ class Derivation:
 
     def __init__(self, model: HierarchicalModel, root: Node, actions: list[Node]) -> None:
         self.model, self.root, self.actions = model, root, actions
-        if "names" not in model.cache:
-            tables = model.hierarchy
-            model.cache["rules"] = cache(lambda r: (tables.subtasks_of(r), tables.orderings_of(r), model.method_of(r)))
-            model.cache["names"] = cache(model.name)
-        self.name, self._rules = model.cache["names"], model.cache["rules"]
+        self.name = remembered(model.cache, "names", lambda: cache(model.name))
+        self._rules = remembered(model.cache, "rules", lambda: cache(partial(_describe_rule, model)))
 
     @classmethod
     def replay(cls, model: HierarchicalModel, events: Ints) -> "Derivation":
@@ -59,8 +57,7 @@ class Derivation:
         return self
 
     def method(self, node: Node) -> str | None:
-        name: str | None = None if node.rule is None else self._rules(node.rule)[2]
-        return name
+        return None if node.rule is None else self._rules(node.rule)[2]
 
     def shown(self, node: Node) -> list[Node]:
         """A node's children, each helper of the compiler replaced by the subtask that it chose."""
@@ -98,6 +95,10 @@ class Derivation:
         name, method = self.name(node.symbol), self.method(node)
         step = self._steps.get(node)
         return Record(task=name, method=method, status=status, start=start, end=end, step=step, children=children)
+
+
+def _describe_rule(model: HierarchicalModel, rule: int) -> tuple[list[int], list[tuple[int, int]], str | None]:
+    return model.hierarchy.subtasks_of(rule), model.hierarchy.orderings_of(rule), model.method_of(rule)
 
 
 def _finish(node: Node, ready: list[Node], slot: int) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from plansight.arrays import Words
+from plansight.compiler import stepping
 from plansight.compiler.model import Model
 from plansight.grammar.names import format_name
 from plansight.runtime.plans.explanation import why_inapplicable, why_no_goal
@@ -60,15 +61,11 @@ def place_of(number: int, step: Step) -> str:
 
 def _outcomes(model: Model, reached: list[tuple[float, Words]], action: int | None) -> list[tuple[float, Words]]:
     """The distinct states that the action leads to, cheapest first."""
-    if action is None:
-        return []
-    operators = range(*np.searchsorted(model.tables.operator_actions, np.array([action, action + 1], np.int32)))
-    found = []
-    for cost, state in reached:
-        for operator in operators:
-            if model.successors.satisfy(state[None], model.tables.preconditions[operator])[0]:
-                successor, price = model.successors.after(state, operator)
-                found.append((cost + price, successor))
+    found = [
+        (cost + outcome.cost, outcome.state)
+        for cost, state in reached
+        for outcome in stepping.outcomes(model.tables, model.successors, state, action)
+    ]
     distinct: dict[bytes, tuple[float, Words]] = {}
     for cost, state in sorted(found, key=lambda outcome: outcome[0]):
         distinct.setdefault(state.tobytes(), (cost, state))

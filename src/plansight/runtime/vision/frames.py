@@ -29,8 +29,12 @@ def sequences(source: Any) -> list[Any]:
         return list(source)
     if not isinstance(source, str | os.PathLike) or not Path(source).is_dir() or image_files(Path(source)):
         return []
-    inner = (path for path in Path(source).iterdir() if path.is_dir() and not path.name.startswith((".", "__")))
-    return sorted(filter(image_files, inner), key=natural)
+    return list(filter(image_files, subfolders(Path(source))))
+
+
+def subfolders(folder: Path) -> list[Path]:
+    """In natural order, without those that are hidden or that archivers leave, such as `__MACOSX`."""
+    return sorted((p for p in folder.iterdir() if p.is_dir() and not p.name.startswith((".", "__"))), key=natural)
 
 
 def read_frames(source: Any) -> Iterator[Image.Image]:

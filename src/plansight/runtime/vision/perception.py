@@ -12,7 +12,7 @@ from PIL import Image
 from plansight.compiler.model import Model
 from plansight.errors import InputError, PlansightError, counted
 from plansight.files import PathLike
-from plansight.plugins import import_function
+from plansight.plugins import import_function, is_reference
 from plansight.progress import Progress
 from plansight.runtime.evidence.observations import Table, as_array, from_frames
 from plansight.runtime.vision.frames import read_frames, sequences
@@ -40,7 +40,7 @@ def open_vision(vision: Vision) -> Callable[..., Any]:
         raise InputError(f"vision must be an ONNX file or a function, not {vision!r}")
     if Path(vision).is_file():
         return _recogniser(str(vision), (status := Path(vision).stat()).st_ino, status.st_mtime_ns, status.st_size)
-    if ":" in str(vision) and str(vision).rpartition(":")[2].isidentifier():
+    if is_reference(str(vision)):
         return import_function(str(vision))
     return Recogniser(vision)
 

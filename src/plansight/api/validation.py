@@ -1,0 +1,87 @@
+"""Validating a plan, in any of the forms that users have it in."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from plansight.api.models import ModelLike, compile, parts_of
+from plansight.api.unified import is_up, respelt
+from plansight.compiler.model import Model
+from plansight.compiler.sentences.model import GrammarModel
+from plansight.compiler.tasks.model import HierarchicalModel
+from plansight.errors import InputError, counted
+from plansight.files import PathLike, protect, read_text
+from plansight.grammar.names import split_name
+
+if TYPE_CHECKING:
+    from plansight.runtime.plans.plan_file import Step
+    from plansight.runtime.plans.validation import Verdict
+
+
+def validate(model: ModelLike, plan: Any, *, plan_out: PathLike | None = None) -> "Verdict":
+    """Run a plan, and say whether it reaches the goal. It is a file, a list of actions, a trace or unified-planning's.
+
+    For an HDDL model it must also carry out the initial tasks. A file in the IPC 2020 format has its decomposition
+    checked, and for any other plan one is found. `plan_out` is a file to write a valid plan to, in that format.
+
+    >>> validate("blocks", ["(pick-up a)", "(pick-up b)"]).reason
+    'step 2, (pick-up b): its precondition fails: (handempty) is false'
+    """
+    protect([*parts_of(model), plan], plan_out)
+    if is_up(plan):
+        from plansight.api.unified import plans
+        from plansight.grammar.unified.problems import Reading
+
+        verdict = plans.validate(Reading(model) if is_up(model) else compile(model), plan)
+    else:
+        verdict = _validate(compiled := compile(model), respelt(compiled, plan))
+    if plan_out is not None:
+        from plansight.runtime.plans.solutions import Solution
+
+        if not isinstance(verdict, Solution):
+            raise InputError("only the plan of an HDDL model has a decomposition to write, and this model is PDDL")
+        if verdict:
+            verdict.write_plan(plan_out)
+    return verdict
+
+
+def _validate(compiled: Model, plan: Any) -> "Verdict":
+    from plansight.runtime.plans import validation
+
+    text = read_text(plan) if isinstance(plan, str | os.PathLike) else None
+    if not isinstance(compiled, HierarchicalModel):
+        return validation.validate(compiled, steps_of(plan) if text is None else parse_steps(text, str(plan)))
+    from plansight.runtime.plans import ipc, solutions
+
+    if isinstance(compiled, GrammarModel) and text is None:
+        listed = plan.get("actions", plan) if isinstance(plan, Mapping) else plan
+        plan = compiled.respell(list(listed) if isinstance(listed, Iterable) else listed)
+    elif isinstance(compiled, GrammarModel) and text and (sentence := compiled.read_sentence(text)):
+        plan, text = [words[0] for words, _ in sentence], None
+    written = None if text is None else ipc.parse_ipc(text, str(plan))
+    steps = steps_of(plan) if text is None else written.steps if written else parse_steps(text, str(plan))
+    return solutions.validate(compiled, steps, written)
+
+
+def steps_of(plan: Any) -> "list[Step]":
+    from plansight.runtime.plans.plan_file import Step
+
+    plan = plan.get("actions", plan) if isinstance(plan, Mapping) else plan  # What `sample` returns.
+    plan = getattr(plan, "plan", plan)  # A trace's.
+    actions = list(plan) if isinstance(plan, Iterable) else [plan]
+    for number, action in enumerate(actions):
+        if action is None and plan is not None:
+            raise InputError(f"after {counted(number, 'action')}, the plan has a gap that no action bridges")
+        if not isinstance(action, str) or not split_name(action):
+            raise InputError(f"a plan is a file or a list of actions such as '(stack a b)', and {action!r} is not one")
+    return [Step(split_name(action)) for action in actions]
+
+
+def parse_steps(text: str, file: str) -> "list[Step]":
+    from plansight.runtime.plans.plan_file import parse_plan
+
+    if not file.lower().endswith((".csv", ".tsv", ".json", ".jsonl", ".ndjson")):
+        return parse_plan(text, file)
+    from plansight.runtime.evidence.logs import log_as_plan
+
+    return log_as_plan(text, file)
