@@ -74,7 +74,8 @@ def align(
     """
     settings = aligner.Settings(method or "viterbi", Given(stay, skip, weight), k, jobs)
     compiled = compile(model)
-    reading, start = Reading(list_labels(respelt(compiled, labels)), kind, logits, clip), respelt(compiled, start)
+    reading = Reading(list_labels(respelt(compiled, labels)), kind, logits, clip)
+    start = respelt(compiled, start)
     protect([*parts_of(model), observations, labels, vision, errors], plan_out, csv_out, report)
     if report and isinstance(observations, Iterator):
         observations = list(observations)  # The report shows the pictures again.

@@ -48,7 +48,8 @@ def recognize(
     """Observations and goals that are given replace an archive's own."""
     if len(paths) > 1 and (options["report"] is not None or observations is not None):
         raise InputError(f"a report or observations go with one archive, but there are {len(paths):,}")
-    max_states, max_ground = options.pop("max_states", None), options.pop("max_ground", None)
+    max_states = options.pop("max_states", None)
+    max_ground = options.pop("max_ground", None)
     found = []
     with Progress("Recognising", "problems", len(paths)) as progress:
         for path in paths:

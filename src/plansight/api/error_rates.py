@@ -117,11 +117,13 @@ def _truths(readings: _Readings, values: Floats, timing: Timing | None) -> tuple
         seeds = beam.first_states(model, evidence, None)
         timing = timing or beam.fit(model, evidence, seeds, given, None, False)
         return evidence.truth(model, beam.follow(model, evidence, seeds, timing, None).states).astype(float), timing
-    chain, true = random_walker(model.graph()), evidence.truth(model, model.graph().states).astype(np.float32)
+    chain = random_walker(model.graph())
+    true = evidence.truth(model, model.graph().states).astype(np.float32)
     if readings.alone:
         if_true, if_false = (logs[:, : evidence.n_columns] for logs in evidence.logs(0, len(values)))
         return softmax((if_true - if_false) @ true.T) @ true, Timing()
-    timing, found = timing or fitting.fit(chain, evidence, None, given), np.empty(values.shape)
+    timing = timing or fitting.fit(chain, evidence, None, given)
+    found = np.empty(values.shape)
     for start, block in posterior.marginals(chain, Task(evidence, timing))[1]:
         found[start : start + len(block)] = block @ true
     return found, timing

@@ -105,7 +105,8 @@ class Following:
         return listed.Seeking(pursuit, self.recover)
 
     def _actions(self, graph: Graph | None, plans: Plans | None) -> Follow:
-        entries, states = Entries(self.model.n_actions, self.given.stay, self.strict), self._acting(graph)
+        entries = Entries(self.model.n_actions, self.given.stay, self.strict)
+        states = self._acting(graph)
 
         def follow(seen: Any) -> Step:
             nonlocal states

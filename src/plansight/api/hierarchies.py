@@ -128,7 +128,8 @@ def fit(
     # Equal logs are parsed once. Other evidence is keyed by its place, and so equals none.
     logs = [seen.names if isinstance(seen, ActionEvidence) else None for seen in sequences]
     keys = [number if names is None else tuple(names) for number, names in enumerate(logs)]
-    counts, firsts = Counter(keys), {key: number for number, key in reversed(list(enumerate(keys)))}
+    counts = Counter(keys)
+    firsts = {key: number for number, key in reversed(list(enumerate(keys)))}
     traces = [(watcher.view(model, sequences[n], reading).accounts, counts[key], n) for key, n in firsts.items()][::-1]
     learned, log_likelihood = learning.learn(model, traces)
     return Fit({"weights": Record({name: learned[name] for name in model.methods})}, log_likelihood)

@@ -70,7 +70,8 @@ def parse(
     if not isinstance(prior, bool | None):
         raise InputError(f"prior must be True or False, not {prior!r}; give other probabilities as weights")
     protect([*parts_of(model), observations, labels, durations, vision, weights], report)
-    compiled, reading = compile(model, weights=weights), Reading(list_labels(labels), None, logits, clip)
+    compiled = compile(model, weights=weights)
+    reading = Reading(list_labels(labels), None, logits, clip)
     if not isinstance(compiled, HierarchicalModel):
         raise InputError("parse takes a grammar or totally ordered HDDL; for a PDDL model, use align or recognize")
     if prior is None:

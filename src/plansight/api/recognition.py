@@ -187,7 +187,8 @@ def _home(model: Model) -> tuple[str, str]:
 
 def _verb(model: Any, name: str, options: Mapping[str, Any]) -> Callable[..., Any]:
     """A home's function, bound to the model and to the options that are not None. It lists those that it takes."""
-    in_scene, model = _is_in_scene(model, options), None if model is None else compile(model)
+    in_scene = _is_in_scene(model, options)
+    model = None if model is None else compile(model)
     module, kind = ("motion", "a scene") if in_scene else _home(model)
     if (function := getattr(home := import_module(f"plansight.api.{module}"), name, None)) is None:
         raise InputError(f"{name} does not take {kind}")

@@ -37,7 +37,8 @@ class Reader:
         self._names = [*model.atoms, *model.derived_atoms]
         self._layouts: dict[Any, Ints | StateEvidence] = {}  # By a frame's keys or width: its atoms, or its like.
         self._numbers: dict[str, int] = {}
-        self._used, self._sample = np.zeros(len(self._names) + 1, bool), deque[Floats](maxlen=SAMPLE)
+        self._used = np.zeros(len(self._names) + 1, bool)
+        self._sample = deque[Floats](maxlen=SAMPLE)
         self._like: AtomEvidence | None = None
         atoms = np.arange(len(self._names), dtype=np.int32)
         self._rates = None if reading.errors is None else rates_of(model, atoms, reading.errors)

@@ -108,5 +108,6 @@ def compiled(options: dict[str, Any]) -> Any:
     """Take the options of `model` out, and return the model."""
     from plansight.api.models import compile
 
-    given, sizes = options.pop("model"), {key: options.pop(key) for key in ("params", "max_states", "max_ground")}
+    given = options.pop("model")
+    sizes = {key: options.pop(key) for key in ("params", "max_states", "max_ground")}
     return compile(given, **sizes) if given else None

@@ -125,7 +125,8 @@ class Model:
     def successors(self) -> Successors:
         # An atom is guessed to be true as often as those of its predicate are in the initial state.
         predicates, size = self.atoms.rows[:, 0], len(self.atoms.heads)
-        true, total = np.bincount(predicates[self.tables.initial], minlength=size), np.bincount(predicates)
+        true = np.bincount(predicates[self.tables.initial], minlength=size)
+        total = np.bincount(predicates)
         return Successors(self.tables, (true[predicates] + 0.5) / (total[predicates] + 0.5))
 
     @cached_property
@@ -239,7 +240,8 @@ class Model:
     def named_states(self, states: Words) -> list[frozenset[str]]:
         """`true_atoms` of many."""
         rows, atoms = np.nonzero(bits.unpack(states, self.n_atoms))
-        names, ends = self._atom_names[atoms].tolist(), np.searchsorted(rows, np.arange(len(states) + 1)).tolist()
+        names = self._atom_names[atoms].tolist()
+        ends = np.searchsorted(rows, np.arange(len(states) + 1)).tolist()
         return [frozenset(names[start:end]) for start, end in pairwise(ends)]
 
     def name(self, symbol: int) -> str:

@@ -19,7 +19,8 @@ WIDTH, OTHER = 940, (150, 156, 170)
 
 def write_report(found: Parse, scores: Scores, path: PathLike, title: str) -> None:
     chances = np.exp(scores.logs())
-    raw, numbers = chances.argmax(axis=1), {name: number for number, name in enumerate(scores.names)}
+    raw = chances.argmax(axis=1)
+    numbers = {name: number for number, name in enumerate(scores.names)}
     parsed = np.array([numbers[label] for label in found.frame_labels])
     # The parse's labels come first, in their order. The others that most often led a frame follow.
     counts = np.bincount(raw, minlength=len(numbers))

@@ -83,5 +83,6 @@ def _bars(surprise: Any, names: list[str], odd: set[int]) -> list[dict[str, Any]
         return []
     values = np.nan_to_num(np.asarray(surprise, float), posinf=1e3).clip(0)
     parts = np.array_split(np.arange(len(values)), min(len(values), MAX_ROWS))
-    worst, top = [int(part[values[part].argmax()]) for part in parts], max(1.0, values.max())
+    worst = [int(part[values[part].argmax()]) for part in parts]
+    top = max(1.0, values.max())
     return [{"name": names[at], "nats": values[at], "share": values[at] / top, "odd": at in odd} for at in worst]

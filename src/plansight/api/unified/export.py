@@ -199,7 +199,8 @@ class Exporter:
             action.add_precondition(self._expression(part))
         for effect in schema.effects:
             if not any(map(self._tree.is_empty, effect.variables)):
-                variables, condition = self._quantified(effect.variables), self._expression(effect.condition)
+                variables = self._quantified(effect.variables)
+                condition = self._expression(effect.condition)
                 for name, terms, positive in effect.changes:
                     action.add_effect(self._applied(self._fluents[name], terms), positive, condition, variables)
         self.problem.add_action(action)

@@ -32,7 +32,8 @@ class Grounding:
         self._environment, self._make = original.environment, original.environment.expression_manager
         self._unique = Unique(thing.name for thing in (*original.fluents, *original.all_objects, *original.user_types))
         self._theirs = reading.names.theirs
-        self._offsets, self._items = model.tables.condition_offsets.tolist(), model.tables.condition_items.tolist()
+        self._offsets = model.tables.condition_offsets.tolist()
+        self._items = model.tables.condition_items.tolist()
         self._assignment = cache(lambda atom: self._link.assignment(model.atoms.words(atom)))
         self._item, self._effect = cache(self._make_item), cache(self._make_effect)
 
@@ -86,7 +87,8 @@ class Grounding:
     def _actions(self) -> list[Any]:
         tables, actions = self.model.tables, []
         conditions, changes = tables.effect_conditions.tolist(), tables.changes.tolist()
-        offsets, spans = tables.change_offsets.tolist(), pairwise(tables.effect_offsets.tolist())
+        offsets = tables.change_offsets.tolist()
+        spans = pairwise(tables.effect_offsets.tolist())
         for number, (precondition, (first, end)) in enumerate(zip(tables.preconditions.tolist(), spans, strict=True)):
             action = up.InstantaneousAction(self._name(self.model.actions.words(number)), _env=self._environment)
             action.preconditions.extend(self._parts(precondition))
@@ -133,7 +135,8 @@ class Grounding:
         for choice, task in enumerate(tables.choice_tasks.tolist()):
             if not (rules := range(*tables.rule_offsets[choice : choice + 2])):
                 continue
-            constraints, declared = [before(*pair) for pair in tables.orderings_of(rules[0])], model.method_of(rules[0])
+            constraints = [before(*pair) for pair in tables.orderings_of(rules[0])]
+            declared = model.method_of(rules[0])
             name = f"{self._theirs('methods', declared) if declared else 'choose'}_{tasks[task].name}"
             for rule in rules:
                 method = htn.Method(self._unique(name), _env=environment)

@@ -77,7 +77,8 @@ class Speller:
         return {name: link.assignment(atoms.words(number)) for number, name in enumerate(atoms)}
 
     def _expression(self, given: Any) -> str:
-        node, reader = given.environment.expression_manager.auto_promote(given)[0], Expressions(self.names)
+        node = given.environment.expression_manager.auto_promote(given)[0]
+        reader = Expressions(self.names)
         if not node.type.is_bool_type():
             raise InputError(f"{node} is not true or false; write Equals({node}, VALUE)")
         formula = reader.formula(node, {})

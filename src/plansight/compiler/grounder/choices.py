@@ -86,7 +86,8 @@ class Choices:
         keys = self.reach.objects_of(shared, variables, arguments)
         distinct, columns = database.add_relation(keys), (*shared, *component.variables)
         found = program.new_relation(len(columns))
-        heads, given = [(found, True, program.terms(columns))], [(distinct, True, program.terms(shared))]
+        heads = [(found, True, program.terms(columns))]
+        given = [(distinct, True, program.terms(shared))]
         database.saturate(program.queries(formula, component.variables, heads, shared, given))
         rows = database.table(found)
         conditions = program.instantiate(self.instances, columns, formula, rows)

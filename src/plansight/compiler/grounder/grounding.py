@@ -64,7 +64,8 @@ def ground(problem: Problem, max_size: int | None = None) -> Ground:
         tasks = hierarchy = None
         if reach:
             live, rules = reach.prune(instances, relations, watch_literals)
-            actions, choices = [live[schema.name][0] for schema in problem.schemas], Choices(reach, instances, live)
+            actions = [live[schema.name][0] for schema in problem.schemas]
+            choices = Choices(reach, instances, live)
             tasks, hierarchy = choices.tasks, choices.hierarchy(rules)
             del live, choices
         else:

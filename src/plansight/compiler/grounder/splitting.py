@@ -25,7 +25,9 @@ def split(method: Method, number: int, changing: Container[str]) -> list[Method]
     A helper binds them later than the method would have, so only conditions that never change may go with them.
     """
     uses = Counter(variable for call in (method.task, *method.subtasks) for variable in free_variables(call))
-    parts, subtasks, helpers = list(conjuncts(method.precondition)), list(method.subtasks), []
+    parts = list(conjuncts(method.precondition))
+    subtasks = list(method.subtasks)
+    helpers = []
     mentions = {part: free_variables(part) for part in parts}
     for place, subtask in enumerate(subtasks):
         own = free_variables(subtask)

@@ -34,7 +34,8 @@ class Automaton(NamedTuple):
 
 def linear(sentence: Sequence[int]) -> Automaton:
     """Of one sentence. Its nodes are in the sentence's order, which matters only where a state has several arcs."""
-    size, finals = len(sentence), np.where(np.arange(len(sentence) + 1) == len(sentence), 0, -np.inf)
+    size = len(sentence)
+    finals = np.where(np.arange(len(sentence) + 1) == len(sentence), 0, -np.inf)
     nodes = np.arange(size, dtype=np.int32)
     return Automaton(
         np.array(sentence, np.int32), nodes + 1, offsets_of([1] * size + [0]), nodes, np.zeros(size), finals, finals

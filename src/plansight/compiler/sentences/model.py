@@ -96,7 +96,9 @@ def compile_grammar(grammar: Grammar, name: str) -> GrammarModel:
     terminals = {symbol for rule in grammar.rules for symbol in rule.body if symbol.is_terminal}
     heads = _heads([*sorted(terminals), *sorted({Symbol(rule.head) for rule in grammar.rules})])
     symbols = sorted(heads, key=lambda symbol: (not symbol.is_terminal, heads[symbol]))
-    numbers, words, n_actions = {s: n for n, s in enumerate(symbols)}, [heads[s] for s in symbols], len(terminals)
+    numbers = {s: n for n, s in enumerate(symbols)}
+    words = [heads[s] for s in symbols]
+    n_actions = len(terminals)
     rules = sorted(grammar.rules, key=lambda rule: numbers[Symbol(rule.head)])
     bodies = [[numbers[symbol] for symbol in rule.body] for rule in rules] + [[numbers[Symbol(grammar.start)]]]
     counts: Counter[str] = Counter()

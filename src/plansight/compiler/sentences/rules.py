@@ -19,11 +19,9 @@ class Rules:
     def __init__(self, model: HierarchicalModel) -> None:
         tables, choices = model.hierarchy, model.hierarchy.rule_choices
         self.model, self.n_actions, self.n_symbols = model, model.n_actions, model.n_symbols
-        self.offsets, self.symbols, self.owners = (
-            tables.subtask_offsets,
-            tables.subtasks,
-            owners(tables.subtask_offsets),
-        )
+        self.offsets = tables.subtask_offsets
+        self.symbols = tables.subtasks
+        self.owners = owners(tables.subtask_offsets)
         self.heads = tables.choice_tasks[choices] + model.n_actions
         if (loose := (tables.choice_shapes[choices] != SEQUENCE) & (np.diff(self.offsets) > 1)).any():
             method = model.method_of(int(loose.argmax()))
@@ -84,7 +82,9 @@ class Rules:
 
     def bodies(self) -> dict[int, list[tuple[int, list[int]]]]:
         """The usable rules of each task that the root leads to, with their symbols."""
-        offsets, symbols, heads = self.offsets.tolist(), self.symbols.tolist(), self.heads.tolist()
+        offsets = self.offsets.tolist()
+        symbols = self.symbols.tolist()
+        heads = self.heads.tolist()
         every: dict[int, list[tuple[int, list[int]]]] = {}
         for rule in np.flatnonzero(self.usable).tolist():
             every.setdefault(heads[rule], []).append((rule, symbols[offsets[rule] : offsets[rule + 1]]))

@@ -113,7 +113,8 @@ def write_videos(
     """Returns the number of frames. docs/motion.md describes the files."""
     require_count("pixels", pixels or WIDTH, 64, 4096)
     office, numbers = Office(model, pixels or WIDTH), range(require_count("traces", traces))
-    make, key = partial(_write_video, office, require_count("seed", seed, 0)), of_job(model, pixels, seed, traces)
+    make = partial(_write_video, office, require_count("seed", seed, 0))
+    key = of_job(model, pixels, seed, traces)
     with draft_folder(out, ENTRIES, overwrite) as draft:
         return make_parts(make, numbers, partial(_write_room, office), key=key, out=out, draft=draft, workers=workers)
 
@@ -128,7 +129,8 @@ def _write_room(office: Office, root: Path, lengths: Iterator[str]) -> int:
 
 def _write_video(office: Office, seed: int, root: Path, number: int) -> str:
     """Returns the number of frames."""
-    rng, folder = np.random.default_rng([seed, number]), root / "test" / f"trace-{number:04}"
+    rng = np.random.default_rng([seed, number])
+    folder = root / "test" / f"trace-{number:04}"
     episode = office.draw(rng)
     for kind in "depth", "color":
         (folder / kind).mkdir(parents=True, exist_ok=True)

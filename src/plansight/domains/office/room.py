@@ -82,7 +82,8 @@ def block_at(x: float, y: float, z: float, size: tuple[float, float, float], col
 
 
 def camera(width: int) -> dict[str, Any]:
-    height, focal = width * 3 // 4, round(width / 2 / float(np.tan(np.radians(FIELD / 2))), 3)
+    height = width * 3 // 4
+    focal = round(width / 2 / float(np.tan(np.radians(FIELD / 2))), 3)
     matrix = [[focal, 0, (width - 1) / 2], [0, focal, (height - 1) / 2], [0, 0, 1]]
     sizes = {"width": width, "height": height, "depth_unit_m": 0.001, "fps": FPS}
     return sizes | {"K_depth": matrix, "position": list(EYE[:2]), "heading": 90}

@@ -59,14 +59,18 @@ class Walker:
 
     def walk(self, spot: Floats, short: float = 0.0) -> list[Floats]:
         """To the spot, or until it is `short` metres from there."""
-        cell, tick, frames = self.floor.stand(spot + self.rng.normal(0, 0.08, 2)), 1 / self.fps / TICKS, list[Floats]()
+        cell = self.floor.stand(spot + self.rng.normal(0, 0.08, 2))
+        tick = 1 / self.fps / TICKS
+        frames = list[Floats]()
         goal, kept = self.floor.centre(cell), np.exp(-tick / WANDER_SECONDS)
         for _ in range(math.ceil(MAX_SECONDS * self.fps)):
             if (left := float(np.hypot(*(goal - self.position)))) <= max(0.12, short):
                 break
             for _ in range(TICKS):
                 self.stray = kept * self.stray + WANDER * np.sqrt(1 - kept**2) * self.rng.normal()
-                (x, y), cos, sin = self.floor.downhill(cell, self.position), np.cos(self.stray), np.sin(self.stray)
+                x, y = self.floor.downhill(cell, self.position)
+                cos = np.cos(self.stray)
+                sin = np.sin(self.stray)
                 wanted = np.array([cos * x - sin * y, sin * x + cos * y]) * self.speed * min(1, 0.3 + left / 0.7)
                 self.velocity += (wanted - self.velocity) * tick / LAG
                 self.position = self.position + self.velocity * tick

@@ -79,10 +79,8 @@ def _find(folder: Path, name: str) -> Path | None:
 
 
 def _classes(folder: Path, part: str) -> list[Array]:
-    images, labels = (
-        _read_idx(folder, f"{part}-images-idx3-ubyte", 3),
-        _read_idx(folder, f"{part}-labels-idx1-ubyte", 1),
-    )
+    images = _read_idx(folder, f"{part}-images-idx3-ubyte", 3)
+    labels = _read_idx(folder, f"{part}-labels-idx1-ubyte", 1)
     if len(images) != len(labels) or np.bincount(labels, minlength=10)[:10].min() < 2:
         raise InputError(f"the {part} files must have a label for each image, and all ten classes", str(folder))
     if images.shape[1:] != (SIDE, SIDE):

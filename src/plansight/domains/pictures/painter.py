@@ -145,7 +145,8 @@ def _failure(error: Exception) -> InputError:
 def _exposed(image: Image.Image, style: Style, random: Random) -> Image.Image:
     values = np.asarray(image, np.float32)
     if style.lighting:
-        angle, ramp = random.uniform(0, 2 * math.pi), np.linspace(-0.5, 0.5, image.width, dtype=np.float32)
+        angle = random.uniform(0, 2 * math.pi)
+        ramp = np.linspace(-0.5, 0.5, image.width, dtype=np.float32)
         slope = random.random() * (math.cos(angle) * ramp[:, None, None] + math.sin(angle) * ramp[:, None])
         values *= 1 + style.lighting * (random.uniform(-0.6, 0.6) + 0.55 * slope)
     if style.noise:

@@ -95,11 +95,9 @@ def hanoi(scene: Scene) -> None:
 def _pegs(scene: Scene) -> tuple[dict[str, float], dict[str, float], float, float]:
     """Half of each disc's width, from the largest down; each peg's middle; a disc's height; and its sprite's size."""
     larger = Counter(small for small, _ in scene.facts("smaller"))
-    order, names, pixel = (
-        sorted(scene.objects("disc"), key=lambda disc: larger[disc]),
-        scene.objects("peg"),
-        1 / scene.pixels,
-    )
+    order = sorted(scene.objects("disc"), key=lambda disc: larger[disc])
+    names = scene.objects("peg")
+    pixel = 1 / scene.pixels
     scene.cast(reversed(order))
     width, step = 1 / len(names), min(0.25, (scene.pixels - 2) // len(order) * pixel)
     pegs = {peg: (number + 0.5) * width for number, peg in enumerate(names)}

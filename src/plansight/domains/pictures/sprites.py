@@ -48,10 +48,12 @@ class Drawn(Sprites):
             _draw_robot(ImageDraw.Draw(image), side, rng)
             return _tile(image, size)
         corners, dent = _SHAPES[look % len(_SHAPES)]
-        turn, stretch = rng.uniform(-0.3, 0.3) + math.pi / corners * (corners == 4), rng.uniform(0.85, 1)
+        turn = rng.uniform(-0.3, 0.3) + math.pi / corners * (corners == 4)
+        stretch = rng.uniform(0.85, 1)
         outline = []
         for corner in range(corners):
-            angle, radius = turn + 2 * math.pi * corner / corners, side * (0.62 if corners < 5 else 0.52)
+            angle = turn + 2 * math.pi * corner / corners
+            radius = side * (0.62 if corners < 5 else 0.52)
             radius *= dent if corner % 2 else 1
             outline.append((side / 2 + stretch * radius * math.sin(angle), side / 2 - radius * math.cos(angle)))
         shade = tuple(round(channel * rng.uniform(0.82, 1)) for channel in colour(look))
@@ -67,11 +69,9 @@ def _draw_robot(pen: ImageDraw.ImageDraw, side: int, rng: random.Random) -> None
     def box(*corners: float) -> list[float]:
         return [side * corner for corner in corners]
 
-    metal, left, eyes = (
-        (rng.randint(40, 90), rng.randint(200, 235), 255, 255),
-        rng.uniform(0, 0.1),
-        rng.uniform(0.4, 0.5),
-    )
+    metal = (rng.randint(40, 90), rng.randint(200, 235), 255, 255)
+    left = rng.uniform(0, 0.1)
+    eyes = rng.uniform(0.4, 0.5)
     pen.rectangle(box(0.45, 0, 0.55, 0.25), metal)
     pen.rounded_rectangle(box(left, 0.2, 1 - left, 1), side * 0.15, metal)
     for x in 0.24, 0.58:

@@ -107,7 +107,8 @@ class Reading:
     def _table(self, fluent: Any) -> dict[tuple[str, ...], Any]:
         """The initial values, among them the default unless that is false."""
         reader, explicit = self._reader, self._explicit.get(fluent.name, {})
-        default, variables = self.problem.fluents_defaults.get(fluent), [*reader.parameters(fluent.signature).values()]
+        default = self.problem.fluents_defaults.get(fluent)
+        variables = [*reader.parameters(fluent.signature).values()]
         if default is not None and not default.is_false():
             return (
                 dict.fromkeys(reader.bindings(variables, f"the default value of '{fluent.name}'"), default) | explicit

@@ -40,7 +40,8 @@ def costs_to_go(graph: Graph, goals: Flags, prices: Floats | None = None) -> Flo
     prices = graph.costs if prices is None else prices
     prices = prices[:1] if (prices == prices[:1]).all() else prices[edges]
     costs = np.where(goals, 0.0, np.inf)
-    lower, rows = partial(_costs.lower, offsets, sources, prices), costs.reshape(-1, graph.n_states)
+    lower = partial(_costs.lower, offsets, sources, prices)
+    rows = costs.reshape(-1, graph.n_states)
     map_on_threads(lower, list(rows), None if graph.n_transitions > SHARED else 1)
     return costs
 

@@ -68,7 +68,9 @@ def read_camera(source: Any) -> Camera:
 def _matrix(given: Any) -> Floats:
     if isinstance(given, Mapping):
         known = fields(given, "the intrinsics")
-        fx, cx, cy = known.get("fx"), known.get("cx", known.get("ppx")), known.get("cy", known.get("ppy"))
+        fx = known.get("fx")
+        cx = known.get("cx", known.get("ppx"))
+        cy = known.get("cy", known.get("ppy"))
         if "data" not in known and None in (fx, cx, cy):
             raise InputError("a camera needs its intrinsics: K_depth or K, a 3×3 matrix; or fx, fy, cx and cy")
         given = known.get("data", [fx, 0, cx, 0, known.get("fy", fx), cy, 0, 0, 1])

@@ -42,7 +42,8 @@ def lift(boxes: Sequence[Box], recording: Recording, room: Room) -> list[Record]
         if box.frame is not None and box.frame >= len(recording):
             raise InputError(f"the box of '{box.name}' is in frame {box.frame}, but the last is {len(recording) - 1}")
         points, pixels = cloud(box.frame)
-        middle, sides = [(box.left + box.right) / 2, (box.top + box.bottom) / 2], np.array([box.width, box.height])
+        middle = [(box.left + box.right) / 2, (box.top + box.bottom) / 2]
+        sides = np.array([box.width, box.height])
         inner = points[(np.abs(pixels + 0.5 - middle) <= np.maximum(CORE * sides, 0.5)).all(axis=1)]
         position = height = width = None
         if len(inner):

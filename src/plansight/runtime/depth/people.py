@@ -126,7 +126,8 @@ class Linker:
         shades = colours() if sightings and max(len(present), len(sightings)) > 1 else None
         costs = np.full((len(sightings), len(present)), np.inf)
         for column, person in enumerate(present):
-            missed, usual = frame - person.frames[-1] - 1, np.median([height for height, _ in person.heights[-9:]])
+            missed = frame - person.frames[-1] - 1
+            usual = np.median([height for height, _ in person.heights[-9:]])
             for row, seen in enumerate(sightings):
                 gap = float(np.hypot(*(seen.position - person.expected(frame, self._memory))))
                 moved = np.hypot(*(seen.position - person.positions[-1]))

@@ -46,7 +46,9 @@ class Room:
         forward = np.array([0, -1, 0] if abs(self.normal[2]) > 0.98 else [0, 0, 1])
         forward = forward - forward @ self.normal * self.normal
         forward /= np.linalg.norm(forward)
-        right, cos, sin = np.cross(forward, self.normal), math.cos(camera.heading), math.sin(camera.heading)
+        right = np.cross(forward, self.normal)
+        cos = math.cos(camera.heading)
+        sin = math.sin(camera.heading)
         self.axes = np.array([cos * forward + sin * right, sin * forward - cos * right, self.normal])
         self.eye = np.array([*camera.position, self.elevation])
 

@@ -43,7 +43,8 @@ class Tracking(Result):
                 progress.show(frame)
         found = [(person, person.track(recording.times)) for person in linker.people if person.walks]
         found.sort(key=lambda pair: -length_of(pair[1][:, 1:]))
-        points, objects = FrozenList(frozen(rows) for _, rows in found), lift(boxes, recording, room)
+        points = FrozenList(frozen(rows) for _, rows in found)
+        objects = lift(boxes, recording, room)
         occupancy = room.map([rows[:, 1:] for rows in points])
         people = [
             Record(height=round(p.height, 3), start=p.frames[0], end=p.frames[-1] + 1, metres=length_of(rows[:, 1:]))
@@ -79,6 +80,7 @@ def _colours(recording: Recording, frame: int, sightings: Sequence[Sighting]) ->
     camera = recording.camera
     # Without a calibration of its own, the colour picture is taken to be the depth picture's view.
     aligned = np.array_equal(camera.colour[:, :3], camera.matrix)
-    scale, last = picture.shape[1] / recording.shape[1] if aligned else 1, np.array(picture.shape[1::-1]) - 1
+    scale = picture.shape[1] / recording.shape[1] if aligned else 1
+    last = np.array(picture.shape[1::-1]) - 1
     pixels = [(scale * camera.colour_pixels(seen.points)).clip(0, last).astype(int) for seen in sightings]
     return [np.median(picture[each[:, 1], each[:, 0]], axis=0) for each in pixels]

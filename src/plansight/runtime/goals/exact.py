@@ -79,7 +79,8 @@ def _read_frames(seeker: Seeker, evidence: Evidence, watcher: Watcher) -> tuple[
     if watcher.noise is not None or watcher.observed == "gaps":
         raise InputError("gaps and noise are about actions; for states and atoms there are skip, clip and weight")
     trace = align.align(seeker.graph, [evidence], seeker.start, align.Settings(given=watcher.timing))[0]
-    timings, ongoing = [Timing(trace.stay, trace.skip, trace.weight)], float(watcher.observed != "whole")
+    timings = [Timing(trace.stay, trace.skip, trace.weight)]
+    ongoing = float(watcher.observed != "whole")
     if watcher.timing.stay is None and trace.stay < BRISK and 1 < len(trace) < SHORT:
         timings.append(Timing(0.0, watcher.timing.skip or 0.0, trace.weight))
     passes = [Pass(seeker, Frames(evidence, seeker.graph.n_states, timing, ongoing)) for timing in timings]
@@ -107,7 +108,8 @@ def _answer(
         return FrozenList(graph.atoms_of_each(smoothed("states")))
 
     def passed() -> list[Record]:
-        shares, names = smoothed("first_layers")[seeker.n_goals :], subgoals.intents if subgoals else []
+        shares = smoothed("first_layers")[seeker.n_goals :]
+        names = subgoals.intents if subgoals else []
         order = np.argsort(-shares, kind="stable").tolist()
         return FrozenList(Record(subgoal=FrozenList(names[at]), probability=float(shares[at])) for at in order)
 

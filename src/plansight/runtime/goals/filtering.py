@@ -41,7 +41,8 @@ class Lapses(NamedTuple):
 
     def weights(self, row: Floats, again: float) -> tuple[float, float]:
         """The factor of `row` if the entry stands for a new action, and the likelihood of its standing for none."""
-        fresh, idle = (1 - self.repeated) * (1 - self.wrong / 2), (1 - self.repeated) * self.wrong / 2
+        fresh = (1 - self.repeated) * (1 - self.wrong / 2)
+        idle = (1 - self.repeated) * self.wrong / 2
         return fresh * (1 - self.missed), self.repeated * again + (idle and idle * max(row.sum(), 1) / max(len(row), 1))
 
 

@@ -83,7 +83,8 @@ class Pass:
 
     def __init__(self, seeker: Seeker, sequence: Sequence, recording: bool = True) -> None:
         self.seeker, self.sequence, self.failed = seeker, sequence, None
-        self.history, self.surprise = np.zeros((sequence.length, seeker.n_goals)), np.zeros(sequence.length)
+        self.history = np.zeros((sequence.length, seeker.n_goals))
+        self.surprise = np.zeros(sequence.length)
         self._stride, self._checkpoints = math.isqrt(sequence.length) + 1, []
         belief = filtering.begin(seeker)
         with Progress("Recognising", "observations", sequence.length) as progress:
@@ -107,7 +108,9 @@ class Pass:
     @cached_property
     def smoothed(self) -> Smoothed:
         seeker, length = self.seeker, self.sequence.length
-        goals, states, confidence = np.empty_like(self.history), np.empty(length, np.int32), np.empty(length)
+        goals = np.empty_like(self.history)
+        states = np.empty(length, np.int32)
+        confidence = np.empty(length)
         for step, mass in self.marginals():
             if step >= 0:
                 goals[step], (states[step], confidence[step]) = seeker.by_goal(mass), likeliest(mass)

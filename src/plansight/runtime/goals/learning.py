@@ -29,7 +29,8 @@ def learn(
     """`traces` are sequences with their starts. `free` names what is fitted: "prior" and fields of the agent."""
     from scipy.optimize import minimize
 
-    rates, n_goals = [name for name in BOUNDS if name in free], len(prior) * ("prior" in free)
+    rates = [name for name in BOUNDS if name in free]
+    n_goals = len(prior) * ("prior" in free)
 
     def decoded(point: Floats) -> tuple[Agent, Floats]:
         changes: dict[str, Any] = dict(zip(rates, np.exp(point).tolist(), strict=False))

@@ -92,7 +92,8 @@ def new_actions(evidence: ActionEvidence) -> tuple[Ints, Flags]:
 
 def _follow(survey: Survey, evidence: ActionEvidence) -> Followed:
     shape = evidence.n_frames, len(survey.costs)
-    followed, (actions, fresh) = Followed(np.zeros(shape), np.ones(shape), np.zeros(shape[0])), new_actions(evidence)
+    followed = Followed(np.zeros(shape), np.ones(shape), np.zeros(shape[0]))
+    actions, fresh = new_actions(evidence)
     tally = scorer.Tally(shape[1])
     with Progress("Recognising", "observations", evidence.n_frames) as progress:
         for step, action in enumerate(actions.tolist()):

@@ -160,7 +160,9 @@ class Survey:
 
     def _totals(self) -> Array:
         wanted, landmarks, seen, start = self.outlook.wanted, self.outlook.landmarks, self.seen, self.relaxation.start
-        others, lacking, gain = wanted.any(axis=0) & ~wanted, self.facts > 0, self.first_costs - self.costs
+        others = wanted.any(axis=0) & ~wanted
+        lacking = self.facts > 0
+        gain = self.first_costs - self.costs
         kinds = [seen == 2, seen == 1, seen == -1, seen == -2, lacking, lacking & (start == 0), np.ones_like(lacking)]
         atoms = _count(wanted, kinds)
         strange = _count(others, [seen == 2, ~lacking & (start > 0)])

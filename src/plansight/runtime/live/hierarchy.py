@@ -111,7 +111,8 @@ class Plans:
         return begun, total
 
     def _posterior(self, filter: Filter, listing: bool) -> posterior.Posterior:
-        readings, frame = [posterior.Reading(filter, Account(Nothing()))], filter.chart.n_frames - 1
+        readings = [posterior.Reading(filter, Account(Nothing()))]
+        frame = filter.chart.n_frames - 1
         return posterior.Posterior(readings, frame, self.beam or SUMMING_TURNS, listing=listing)
 
     def _see(self, glimpse: Glimpse, most: float = math.inf) -> bool:

@@ -18,10 +18,12 @@ class Sweep(Pursuit):
 
     def __init__(self, seeker: Seeker, lag: int) -> None:
         graph, layers = seeker.graph, seeker.layers
-        self._states, self._ones = np.arange(graph.n_states, dtype=np.int32), np.ones(graph.n_states)
+        self._states = np.arange(graph.n_states, dtype=np.int32)
+        self._ones = np.ones(graph.n_states)
         resting = self._states[layers.arrived.any(axis=1)]
         rests = np.where(np.diff(graph.offsets)[resting, None], 1 - seeker.agent.lapse, 1) * layers.arrived[resting]
-        self._sources, self._targets = np.append(graph.sources, resting), np.append(graph.targets, resting)
+        self._sources = np.append(graph.sources, resting)
+        self._targets = np.append(graph.targets, resting)
         self._policy = np.concatenate([*map(seeker.flow.choices, range(graph.n_states)), rests])
         alive = np.isfinite(layers.to_go[self._targets])
         self._weights = self._policy if alive.all() else self._policy * alive

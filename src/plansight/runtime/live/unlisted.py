@@ -44,7 +44,9 @@ class Atoms:
         self.model, self.given, self.lag, self.width = model, given, lag, width
         self.beam = None if first is None else Beam(model, first[None], width)
         self.pace = Pace(given, WINDOW, model.n_atoms + len(model.derived_atoms), self._fit)
-        self.layers, self.done, self.begun = deque[Layer](maxlen=max(lag, DELAY) + 1), list[int](), True
+        self.layers = deque[Layer](maxlen=max(lag, DELAY) + 1)
+        self.done = list[int]()
+        self.begun = True
         self._latest = self._nothing = AtomEvidence(np.empty((1, 0)), None, np.empty(0, np.int32), [], None)
         self._jumps = np.zeros(1, bool)  # Whether each state's best path has a jump that is not yet told.
         self._young: list[Floats] = []  # The rows since the start or a break.
@@ -164,10 +166,8 @@ class Actions:
             return step.state
         if not (operators := relaxation.operators(action)):
             return self.state
-        true, needs = (
-            bits.unpack(self.state, model.n_atoms),
-            relaxation.literals(model.tables.preconditions[operators[0]]),
-        )
+        true = bits.unpack(self.state, model.n_atoms)
+        needs = relaxation.literals(model.tables.preconditions[operators[0]])
         true[_atoms(relaxation.rivals(needs))], true[_atoms(needs)] = False, True
         return model.successors.after(bits.pack(np.flatnonzero(true).tolist(), model.successors.words), operators[0])[0]
 

@@ -81,7 +81,9 @@ class Walker:
 
     def marginals(self) -> list[Floats]:
         """Of each frame within the lag, given all so far."""
-        found, future, nothing = [self.row.chances], np.zeros(len(self.row.logs)), np.zeros(self.size)
+        found = [self.row.chances]
+        future = np.zeros(len(self.row.logs))
+        nothing = np.zeros(self.size)
         later, *earlier = reversed(self.past)
         for past in earlier:
             ahead = np.full(self.chain.backward.width, -np.inf)

@@ -108,12 +108,10 @@ class GoalSeeking(Staged):
     ) -> None:
         """`between` has the metres from site to site."""
         super().__init__(layout, variables, model)
-        self.candidates, self.between, self.beta, self._listed = (
-            candidates,
-            between,
-            beta,
-            lru_cache(WORLDS)(self._list),
-        )
+        self.candidates = candidates
+        self.between = between
+        self.beta = beta
+        self._listed = lru_cache(WORLDS)(self._list)
         self._solved = lru_cache(WORLDS)(self._solve)
 
     def plans(
@@ -137,7 +135,9 @@ class GoalSeeking(Staged):
         state = self.pack(world, now)
         if state is None or (start := int(world.graph().find(state[None])[0])) < 0:
             world, start = self.world(now), 0
-        (goals, prior, prices, lefts), graph, listed = self._solved(world), world.graph(), list[tuple[float, Options]]()
+        goals, prior, prices, lefts = self._solved(world)
+        graph = world.graph()
+        listed = list[tuple[float, Options]]()
         for intent, chance, left in zip(goals.intents, prior, lefts, strict=True):
             found = list(islice(_cheapest(graph, start, prices, left), MAX_PLANS + 1))
             self.exact &= len(found) <= MAX_PLANS

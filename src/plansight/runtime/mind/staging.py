@@ -42,7 +42,8 @@ class Staged(Wants):
         self.objects = model.lifted.objects if model.origin.predicates else {}
         self.asked = [at for at, v in enumerate(variables) if len(v.values) > 1 and any(map(self._matters, v.values))]
         self.world = lru_cache(WORLDS)(lambda atoms: model if atoms == self.initial else starting_from(model, atoms))
-        self._atoms, self._after = lru_cache(16 * WORLDS)(self._list_atoms), lru_cache(16 * WORLDS)(self._apply)
+        self._atoms = lru_cache(16 * WORLDS)(self._list_atoms)
+        self._after = lru_cache(16 * WORLDS)(self._apply)
         self._notes: dict[Atom, dict[str, Any]] = {}
         with blaming(layout.file):
             for name, body in fields(layout.given.get("actions", {}), "actions").items():
@@ -94,7 +95,9 @@ class Staged(Wants):
 
     def steps(self, world: Model, state: Any, belief: Belief, since: Changes, actions: Iterable[int]) -> list[Step]:
         """From `state`. An action that names no place is done where the last one was."""
-        supports, before, steps = self.supports(belief), self._locations(world, state), list[Step]()
+        supports = self.supports(belief)
+        before = self._locations(world, state)
+        steps = list[Step]()
         for place in filter(None, (as_location(atom) for atom, _ in since)):
             supports[place[1]] = before.get(place[1], (ON, place[1], ACTOR))
         for action in actions:
@@ -111,7 +114,8 @@ class Staged(Wants):
             names = [step.action for step in steps]
             advice = "name places as the model does, or list where each action is done under the scene's 'actions'"
             raise InputError(f"no action of the plan {' '.join(names):.200} is at a place of the scene; {advice}")
-        site, placed = next((step.site for step in steps if step.site >= 0), self._whereabouts(since)), list[Step]()
+        site = next((step.site for step in steps if step.site >= 0), self._whereabouts(since))
+        placed = list[Step]()
         for step in steps:
             site = site if step.site < 0 else step.site
             if not step.walks and (not placed or placed[-1].site != site):
@@ -125,7 +129,8 @@ class Staged(Wants):
 
     def _step(self, name: str, supports: Mapping[str, Atom], moves: tuple[Atom, ...]) -> Step:
         words = split_name(name)
-        note, parts = self._notes.get(words, self._notes.get(words[:1], {})), re.split("[-_]", words[0])
+        note = self._notes.get(words, self._notes.get(words[:1], {}))
+        parts = re.split("[-_]", words[0])
         places = [word for word in words[1:] if word in self.sites]
         within = [*_in_name(self.sites, words[0]), *_in_name(supports, words[0])]
         is_walk, target = parts[0] in WALKS, words[-1]

@@ -17,7 +17,9 @@ class Table:
     """The outcomes of one event: for hypothesis h, `counts[h]` entries from `firsts[h]`, or 0 if not yet known."""
 
     def __init__(self) -> None:
-        self.firsts, self.counts, self.targets = np.zeros(0, int), np.zeros(0, int), np.zeros(0, int)
+        self.firsts = np.zeros(0, int)
+        self.counts = np.zeros(0, int)
+        self.targets = np.zeros(0, int)
         self.chances, self.ends = np.zeros(0), np.zeros(0)  # `ends` sums `chances`, and each row sums to 1.
 
     def edges(self, numbers: Array) -> tuple[Array, Array]:

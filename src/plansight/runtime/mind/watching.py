@@ -70,7 +70,8 @@ class Watcher:
         return places
 
     def by_intent(self, moment: int) -> dict[Intent, float]:
-        sums, row = dict.fromkeys(list(self.actor.intents), 0.0), self.moments[moment] / self.moments[moment].sum()
+        sums = dict.fromkeys(list(self.actor.intents), 0.0)
+        row = self.moments[moment] / self.moments[moment].sum()
         for aim, share in zip(self.aims, row.tolist(), strict=False):
             if share:
                 sums[aim.intent] += share
@@ -92,7 +93,8 @@ class Watcher:
                     continue
                 table = self.space.table(event, numbers[:0])
                 edges, rows = table.edges(numbers)
-                sources, targets = np.append(numbers[rows], numbers), np.append(table.targets[edges], numbers)
+                sources = np.append(numbers[rows], numbers)
+                targets = np.append(table.targets[edges], numbers)
                 options = np.append(scores[rows] + np.log(value * table.chances[edges]), scores + np.log(1 - value))
                 best = np.full(len(self.space.hypotheses), -np.inf)
                 np.maximum.at(best, targets, options)

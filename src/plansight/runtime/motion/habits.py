@@ -86,7 +86,8 @@ class Habits(Mapping[str, float]):
             ballots[without] = 0
         alike = np.exp(-0.5 * ((self._starts - strides.start) ** 2).sum(axis=1) / (START * self.stride) ** 2)
         overall = (ballots.sum(axis=0) + PSEUDO_COUNT) / (ballots.sum() + PSEUDO_COUNT * ballots.shape[1])
-        near, poses = np.empty((len(means), len(ballots))), self._poses(strides, seen.walked, seen.points)
+        near = np.empty((len(means), len(ballots)))
+        poses = self._poses(strides, seen.walked, seen.points)
         for at, pose in enumerate(poses):
             gaps = np.minimum.reduceat(self._squares - 2 * (self._marks @ pose), self._firsts) + pose @ pose
             near[at] = np.exp(-0.5 * gaps.clip(0, 100))
@@ -105,7 +106,9 @@ class Habits(Mapping[str, float]):
                 rows.append(self._features(watcher.gauge.strides, seen, *watcher.features(seen), without=at))
                 barred += [watcher.log_prior] * len(CUTS)
                 progress.show(len(rows))
-        features, truth, weights = np.vstack(rows), self.goals[list(examples)].repeat(len(CUTS)), UNTAUGHT
+        features = np.vstack(rows)
+        truth = self.goals[list(examples)].repeat(len(CUTS))
+        weights = UNTAUGHT
         features -= features[np.arange(len(truth)), truth][:, None]
         for _ in range(40):
             chances = softmax(features @ weights + barred)

@@ -81,7 +81,8 @@ class Gauge:
         windows = self.strides.at(back if earliest is None else np.maximum(back, earliest[:, None]))
         windows[:, -1] = points
         windows = self.settle(windows.reshape(-1, 2)).reshape(windows.shape)
-        costs, squares = np.full((len(walked), len(self.goals)), np.inf), np.zeros((len(walked), len(self.goals)))
+        costs = np.full((len(walked), len(self.goals)), np.inf)
+        squares = np.zeros((len(walked), len(self.goals)))
         for site in np.flatnonzero(self.reachable):
             squares[:, site], costs[:, site] = self._deviations(self.planner, windows, self.goals[site])
         if self._roomy is not None:

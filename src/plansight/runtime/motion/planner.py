@@ -43,7 +43,8 @@ class Planner:
         for axis in (0, 1) if merged > 1 else ():  # A block is blocked if any of its cells is, or is off the map.
             kept = np.insert(kept, kept.shape[axis], True, axis)
             kept = np.logical_or.reduceat(kept, np.arange(0, kept.shape[axis], merged), axis)
-        self._corner, self._cell = np.array([columns[0], rows[0]]) - merged, self.map.resolution * merged
+        self._corner = np.array([columns[0], rows[0]]) - merged
+        self._cell = self.map.resolution * merged
         fine = self.radius >= 0.499 * self._cell and kept.size <= FINE_CELLS
         walled = np.ascontiguousarray(np.pad(kept, 1, constant_values=True)).view(np.uint8)
         self._size = walled.shape[::-1]

@@ -61,15 +61,22 @@ class Strides:
     def __init__(self, length: float, start: Floats) -> None:
         self.length, self.start = length, start
         self.marks, self.pauses = np.array([start]), [0.0]
-        self._steadier, self._durations, self._frames = Steadier(), deque[float](maxlen=TIMED), 0
+        self._steadier = Steadier()
+        self._durations = deque[float](maxlen=TIMED)
+        self._frames = 0
         self._last: tuple[float, float, float, float] | None = None  # Position and time; and the last mark's time.
 
     def extend(self, track: Track) -> Paced:
         """A track that is refused changes nothing."""
         steadier, durations, length = copy(self._steadier), self._durations.copy(), self.length
-        points, marks, pauses, rows = steadier(track.points), list[tuple[float, float]](), [], []
+        points = steadier(track.points)
+        marks = list[tuple[float, float]]()
+        pauses = []
+        rows = []
         clock = np.arange(self._frames, self._frames + len(points), 1.0) if track.times is None else track.times
-        (mx, my), before, most = self.marks[-1].tolist(), len(self.marks) - 1, limits.STRIDES.value
+        mx, my = self.marks[-1].tolist()
+        before = len(self.marks) - 1
+        most = limits.STRIDES.value
         ax, ay, then, marked = self._last or (mx, my, float(clock[0]), float(clock[0]))
         pace = _pace(durations)
         seen = [True] * len(points) if track.seen is None else track.seen.tolist()

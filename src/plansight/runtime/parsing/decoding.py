@@ -37,7 +37,9 @@ class Decoder:
         firsts, gaps = offsets_of(counts), np.arange(n_states * pace.has_background)
         nodes, ends, waits = owners(firsts), firsts[1:] - 1, firsts[-1] + gaps
         self.labels = np.concatenate([automaton.labels[nodes], np.full(len(gaps), BACKGROUND)]).astype(np.int32)
-        size, every, states = len(self.labels), np.arange(len(self.labels)), np.r_[automaton.afters[nodes], gaps]
+        size = len(self.labels)
+        every = np.arange(len(self.labels))
+        states = np.r_[automaton.afters[nodes], gaps]
         self.opens = np.isin(every, np.r_[firsts[:-1], waits])
         goes = np.where(self.labels == BACKGROUND, 0, pace.goes[self.labels])
 

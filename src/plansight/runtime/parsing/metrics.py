@@ -49,7 +49,8 @@ def segments(labels: Sequence[Any]) -> list[Segment]:
 def _distance(ours: list[Segment], theirs: list[Segment]) -> int:
     """Levenshtein's, a row at a time. Insertions along a row are a running minimum."""
     numbers = {label: number for number, (label, _, _) in enumerate(theirs)}
-    wanted, steps = np.array([numbers[label] for label, _, _ in theirs]), np.arange(len(theirs) + 1)
+    wanted = np.array([numbers[label] for label, _, _ in theirs])
+    steps = np.arange(len(theirs) + 1)
     row = steps
     for done, (label, _, _) in enumerate(ours, 1):
         row = np.r_[done, np.minimum(row[1:] + 1, row[:-1] + (wanted != numbers.get(label, -1)))]

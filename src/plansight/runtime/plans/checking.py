@@ -156,7 +156,8 @@ class Checker:
         self, key: str, rule: int, start: int
     ) -> Generator[tuple[str, int], "int | Fault", "int | Fault | None"]:
         """The earliest end, over the ways to give each subtask one of the ids. Equal subtasks leave a choice."""
-        subtasks, shape = self.tables.subtasks_of(rule), self.tables.choice_shapes[self.tables.choice_of(rule)]
+        subtasks = self.tables.subtasks_of(rule)
+        shape = self.tables.choice_shapes[self.tables.choice_of(rule)]
         before: list[list[int]] = [[] for _ in subtasks]
         for earlier, later in self.tables.orderings_of(rule):
             before[later].append(earlier)

@@ -31,7 +31,8 @@ class Parser:
     def __init__(self, model: HierarchicalModel, actions: Ints) -> None:
         self.model, self.actions = (model := model.weighted({})), actions  # A weight of zero forbids nothing here.
         self.progression, self.estimates = Progression(model), estimates_of(model)
-        self.outline, self.states = self.estimates.outline(0.0), self.progression.after_each(actions)
+        self.outline = self.estimates.outline(0.0)
+        self.states = self.progression.after_each(actions)
         # Beside another task's actions, a precondition may hold when its task is ready, but not when it first acts.
         self.racing = bool(len(model.hierarchy.factors) and (model.hierarchy.choice_shapes != SEQUENCE).any())
 
@@ -76,7 +77,8 @@ class Parser:
                 lead = self.outline.lead(scan)
                 if early := early and action >= 0:
                     lead[model.n_actions :] = 1
-                left, state = len(self.actions) - step if bounded else np.inf, self.states[step + 1] if early else -1
+                left = len(self.actions) - step if bounded else np.inf
+                state = self.states[step + 1] if early else -1
                 chart.advance(lead, lead, 0, 0, 0, _within(turns, spare - chart.work), left, state)
                 if not chart.n_items:
                     break

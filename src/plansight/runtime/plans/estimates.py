@@ -27,7 +27,9 @@ class Estimates:
         self.sweeps = Sweeps(tables, model.n_actions)
         holds = _guesses(model)
         expected = np.bincount(owners(tables.tally_offsets), holds[tables.tally_conditions], len(tables.tally_offsets))
-        choices, tasks, n_choices = owners(tables.factor_offsets), tables.choice_tasks, len(tables.choice_methods)
+        choices = owners(tables.factor_offsets)
+        tasks = tables.choice_tasks
+        n_choices = len(tables.choice_methods)
         logs = np.log(np.maximum(expected[tables.factors], SMALLEST))
         weights = model.choice_weights * np.exp(np.bincount(choices, np.minimum(logs, 0), n_choices))
         weights /= np.maximum(np.bincount(tasks, weights)[tasks], SMALLEST)
@@ -102,7 +104,8 @@ def estimates_of(model: HierarchicalModel) -> Estimates:
 def _guesses(model: HierarchicalModel) -> Floats:
     """For each condition. An atom that is false at the start is as likely as those of its predicate are then."""
     tables, predicates = model.tables, model.atoms.rows[:, 0]
-    true, total = np.bincount(predicates[tables.initial], minlength=len(model.atoms.heads)), np.bincount(predicates)
+    true = np.bincount(predicates[tables.initial], minlength=len(model.atoms.heads))
+    total = np.bincount(predicates)
     atoms = np.full(tables.n_atoms + tables.n_derived + 1, 0.5)  # The last is for negated conditions.
     atoms[: tables.n_atoms] = np.clip(true[predicates] / total[predicates], UNLIKELY, 0.5)
     atoms[tables.initial] = LIKELY

@@ -40,7 +40,9 @@ def learn(
         for done in range(ITERATIONS):
             progress.show(done)
             current = model.weighted(dict(zip(names.tolist(), weights.tolist(), strict=True)))
-            progression, counts, log_likelihood = Progression(current), np.zeros((2, len(names))), 0.0
+            progression = Progression(current)
+            counts = np.zeros((2, len(names)))
+            log_likelihood = 0.0
             for accounts, count, number in traces:
                 try:
                     recogniser = Recogniser(current, accounts, -1, recording=True, progression=progression)

@@ -28,7 +28,9 @@ def write_csv(model: Model, runs: Iterable[Run], path: PathLike) -> None:
     """Each connected stretch has a `plan_id` of its own, and no action in its last row."""
     if not model.n_atoms:
         raise InputError("this model has no atom that changes, as in a grammar, so there are no states to write")
-    names, cells, plan_id = model.as_written(model.actions), np.full((model.n_atoms, 2), ord(","), np.uint8), 0
+    names = model.as_written(model.actions)
+    cells = np.full((model.n_atoms, 2), ord(","), np.uint8)
+    plan_id = 0
     with write_atomically(path) as file:
         file.write(",".join(["plan_id", "action", *model.as_written(model.atoms)]) + "\n")
         for state, action in (row for run in runs for row in _rows(model, run)):

@@ -136,7 +136,9 @@ class Posterior:
 
     def _decided(self, parts: Sequence[Part]) -> tuple[Ints, Floats]:
         """Where there are too many intents to list, the least likely are left out."""
-        decider, labels, weights = Decider(self.progression, self.estimates.chances), list[Ints](), list[Floats]()
+        decider = Decider(self.progression, self.estimates.chances)
+        labels = list[Ints]()
+        weights = list[Floats]()
         spares = [np.empty(0, bool)]
         for part in (part for part in parts if len(part.labels)):
             shares = np.exp(part.weights + part.factor - self.log_likelihood)

@@ -43,7 +43,8 @@ class Recogniser:
         progression: Progression | None = None,
     ) -> None:
         self.model, self.depth, self.recording, self.turns = model, depth, recording, turns
-        self.progression, self.estimates = progression or Progression(model), estimates_of(model)
+        self.progression = progression or Progression(model)
+        self.estimates = estimates_of(model)
         self.n_frames = accounts[0].observer.n_frames
         # Calls that began at different times never merge, which tells where those times are many or in doubt.
         self.sharing = (self.n_frames < LONG and not isinstance(accounts[0].observer, Camera)) or not small_graph(model)
@@ -124,7 +125,8 @@ class Recogniser:
         """From the last back, since the more remains to be done, the harder it is to sum."""
         last, charts = self.posterior, [reading.filter.chart for reading in self.readings]
         found = [((last.labels, last.probabilities), last.log_likelihood)]
-        marks, limit = [chart.mark() for chart in charts], sum(chart.work for chart in charts) + 2 * EXACT_TURNS
+        marks = [chart.mark() for chart in charts]
+        limit = sum(chart.work for chart in charts) + 2 * EXACT_TURNS
         # What is whole at its end was a prefix until then.
         begun = [
             r if r.account.prefix else r._replace(account=r.account._replace(prefix=1.0, whole=0.0))

@@ -23,7 +23,8 @@ class Plans:
         drawn = Counter((tuple(intent), actions_of(events).tobytes()) for intent, events in sampler.draws(n))
         self.intents = sorted({intent for intent, _ in drawn})
         numbers = {intent: number for number, intent in enumerate(self.intents)}
-        self.owners, self.counts = np.array([numbers[i] for i, _ in drawn]), np.array(list(drawn.values()), float)
+        self.owners = np.array([numbers[i] for i, _ in drawn])
+        self.counts = np.array(list(drawn.values()), float)
         plans = [np.frombuffer(plan, np.int32) for _, plan in drawn]
         self.lengths = np.array(list(map(len, plans)))
         self.actions = np.full((len(plans), min(reach, self.lengths.max()) + 1), -1, np.int32)

@@ -78,7 +78,8 @@ class Sampler:
         for intent, rows in self.draws(n):
             actions = actions_of(rows)
             rows[rows[:, 1] < 0, 2] = np.arange(len(actions))
-            derivation, states = Derivation.replay(model, rows), self.progression.after_each(actions)
+            derivation = Derivation.replay(model, rows)
+            states = self.progression.after_each(actions)
             traces.append(
                 Record(
                     intent=FrozenList(sorted(map(derivation.name, intent))),

@@ -65,7 +65,8 @@ class Derivation:
 
     def tree(self) -> Record:
         """As docs/plan-recognition.md describes it."""
-        tops, self._steps = self.shown(self.root), {action: step for step, action in enumerate(self.actions)}
+        tops = self.shown(self.root)
+        self._steps = {action: step for step, action in enumerate(self.actions)}
         now = sum(action.frame != PREDICTED for action in self.actions)
         return self._record(tops[0] if len(tops) == 1 else self.root, now, 0)
 

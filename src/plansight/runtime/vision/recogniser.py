@@ -38,7 +38,9 @@ class Recogniser:
         batch, *rest = (size if isinstance(size, int) and size > 0 else None for size in self._input.shape)
         self._channels_first = rest[0] in (1, 3) or rest[2] not in (1, 3)
         channels, height, width = rest if self._channels_first else (rest[2], *rest[:2])
-        self._batch, self._grey, self._size = batch, channels == 1, (width, height) if width and height else None
+        self._batch = batch
+        self._grey = channels == 1
+        self._size = (width, height) if width and height else None
         limits.PIXELS.check((batch or 1) * (width or 1) * (height or 1), f"{self.file}: the model's input")
 
     def __repr__(self) -> str:
