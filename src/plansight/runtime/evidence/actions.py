@@ -6,9 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from plansight.arrays import Floats, Ints
-from plansight.checks import (
-    require_choice,
-)
 from plansight.compiler.names import PADDING, NameTable
 from plansight.errors import InputError, counted, suggest
 from plansight.grammar.names import as_text, format_name, split_name
@@ -65,8 +62,8 @@ class ActionEvidence:
 
 
 def require_observed(observed: str | None) -> None:
-    if observed is not None:
-        require_choice("value of observed", observed, OBSERVED)
+    if observed not in (None, *OBSERVED):
+        raise InputError(f"observed must be one of {', '.join(OBSERVED)}, not {observed!r}")
 
 
 def from_log(
