@@ -87,7 +87,8 @@ def test_a_head_per_state_on_a_dataset_of_ones_own(model, folder, run):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("{", r"metadata.jsonl:1: each line must be"),
+        ("{", r"metadata.jsonl:1:2: this is not JSON"),
+        ("[]", r"metadata.jsonl:1: each line must be"),
         ('{"file_name": "a.png", "atoms": ["(hodling o1)"]}', "did you mean 'holding'"),
         ('{"file_name": "../a.png", "atoms": []}', "inside its split"),
         ('{"file_name": "a.png", "atoms": []}', r"a\.png: cannot read this picture"),
