@@ -12,10 +12,7 @@ import numpy as np
 from plansight.api.models import ModelLike, compile
 from plansight.api.pictures import style_of
 from plansight.arrays import Words
-from plansight.checks import (
-    require_choice,
-    require_count,
-)
+from plansight.checks import require_choice, require_count
 from plansight.compiler import bits
 from plansight.domains.dataset import PER_STATE, SAMPLED_PICTURES, is_listed
 from plansight.domains.pictures.painter import REGISTERED, Painter

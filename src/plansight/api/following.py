@@ -7,10 +7,7 @@ from plansight.api import goal_methods, goals, on_demand
 from plansight.api.alignment import find_start
 from plansight.api.hierarchies import checked_depth
 from plansight.api.streams import Reader
-from plansight.checks import (
-    require_count,
-    require_options,
-)
+from plansight.checks import require_count, require_options
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model
 from plansight.compiler.search import WORTH_LISTING

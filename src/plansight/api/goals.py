@@ -10,9 +10,7 @@ import numpy as np
 from plansight.api import goal_methods, on_demand
 from plansight.api.actions import Seen
 from plansight.api.alignment import find_start
-from plansight.checks import (
-    require_count,
-)
+from plansight.checks import require_count
 from plansight.compiler.model import Model
 from plansight.errors import InputError
 from plansight.runtime.alignment.fitting import Given

@@ -7,10 +7,7 @@ from typing import Any
 import numpy as np
 
 from plansight.api.actions import Seen
-from plansight.checks import (
-    require_choice,
-    require_count,
-)
+from plansight.checks import require_choice, require_count
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import InputError, LimitError, suggest, warn
 from plansight.grammar.names import list_names, split_name

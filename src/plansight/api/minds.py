@@ -9,9 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from plansight.arrays import Floats
-from plansight.checks import (
-    require_options,
-)
+from plansight.checks import require_options
 from plansight.compiler.model import Model
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import InputError

@@ -10,12 +10,7 @@ import numpy as np
 
 from plansight.api.models import ModelLike, compile
 from plansight.api.unified import respelt
-from plansight.checks import (
-    require_choice,
-    require_count,
-    require_flag,
-    require_options,
-)
+from plansight.checks import require_choice, require_count, require_flag, require_options
 from plansight.compiler.model import Model
 from plansight.domains import builtin
 from plansight.domains.pictures.painter import REGISTERED, Painter, Style

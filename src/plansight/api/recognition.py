@@ -12,10 +12,7 @@ from plansight.api.inputs import batchable
 from plansight.api.models import ModelLike, compile, parts_of
 from plansight.api.observations import list_labels, require_single
 from plansight.api.unified import respelt
-from plansight.checks import (
-    require_count,
-    require_options,
-)
+from plansight.checks import require_count, require_options
 from plansight.compiler.model import Model
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import InputError

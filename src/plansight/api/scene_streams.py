@@ -7,9 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from plansight.api.setting import OPTIONS, Setting
-from plansight.checks import (
-    require_options,
-)
+from plansight.checks import require_options
 from plansight.compiler.model import Model
 from plansight.errors import InputError
 from plansight.runtime.evidence import logs

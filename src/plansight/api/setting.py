@@ -8,10 +8,7 @@ from plansight.api.minds import make_mind, place_prior
 from plansight.api.models import ModelLike, compile
 from plansight.api.observations import list_labels
 from plansight.arrays import Floats
-from plansight.checks import (
-    require_choice,
-    require_count,
-)
+from plansight.checks import require_choice, require_count
 from plansight.compiler.model import Model
 from plansight.compiler.sentences.model import GrammarModel
 from plansight.errors import InputError

@@ -6,10 +6,7 @@ from numbers import Real
 from pathlib import Path
 
 from plansight.api.models import ModelLike, compile
-from plansight.checks import (
-    require_choice,
-    require_count,
-)
+from plansight.checks import require_choice, require_count
 from plansight.domains.training.examples import stored_model
 from plansight.domains.training.heads import HEADS
 from plansight.errors import InputError

@@ -10,9 +10,7 @@ import numpy as np
 
 from plansight import limits
 from plansight.arrays import Array, Ints, Words
-from plansight.checks import (
-    require_count,
-)
+from plansight.checks import require_count
 from plansight.compiler import bits
 from plansight.compiler._counting import has_more_states
 from plansight.compiler._successors import Successors

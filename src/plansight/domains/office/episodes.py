@@ -10,9 +10,7 @@ import numpy as np
 from PIL import Image
 
 from plansight.arrays import Array, Floats
-from plansight.checks import (
-    require_count,
-)
+from plansight.checks import require_count
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.domains.office import room
 from plansight.domains.office.renderer import Picture, body

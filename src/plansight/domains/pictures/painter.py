@@ -10,10 +10,7 @@ from random import Random
 import numpy as np
 from PIL import Image, ImageFilter
 
-from plansight.checks import (
-    require_count,
-    require_number,
-)
+from plansight.checks import require_count, require_number
 from plansight.compiler.model import Model
 from plansight.domains import builtin
 from plansight.domains.pictures.generic import generic

@@ -12,10 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plansight.arrays import Floats, Ints
-from plansight.checks import (
-    require_probability,
-    require_weight,
-)
+from plansight.checks import require_probability, require_weight
 from plansight.runtime.alignment import persistence
 from plansight.runtime.alignment._lattice import Lattice
 from plansight.runtime.alignment.trellis import LANES, Task, Trellis

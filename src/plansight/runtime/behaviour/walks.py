@@ -9,11 +9,7 @@ import numpy as np
 
 from plansight.arrays import Flags, Floats, Words
 from plansight.caching import remembered
-from plansight.checks import (
-    require_choice,
-    require_count,
-    require_number,
-)
+from plansight.checks import require_choice, require_count, require_number
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model
 from plansight.errors import InputError

@@ -2,11 +2,7 @@
 
 from dataclasses import dataclass
 
-from plansight.checks import (
-    require_choice,
-    require_number,
-    require_probability,
-)
+from plansight.checks import require_choice, require_number, require_probability
 from plansight.errors import InputError
 
 AGENTS = ("fixed", "switching", "subgoals")

@@ -8,9 +8,7 @@ from typing import Any
 import numpy as np
 
 from plansight.arrays import frozen
-from plansight.checks import (
-    require_probability,
-)
+from plansight.checks import require_probability
 from plansight.errors import InputError, UnexplainedError
 from plansight.runtime.alignment import align
 from plansight.runtime.alignment.fitting import Given

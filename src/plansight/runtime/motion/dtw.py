@@ -5,9 +5,7 @@ from typing import Any
 import numpy as np
 
 from plansight.arrays import Array, Floats, frozen
-from plansight.checks import (
-    require_count,
-)
+from plansight.checks import require_count
 from plansight.errors import InputError, LimitError
 from plansight.runtime.motion._dtw import Pair
 from plansight.runtime.results import Result

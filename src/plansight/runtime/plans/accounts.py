@@ -6,9 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plansight.checks import (
-    require_probability,
-)
+from plansight.checks import require_probability
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import InputError
 from plansight.runtime.alignment.fitting import Given
