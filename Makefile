@@ -39,21 +39,11 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+BENCHMARKS := doors kernels compiler commands alignment accuracy hierarchy goals live motion walkers minds parsing \
+	scale vision ecosystem refusals
+
 bench: $(VENV)/.bench kernels
-	$(BIN)/python benchmarks/compiler.py
-	$(BIN)/python benchmarks/commands.py
-	$(BIN)/python benchmarks/alignment.py
-	$(BIN)/python benchmarks/accuracy.py
-	$(BIN)/python benchmarks/hierarchy.py
-	$(BIN)/python benchmarks/goals.py
-	$(BIN)/python benchmarks/live.py
-	$(BIN)/python benchmarks/motion.py
-	$(BIN)/python benchmarks/walkers.py
-	$(BIN)/python benchmarks/minds.py
-	$(BIN)/python benchmarks/parsing.py
-	$(BIN)/python benchmarks/scale.py
-	$(BIN)/python benchmarks/vision.py
-	$(BIN)/python benchmarks/ecosystem.py
+	set -e; for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py; done
 
 # Cython and setuptools rebuild only what depends on an edited .pyx or .pxd.
 .PHONY: kernels

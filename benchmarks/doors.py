@@ -30,8 +30,8 @@ class Job(NamedTuple):
     theirs: str | None = None  # A call of a module in peers/.
 
 
-def frames(*counts, **more):
-    return {f"{count:,} frames": (count,) for count in counts} | more
+def frames(*counts):
+    return {f"{count:,} frames": (count,) for count in counts}
 
 
 FILES = "'domain.pddl', 'problem.pddl'"
@@ -95,6 +95,9 @@ JOBS = {
         "planners.read()",
     ),
     "align states": aligning("per_state", LONGER, "seen.npy"),
+    "the same, given `stay`": aligning("per_state", LONGER, "seen.npy")._replace(
+        python="ps.align('model.npz', 'seen.npy', stay=0.667)", command="align model.npz --obs seen.npy --stay 0.667"
+    ),
     "align atoms": aligning("per_atom", WIDER, "seen.jsonl"),
     "align CSV": aligning("per_atom", LONGER, "seen.csv"),
     "beam": aligning("unlisted", frames(50, 500, 5000), "seen.jsonl", peer=False),

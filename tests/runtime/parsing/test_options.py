@@ -141,3 +141,10 @@ def test_real_scores(corpus):
     parsed = ps.score(found, truth, background="background")
     assert (round(raw.accuracy, 1), round(raw.edit, 1)) == (58.2, 45.8)
     assert round(parsed.accuracy, 1) >= 58.4 and round(parsed.edit, 1) >= 55.6
+
+
+@pytest.mark.parametrize("method", ["best-sentence", "viterbi"])
+def test_where_the_scores_say_nothing_the_durations_place_the_boundary(method):
+    durations = {"pour": {"mean": 90, "deviation": 20}, "stir": 45}
+    found = ps.parse("S -> 'pour' 'stir'", [{"pour": 0.5, "stir": 0.5}] * 135, durations=durations, method=method)
+    assert found.segments[0].end == pytest.approx(90, abs=5)

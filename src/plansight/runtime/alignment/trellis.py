@@ -24,7 +24,8 @@ RAW_SCORES = 2**21  # The same where the kernel reads the user's array: some mil
 class Task(NamedTuple):
     """One sequence to decode. `start` is its first node; None for any.
 
-    For Viterbi, `first` and `last` may instead give each node a log-weight for the path's starting and ending there.
+    `first` and `last` may instead give each node a log-weight for the path's starting and ending there. A total
+    likelihood leaves `last` out.
     """
 
     evidence: Evidence
@@ -125,6 +126,8 @@ class Trellis:
                 prior[task.start, lane] = 0
             elif task.first is not None and not self.backward:
                 prior[: self.chain.n_nodes, lane] = task.first
+            elif task.last is not None and self.backward:
+                prior[: self.chain.n_nodes, lane] = task.last
         return prior.ravel()
 
     def _fill(self, start: int, end: int, starting: bool, progress: Progress | None = None) -> Array:

@@ -1,4 +1,4 @@
-"""The best single path through an automaton, on the trellis kernels."""
+"""Paths through an automaton, on the trellis kernels."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ import numpy as np
 from plansight.arrays import Array, Ints, offsets_of, owners, take_rows
 from plansight.compiler.sentences.automaton import Automaton
 from plansight.errors import LimitError, UnexplainedError
-from plansight.runtime.alignment import _paths
+from plansight.runtime.alignment import _paths, posterior
 from plansight.runtime.alignment.trellis import LANES, Task, Trellis
 from plansight.runtime.alignment.viterbi import best_paths
 from plansight.runtime.behaviour.chain import Chain, Timing
@@ -64,7 +64,8 @@ class Decoder:
             self.last[leaving] = goes[leaving] + automaton.finals[states[leaving]]
 
         originals, sources, targets, weights = _split(size, *map(np.concatenate, zip(*edges, strict=True)))
-        for name in "labels", "opens", "first", "last":
+        self.places = np.r_[2 * nodes + 1, 2 * gaps]  # In one sentence's automaton, the order of the segments.
+        for name in "labels", "opens", "first", "last", "places":
             setattr(self, name, getattr(self, name)[originals])
         # Where staying is free, the kernel's own `stay` is quicker than loops. It halves every frame alike.
         self.stay, loops = (0.0, np.arange(len(originals))) if pace.stays.any() else (0.5, every[:0])
@@ -92,6 +93,15 @@ class Decoder:
         labels, routes = self.labels[nodes], _paths.find_routes(self.chain.forward, nodes, task.timing)[0]
         score = np.log(routes / (self.stay or 1)).sum() + weight * evidence.along(self.columns[labels]).sum()
         return Path(labels[starts], starts, float(self.first[nodes[0]] + score + self.last[nodes[-1]]))
+
+    def median(self, evidence: Evidence, weight: float) -> tuple[Ints, Ints]:
+        """For one sentence that fits the frames: each segment's label, and the median of its start over all paths."""
+        task = Task(evidence, Timing(self.stay, 0, weight), first=self.first, last=self.last)
+        order, nodes = np.argsort(self.places, kind="stable"), np.empty(evidence.n_frames, int)
+        for start, block in posterior.marginals(self.chain, task)[1]:
+            nodes[start : start + len(block)] = order[(block[:, order].cumsum(axis=1) >= 0.5).argmax(axis=1)]
+        starts = np.flatnonzero(np.diff(np.maximum.accumulate(self.places[nodes]), prepend=-1)).astype(np.int32)
+        return self.labels[nodes[starts]], starts
 
 
 def _split(size: int, sources: Array, targets: Array, weights: Array) -> tuple[Array, Array, Array, Array]:

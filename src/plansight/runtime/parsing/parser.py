@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from plansight import limits
+from plansight.arrays import Ints
 from plansight.caching import remembered
 from plansight.checks import require_choice, require_count, require_flag, require_weight
 from plansight.compiler.sentences import automaton
@@ -96,13 +97,20 @@ class Parser:
             return self._search(self._tables(self.derivations), path.sentence)
         return Found({path.sentence: path.log_probability}, True, path)
 
-    def segment(self, sentence: tuple[int, ...]) -> Path:
-        """The likeliest way to spread a sentence over the frames."""
-        tables = automaton.linear(sentence)
-        decoder = Decoder(tables, self.pace, self.scores.evidence.n_columns, self.settings.ongoing)
-        path = decoder(self.scores.evidence, self.settings.weight)
+    def segment(self, sentence: tuple[int, ...], path: Path | None) -> tuple[Ints, Ints]:
+        """The labels and the first frames of a sentence's segments, along its best `path` if that is known.
+
+        A length of several stages is likely by how many paths it has, which the best one ignores. So with those,
+        each boundary is put at its median over all paths.
+        """
+        evidence, weight, staged = self.scores.evidence, self.settings.weight, self.pace.stages.max(initial=1) > 1
+        if path is None or staged:
+            decoder = Decoder(automaton.linear(sentence), self.pace, evidence.n_columns, self.settings.ongoing)
+            if staged:
+                return decoder.median(evidence, weight)
+            path = decoder(evidence, weight)
         assert path is not None
-        return path
+        return path.labels, path.starts
 
     @cached_property
     def frames(self) -> Frames:

@@ -32,7 +32,7 @@ class Parse(Result):
         self._parser, self._explain, self._exact = parser, explain, found.exact
         self._sentences = dict(islice(found.sentences.items(), MAX_ALTERNATIVES))
         self._best, self._names = next(iter(self._sentences)), label_names(parser.model)
-        self._path = found.path or parser.segment(self._best)
+        self._labels, self._starts = parser.segment(self._best, found.path)
         parser.scores.evidence.seal(self._probe)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -69,17 +69,17 @@ class Parse(Result):
     @cached_property
     def segments(self) -> list[Record]:
         """`label`, `start`, and `end`, which is excluded. They cover every frame, so the background has them too."""
-        starts, background = [*self._path.starts.tolist(), len(self._probe)], self._parser.scores.background
+        starts, background = [*self._starts.tolist(), len(self._probe)], self._parser.scores.background
         return FrozenList(
             Record(label=background if label == BACKGROUND else self._names[label], start=start, end=end)
-            for label, start, end in zip(self._path.labels.tolist(), starts, starts[1:], strict=False)
+            for label, start, end in zip(self._labels.tolist(), starts, starts[1:], strict=False)
         )
 
     @cached_property
     def frame_labels(self) -> list[str]:
         """For each frame, the label of the column that scored it."""
         scores, lengths = self._parser.scores, [segment.end - segment.start for segment in self.segments]
-        return FrozenList(scores.names[c] for c in np.repeat(scores.columns[self._path.labels], lengths).tolist())
+        return FrozenList(scores.names[c] for c in np.repeat(scores.columns[self._labels], lengths).tolist())
 
     @cached_property
     def alternatives(self) -> list[Record]:
@@ -104,7 +104,7 @@ class Parse(Result):
     @cached_property
     def tree(self) -> Record:
         """The sentence's most probable parse tree. What has been seen has the `start` and `end` of its frames."""
-        spans = [part for part, label in zip(self.segments, self._path.labels, strict=True) if label != BACKGROUND]
+        spans = [part for part, label in zip(self.segments, self._labels, strict=True) if label != BACKGROUND]
         return _timed(self._explained[0].tree, spans)
 
     def table(self, prefix: Iterable[str]) -> Record:
