@@ -56,6 +56,7 @@ def follow(page, text):
     """Run the `console` blocks and the `>>>` blocks in order, beside examples/. `...` stands for any text."""
     Path("examples").symlink_to(ROOT / "examples")
     names, checker = {}, doctest.OutputChecker()
+    runner = doctest.DocTestRunner(checker, verbose=False, optionflags=doctest.ELLIPSIS)
     for block in FENCE.finditer(text):
         if block[1] == "console":
             for line, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block[2], re.M):
@@ -65,11 +66,7 @@ def follow(page, text):
             test = doctest.DocTestParser().get_doctest(
                 block[2], names, page.name, page, text.count("\n", 0, block.start(2))
             )
-            assert (
-                not doctest.DocTestRunner(verbose=False, optionflags=doctest.ELLIPSIS)
-                .run(test, clear_globs=False)
-                .failed
-            )
+            assert not runner.run(test, clear_globs=False).failed
             names = test.globs
 
 

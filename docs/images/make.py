@@ -1,6 +1,8 @@
 """Make the manual's pictures again: python docs/images/make.py. It needs Chromium and Fashion-MNIST."""
 
 import shutil
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -8,7 +10,6 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 import plansight as ps
-from plansight.api.demo import demo
 
 HERE = Path(__file__).parent
 EXAMPLES = HERE.parents[1] / "examples"
@@ -31,7 +32,8 @@ sheet.save(HERE / "ferry.png", optimize=True)
 with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
     page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
     page.set_viewport_size({"width": 1200, "height": 2000})
-    page.goto(Path(demo(folder).report).as_uri())
+    subprocess.run([sys.executable, "-m", "plansight", "demo", "--out", folder], check=True)
+    page.goto((Path(folder) / "report.html").as_uri())
     cards = [page.locator(".frame").nth(at).bounding_box() for at in (0, 5)]
     width, height = cards[1]["x"] + cards[1]["width"] - cards[0]["x"], cards[0]["height"]
     clip = {"x": cards[0]["x"] - 4, "y": cards[0]["y"] - 4, "width": width + 8, "height": height + 8}

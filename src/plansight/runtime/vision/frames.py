@@ -84,7 +84,7 @@ def resized(picture: Image.Image, size: tuple[int, int]) -> Image.Image:
 def write_gif(pictures: Sequence[Image.Image], path: PathLike) -> None:
     """Pillow joins equal frames into a longer one. The mark tells `read_frames` that it may part them again."""
     options = {"duration": GIF_MILLISECONDS, "loop": 0, "comment": GIF_MARK}
-    few, many = Image.Quantize.MEDIANCUT, Image.Quantize.MAXCOVERAGE  # Up to 256 colours, the first is exact and quick.
+    few, many = Image.Quantize.MEDIANCUT, Image.Quantize.FASTOCTREE  # The first is exact, but slow past 256 colours.
     frames = [picture.quantize(method=few if picture.getcolors() else many) for picture in pictures]
     with write_atomically(path, "wb") as file:
         frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], **options)
