@@ -3,17 +3,18 @@
 from collections.abc import Iterable
 from typing import Any
 
+from plansight import limits
 from plansight.arrays import Words
 from plansight.compiler.graph import Graph
-from plansight.errors import LimitError, UnexplainedError
+from plansight.errors import UnexplainedError
 from plansight.runtime.behaviour.walks import cheapest_way
 from plansight.runtime.goals._searches import search
 from plansight.runtime.goals.candidates import Goals
 from plansight.runtime.goals.relaxation import Relaxation
 from plansight.runtime.results import FrozenList
 
-# Each search is greedier than the one before, and may expand more states.
-SEARCHES = ((1.3, 3_000), (3.0, 30_000), (1e4, 1_000_000))
+# Each search is greedier than the one before, and may expand a larger share of the limit on states.
+SEARCHES = ((1.3, 0.003), (3.0, 0.03), (1e4, 1.0))
 
 
 class Plan(FrozenList[str]):
@@ -47,11 +48,11 @@ def plan(goal: Goals, start: Words, graph: Graph | None) -> Plan:
 def find_plan(relaxation: Relaxation, goal: int, start: Words, searches: int = len(SEARCHES)) -> list[int] | None:
     """The actions of a good plan, which need not be the best. None if there is no plan."""
     goals = relaxation.goals
-    for greed, budget in SEARCHES[:searches]:
-        condition = int(goals.conditions[goal])
+    for greed, share in SEARCHES[:searches]:
+        condition, budget = int(goals.conditions[goal]), round(share * limits.PLAN_STATES.value)
         plan, done = search(
             relaxation.kernel, goals.successors, start, goal, condition, relaxation.prices, greed, budget
         )
         if done:
             return None if plan is None else relaxation.tables.operator_actions[plan].tolist()
-    raise LimitError(f"no plan was found within the limit of {budget:,} states")
+    raise limits.PLAN_STATES.error("finding a plan", "use a planner")

@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from plansight import limits
 from plansight.arrays import Ints
 from plansight.compiler.tasks._progression import Progression
 from plansight.compiler.tasks.model import HierarchicalModel
@@ -24,7 +25,7 @@ PATIENCE = 2_000_000  # Moves that end in dead ends, before rejection is given u
 # How many events deep each try goes, and its moves. Starting afresh beats digging on, most of all under recursion.
 QUICK_SEARCHES = [(4**power, 20_000) for power in range(2, 8)]
 FIRST_SEARCHES = [*QUICK_SEARCHES, (2**16, 600_000)]
-LAST_SEARCHES = [*((4**power, 300_000) for power in range(3, 7)), (2**30, 2_000_000)]
+LAST_SEARCHES = [*((4**power, 0.05) for power in range(3, 7)), (2**30, 1 / 3)]  # Moves, as shares of the limit.
 # Between the first and the last, a chart has its turn, since it tries each task in each state only once.
 CHART_TURNS = (1_000_000, 6_000_000)
 MAX_BYTES = 2**28  # Of remembered states and networks, after which they are forgotten.
@@ -56,7 +57,7 @@ class Sampler:
                     self._restart()
                 found = self.walker.draw(PATIENCE * (10 if done else 1)) if self.exact else None
                 if found is None and not self.searching:
-                    raise LimitError("almost every try ends in a dead end, so rejection sampling cannot be used here")
+                    raise LimitError("almost every try ends in a dead end, so use another method than rejection")
                 self.exact = found is not None
                 yield self._named(found or self.search(1.0))
 
@@ -64,12 +65,13 @@ class Sampler:
         estimates = estimates_of(self.model)
         found = None if self._chart else search(self.walker, estimates, NO_EVENTS, noise, FIRST_SEARCHES)
         if found is None:
-            found = self._from_chart(noise) or search(self.walker, estimates, NO_EVENTS, noise, LAST_SEARCHES)
+            tries = [(reach, int(share * limits.SEARCH.value)) for reach, share in LAST_SEARCHES]
+            found = self._from_chart(noise) or search(self.walker, estimates, NO_EVENTS, noise, tries)
         if found is False:
             aim = "the initial tasks" if self._settings[2] is None else "this intent"
             raise UnexplainedError(f"no plan of at most {self._settings[1]:,} actions carries out {aim}")
         if found is None:
-            raise LimitError("no plan was found within the limit on search: this problem needs a planner")
+            raise limits.SEARCH.error("finding a plan", "use a planner")
         return found
 
     def traces(self, n: int) -> list[Record]:
