@@ -12,12 +12,13 @@ from plansight.api.unified import respelt
 from plansight.compiler.model import Model
 from plansight.compiler.sentences.model import GrammarModel
 from plansight.errors import InputError, counted
-from plansight.files import blaming, read_utf8
+from plansight.files import blaming, read_utf8, suffixes
 from plansight.runtime.evidence import logs
-from plansight.runtime.evidence.actions import ActionEvidence, Entry, from_log, from_table, words_of
+from plansight.runtime.evidence.actions import ActionEvidence, from_log, from_table, words_of
 from plansight.runtime.evidence.meaning import Reading, has_n_states
 from plansight.runtime.evidence.observations import Table
 from plansight.runtime.evidence.spreadsheet import WORDS
+from plansight.runtime.plans.plan_file import Entry
 from plansight.runtime.vision import holds_pictures
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 
 Seen: TypeAlias = ActionEvidence | Table  # A table is about states or atoms, and is for an `Interpreter`.
 
-NOT_LOGS = (".npy", ".npz", ".pt", ".pth", ".pkl", ".pickle", ".xlsx", ".xls", ".ods", ".parquet", ".h5", ".mat")
+NOT_LOGS = (*suffixes.NUMPY, *suffixes.PICKLES, *suffixes.UNREAD)
 
 
 def gather(model: Model, observations: Any, reading: Reading, vision: "Vision | None" = None) -> Seen | list[Seen]:

@@ -27,11 +27,11 @@ from plansight.runtime.live.sweep import Sweep
 from plansight.runtime.live.walker import Walker
 from plansight.runtime.plans import accounts
 from plansight.runtime.plans.filtering import small_graph
+from plansight.runtime.plans.observers import Rates
 
 Follow: TypeAlias = Callable[[Any], Step]  # From a frame's evidence, or None.
 
 SHARED = ("start", *Given._fields, "observed", "noise", "beam")
-FAULTS = ("missed", "spurious", "misread")
 OF_AGENTS = [name for name in goals.OPTIONS if name not in ("goals", "start")]
 
 
@@ -47,12 +47,11 @@ class Following:
             raise InputError("a live stream is never whole; observed may be prefix or gaps")
         self.actor = self.faults = None
         if isinstance(model, HierarchicalModel):
-            known = (*SHARED, *FAULTS, "depth", "weights")
+            known = (*SHARED, *Rates._fields, "depth", "weights")
             require_options(options, known, "for a hierarchy or a grammar, live tracking")
             model = model.weighted(options.get("weights"))
             self.depth = checked_depth(options.get("depth", 1))
-            rates = {name: options.get(name) for name in ("noise", *FAULTS)}
-            self.faults = accounts.Watcher.given(self.watcher.observed, rates, self.start, self.given)
+            self.faults = accounts.Watcher.given(self.watcher.observed, options)
         else:
             require_options(options, (*SHARED, "goals", *OF_AGENTS), "for a PDDL model, live tracking")
             if "goals" in options:
@@ -79,7 +78,7 @@ class Following:
 
     def _of_actions(self) -> str | None:
         gaps = "observed" if self.watcher.observed == "gaps" else None
-        return next((name for name in ("noise", *FAULTS) if name in self.options), gaps)
+        return next((name for name in accounts.FAULTS if name in self.options), gaps)
 
     def _graph(self, kind: str) -> Graph | None:
         """None if it is not worth listing."""

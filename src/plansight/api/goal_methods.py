@@ -13,13 +13,14 @@ from plansight.compiler.model import Model
 from plansight.errors import InputError, LimitError
 from plansight.grammar.names import split_name
 from plansight.runtime.alignment.trace import Trace
-from plansight.runtime.evidence.actions import ActionEvidence, Entry, from_log
+from plansight.runtime.evidence.actions import ActionEvidence, from_log
 from plansight.runtime.evidence.meaning import Interpreter
 from plansight.runtime.goals import baselines, exact, relaxed
 from plansight.runtime.goals.candidates import Goals
 from plansight.runtime.goals.layers import lay_out
 from plansight.runtime.goals.relaxation import Relaxation
 from plansight.runtime.goals.signals import Outlook
+from plansight.runtime.plans.plan_file import Entry
 from plansight.runtime.recognition import Recognition
 
 METHODS = (exact.METHOD, relaxed.METHOD, *baselines.METHODS)

@@ -93,9 +93,12 @@ def recognize(
 ) -> list[Recognition]:
     if "goals" not in options:
         raise InputError("list the candidate goals with --goals FILE (goals= in Python), a formula or atom list each")
-    actor, watcher = Actor(model, **options), exact.Watcher(observed, noise, Given(stay, skip, weight))
+    actor = Actor(model, **options)
+    watcher = exact.Watcher(observed, noise, Given(stay, skip, weight))
     named = goal_methods.named(method, actor.demands(sequences, watcher))
-    interpret, ground, found = Interpreter(model, reading), goal_methods.Ground(actor.candidates), []
+    interpret = Interpreter(model, reading)
+    ground = goal_methods.Ground(actor.candidates)
+    found = []
     if beam is not None:
         if any(isinstance(seen, ActionEvidence) or interpret.kind_of(seen) != "atoms" for seen in sequences):
             raise InputError("for a PDDL model, beam is about evidence per atom, and these observations are not")

@@ -16,12 +16,13 @@ from plansight.runtime.alignment.fitting import Given
 from plansight.runtime.evidence.actions import ActionEvidence
 from plansight.runtime.evidence.meaning import Reading
 from plansight.runtime.plans import doubts, learning, rejection, sampling
-from plansight.runtime.plans.accounts import Watcher
+from plansight.runtime.plans.accounts import FAULTS, Watcher
 from plansight.runtime.plans.recogniser import EXACT_TURNS, Recogniser
 from plansight.runtime.recognition import Recognition
 from plansight.runtime.results import Fit, FrozenList, Record
 
 METHODS = ("chart", "exact", "beam", "rejection")
+OPTIONS = (*FAULTS, "start", *Given._fields)  # What `**options` stands for, in the verbs below.
 MAX_DEPTH = 100
 
 
@@ -37,22 +38,14 @@ def recognize(
     samples: int | None = None,
     seed: int = 0,
     observed: str | None = None,
-    missed: float | None = None,
-    spurious: float | None = None,
-    misread: float | None = None,
-    noise: float | None = None,
-    start: str | None = None,
-    stay: float | None = None,
-    skip: float | None = None,
-    weight: float | None = None,
+    **options: Any,
 ) -> list[Recognition]:
     model, depth = model.weighted(weights), checked_depth(depth)
     require_choice("method", method or METHODS[0], METHODS, "for an HDDL model or a grammar")
     if (beam is not None and method == "rejection") or (samples is not None and method != "rejection"):
         raise InputError("samples belongs to the method 'rejection', and beam to the others")
     turns = require_count("beam", beam) if beam is not None else EXACT_TURNS if method == "exact" else None
-    rates = {"noise": noise, "missed": missed, "spurious": spurious, "misread": misread}
-    watcher = Watcher.given(observed, rates, start, Given(stay, skip, weight))
+    watcher = Watcher.given(observed, options)
     found: list[Recognition] = []
     for seen in sequences:
         view = watcher.view(model, seen, reading)
@@ -109,19 +102,11 @@ def fit(
     *,
     weights: Weights | None = None,
     observed: str | None = None,
-    missed: float | None = None,
-    spurious: float | None = None,
-    misread: float | None = None,
-    noise: float | None = None,
-    start: str | None = None,
-    stay: float | None = None,
-    skip: float | None = None,
-    weight: float | None = None,
+    **options: Any,
 ) -> Fit:
     """The weights of the methods, starting from `weights`. Traces are taken to be whole unless `observed` says not."""
     model = model.weighted(weights)
-    rates = {"noise": noise, "missed": missed, "spurious": spurious, "misread": misread}
-    watcher = Watcher.given(observed or "whole", rates, start, Given(stay, skip, weight))
+    watcher = Watcher.given(observed or "whole", options)
     # Equal logs are parsed once. Other evidence is keyed by its place, and so equals none.
     logs = [seen.names if isinstance(seen, ActionEvidence) else None for seen in sequences]
     keys = [number if names is None else tuple(names) for number, names in enumerate(logs)]

@@ -12,11 +12,11 @@ from plansight.api.setting import OPTIONS, Setting, fit
 from plansight.compiler.model import Model
 from plansight.compiler.sentences.model import GrammarModel
 from plansight.errors import InputError
-from plansight.files import PathLike, blaming, read_utf8
+from plansight.files import PathLike, blaming, read_utf8, suffixes
 from plansight.runtime.evidence import logs
-from plansight.runtime.evidence.actions import Entry
 from plansight.runtime.motion.layout import as_layout
 from plansight.runtime.motion.tracks import Track, read_tracks
+from plansight.runtime.plans.plan_file import Entry
 from plansight.runtime.recognition import Recognition
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ def _log(model: Model | None, given: Any, surely: bool) -> list[Entry] | None:
     """None if the observations are no log of actions."""
     entries = None
     if isinstance(given, str | os.PathLike):
-        if Path(given).suffix.lower() not in (".npy", ".npz"):
+        if Path(given).suffix.lower() not in suffixes.NUMPY:
             text = read_utf8(given)
             if isinstance(model, GrammarModel) and (sentence := model.read_sentence(text)):
                 return [Entry(*step) for step in sentence]

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 from plansight.compiler.model import Model
 from plansight.errors import InputError
-from plansight.files import PathLike, blaming
+from plansight.files import PathLike, blaming, suffixes
 from plansight.runtime.evidence.observations import INDEX_NAMES, Table, tabulate
 from plansight.runtime.vision import holds_pictures
 
 if TYPE_CHECKING:
     from plansight.runtime.vision.perception import Vision
 
-SUFFIXES = (".npy", ".npz", ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".log", ".obs", ".dat", ".plan")
+SUFFIXES = (*suffixes.NUMPY, *suffixes.JSON, *suffixes.TABLES, ".txt", ".log", ".obs", ".dat", ".plan")
 
 
 def observe(model: Model, observations: Any, vision: "Vision | None" = None) -> Table | list[Table]:

@@ -153,7 +153,7 @@ def fit(
     reading = Reading(list_labels(respelt(compiled, labels)), kind, logits, clip)
     fitter, sequences = _verb(compiled, "fit", options), []
     for trace in listed:
-        seen = gather(compiled, trace["actions"] if isinstance(trace, Mapping) else trace, reading, vision)
+        seen = gather(compiled, trace.get("actions", trace) if isinstance(trace, Mapping) else trace, reading, vision)
         sequences += seen if isinstance(seen, list) else [seen]
     return fitter(sequences, with_errors(reading, errors, compiled, sequences))
 

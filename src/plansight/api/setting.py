@@ -13,13 +13,14 @@ from plansight.compiler.model import Model
 from plansight.compiler.sentences.model import GrammarModel
 from plansight.errors import InputError
 from plansight.grammar.names import split_name
-from plansight.runtime.evidence.actions import Entry, require_observed
+from plansight.runtime.evidence.actions import require_observed
 from plansight.runtime.motion.destinations import METHOD, Destinations
 from plansight.runtime.motion.documents import number
 from plansight.runtime.motion.habits import Habits
 from plansight.runtime.motion.layout import as_layout
 from plansight.runtime.motion.likelihood import NOISE
 from plansight.runtime.motion.tracks import Track, read_tracks
+from plansight.runtime.plans.plan_file import Entry
 from plansight.runtime.recognition import Recognition
 from plansight.runtime.results import Fit, Record
 

@@ -10,11 +10,11 @@ from plansight.compiler.model import Model
 from plansight.compiler.sentences.model import GrammarModel
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import InputError, counted
-from plansight.files import PathLike, protect, read_text
+from plansight.files import PathLike, protect, read_text, suffixes
 from plansight.grammar.names import split_name
 
 if TYPE_CHECKING:
-    from plansight.runtime.plans.plan_file import Step
+    from plansight.runtime.plans.plan_file import Entry
     from plansight.runtime.plans.validation import Verdict
 
 
@@ -63,8 +63,8 @@ def _validate(compiled: Model, plan: Any) -> "Verdict":
     return solutions.validate(compiled, steps, written)
 
 
-def steps_of(plan: Any) -> "list[Step]":
-    from plansight.runtime.plans.plan_file import Step
+def steps_of(plan: Any) -> "list[Entry]":
+    from plansight.runtime.plans.plan_file import Entry
 
     plan = plan.get("actions", plan) if isinstance(plan, Mapping) else plan  # What `sample` returns.
     plan = getattr(plan, "plan", plan)  # A trace's.
@@ -74,13 +74,13 @@ def steps_of(plan: Any) -> "list[Step]":
             raise InputError(f"after {counted(number, 'action')}, the plan has a gap that no action bridges")
         if not isinstance(action, str) or not split_name(action):
             raise InputError(f"a plan is a file or a list of actions such as '(stack a b)', and {action!r} is not one")
-    return [Step(split_name(action)) for action in actions]
+    return [Entry(split_name(action)) for action in actions]
 
 
-def parse_steps(text: str, file: str) -> "list[Step]":
+def parse_steps(text: str, file: str) -> "list[Entry]":
     from plansight.runtime.plans.plan_file import parse_plan
 
-    if not file.lower().endswith((".csv", ".tsv", ".json", ".jsonl", ".ndjson")):
+    if not file.lower().endswith(suffixes.TABLES + suffixes.JSON):
         return parse_plan(text, file)
     from plansight.runtime.evidence.logs import log_as_plan
 

@@ -16,7 +16,7 @@ import click
 from plansight import limits
 from plansight.cli import options, output
 from plansight.errors import InputError
-from plansight.files import os_errors, parse_json
+from plansight.files import os_errors, parse_json, suffixes
 
 STDIN = "standard input"
 JSON = re.compile(r'[{[]|null$|"(?![^"]*"[,;\t])')  # A quote may also begin a row of a table.
@@ -105,7 +105,7 @@ def _frames(obs: str, seeing: bool) -> Iterator[tuple[int | None, Any]]:
         from plansight.runtime.vision.frames import read_frames
 
         yield from ((None, picture) for picture in read_frames(obs))
-    elif obs.lower().endswith((".npy", ".npz")):
+    elif obs.lower().endswith(suffixes.NUMPY):
         if (rows := read_array(obs)).ndim != 2:
             raise InputError(f"the observations have shape {rows.shape}, but must be (frames, columns)", obs)
         yield from ((None, row) for row in rows)

@@ -110,7 +110,9 @@ def _are_axioms(tables: Tables) -> bool:
 
 def _is_hierarchy(model: HierarchicalModel) -> bool:
     tables, n_conditions = model.hierarchy, len(model.tables.condition_offsets) - 1
-    n_tasks, n_choices, n_rules = len(tables.choice_offsets) - 1, len(tables.choice_methods), len(tables.guards)
+    n_tasks = len(tables.choice_offsets) - 1
+    n_choices = len(tables.choice_methods)
+    n_rules = len(tables.guards)
     n_tallies, n_shapes = len(tables.tally_offsets) - 1, len(tables.shape_offsets) - 1
     if not (
         _are_names(model.tasks)
@@ -136,7 +138,9 @@ def _is_hierarchy(model: HierarchicalModel) -> bool:
         and _are_within(tables.earlier, 0, 2**30, len(tables.later))
     ):
         return False
-    shapes, widths, choices = owners(tables.shape_offsets), np.zeros(n_shapes, int), tables.rule_choices
+    shapes = owners(tables.shape_offsets)
+    widths = np.zeros(n_shapes, int)
+    choices = tables.rule_choices
     np.maximum.at(widths, shapes, tables.later + 1)
     sizes = np.log(np.maximum(np.diff(tables.tally_offsets), 1))[tables.factors]
     most = np.log(tables.choice_bindings) + np.bincount(owners(tables.factor_offsets), sizes, n_choices)

@@ -28,7 +28,8 @@ def read_htn(domain: Definition, problem: Definition, vocabulary: Vocabulary, sc
             raise problem.source.error(message, problem.node[1])
         return None
     arities: dict[str, int] = {}
-    in_domain, in_problem = _Reader(domain, vocabulary, arities), _Reader(problem, vocabulary, arities)
+    in_domain = _Reader(domain, vocabulary, arities)
+    in_problem = _Reader(problem, vocabulary, arities)
     for node, schema in zip(domain[":action"], schemas, strict=True):
         in_domain.declare(node, schema.parameters)
     tasks = dict(map(in_domain.task, domain[":task"]))

@@ -14,9 +14,11 @@ from plansight.grammar.vocabulary import Vocabulary, is_name
 
 def read_pddl(domain_source: Source, problem_source: Source) -> Problem:
     """Features are accepted or refused where they are used; real files' `:requirements` are too often wrong."""
-    domain, problem = Definition(domain_source, "domain"), Definition(problem_source, "problem")
+    domain = Definition(domain_source, "domain")
+    problem = Definition(problem_source, "problem")
     vocabulary = _declare(domain, problem)
-    in_domain, in_problem = FormulaReader(domain_source, vocabulary), FormulaReader(problem_source, vocabulary)
+    in_domain = FormulaReader(domain_source, vocabulary)
+    in_problem = FormulaReader(problem_source, vocabulary)
     strata = _read_axioms(domain, in_domain)
     schemas = tuple(_read_action(domain, node, in_domain) for node in domain[":action"])
     facts, values = _read_init(problem, in_problem)

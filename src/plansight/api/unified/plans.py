@@ -23,7 +23,7 @@ from plansight.grammar.unified.names import Names
 from plansight.grammar.unified.networks import in_order
 from plansight.grammar.unified.problems import Reading
 from plansight.runtime.plans import ipc, plan_file, solutions, validation
-from plansight.runtime.plans.plan_file import Step
+from plansight.runtime.plans.plan_file import Entry
 
 
 class _Misshapen(Exception):
@@ -34,7 +34,7 @@ def validate(model: Model | Reading, plan: Any) -> validation.Verdict:
     """Of a problem that is not compiled yet, only the plan's actions are ground, unless it has a hierarchy."""
     instances = instances_of(plan := plan_in(plan))
     names = model.names if isinstance(model, Reading) else names_of(model)
-    steps = [Step(words_of(names, instance)) for instance in instances]
+    steps = [Entry(words_of(names, instance)) for instance in instances]
     if isinstance(model, Reading):
         model = compile_reading(model) if model.lifted.htn else _compile_for(model, steps)
     if not isinstance(model, HierarchicalModel):
@@ -75,7 +75,7 @@ def convert(model: Any, plan: Any) -> Any:
     return SequentialPlan(instances, link.problem.environment)
 
 
-def _steps(plan: Any) -> tuple[list[Step], ipc.Written | None]:
+def _steps(plan: Any) -> tuple[list[Entry], ipc.Written | None]:
     is_file = isinstance(plan, str | os.PathLike)
     if not isinstance(text := read_text(plan) if is_file else getattr(plan, "decomposition", None), str):
         return steps_of(plan), None
@@ -84,7 +84,7 @@ def _steps(plan: Any) -> tuple[list[Step], ipc.Written | None]:
     return written.steps if written else plan_file.parse_plan(text, place), written
 
 
-def _compile_for(reading: Reading, steps: Sequence[Step]) -> Model:
+def _compile_for(reading: Reading, steps: Sequence[Entry]) -> Model:
     lifted, schemas, facts = reading.lifted, [], {}
     planned: dict[tuple[str, int], dict[tuple[str, ...], None]] = {}
     for step in steps:

@@ -1,7 +1,6 @@
 """Evidence per action: a log, or a classifier's probability for each action at each step."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,15 +12,9 @@ from plansight.runtime.evidence.checks import check_values
 from plansight.runtime.evidence.observations import Table
 from plansight.runtime.evidence.states import FLOOR
 from plansight.runtime.numeric import softmax
+from plansight.runtime.plans.plan_file import Entry
 
 OBSERVED = ("prefix", "gaps", "whole")
-
-
-class Entry(NamedTuple):
-    """One line of a log. No words stand for an action that could not be made out."""
-
-    words: tuple[str, ...]
-    line: int | None = None
 
 
 class ActionEvidence:

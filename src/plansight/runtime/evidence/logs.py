@@ -7,12 +7,11 @@ from contextlib import suppress
 from typing import Any
 
 from plansight.errors import InputError
-from plansight.files import parse_json, require_utf8
+from plansight.files import parse_json, require_utf8, suffixes
 from plansight.files.columns import Columns, find_columns
 from plansight.grammar.names import split_name
-from plansight.runtime.evidence.actions import Entry
 from plansight.runtime.evidence.records import VALUE_KEYS
-from plansight.runtime.plans.plan_file import Step, parse_plan
+from plansight.runtime.plans.plan_file import Entry, parse_plan
 
 COLUMNS = ("action", "actions", "activity", "event", "observation", "operator")
 ARGUMENTS = re.compile(r"(?:arg|argument|object|param|parameter)s?[ _]?(\d{0,3})")  # Headings beside the action's.
@@ -45,21 +44,21 @@ def parse_log(text: str, file: str) -> list[Entry] | None:
         return list_log(document if isinstance(document, list) else [document])
     with suppress(InputError):
         return list_log((parse_json(line, file, at) for at, line in numbered), (number for number, _ in numbered))
-    if file.lower().endswith((".json", ".jsonl", ".ndjson")) and numbered:
+    if file.lower().endswith(suffixes.JSON) and numbered:
         return None
     if table := find_columns(text, file, lambda headings: not set(headings).isdisjoint(COLUMNS)):
         return None if SCORES & set(table.headings) else _column(table)
-    return [Entry(*step) for step in parse_plan(text, file)]
+    return parse_plan(text, file)
 
 
-def log_as_plan(text: str, file: str) -> list[Step]:
+def log_as_plan(text: str, file: str) -> list[Entry]:
     """A plan that was saved as a log."""
     if file.lower().endswith(".json"):
         parse_json(text, file)
     entries = parse_log(require_utf8(text, file), file)
     if entries is None or not all(entry.words for entry in entries):
         raise InputError("a plan is a list of actions, or a table with a column 'action'", file)
-    return [Step(*entry) for entry in entries]
+    return entries
 
 
 def _column(table: Columns) -> list[Entry]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from plansight.errors import InputError
-from plansight.files import PathLike, blaming, parse_json, read_utf8
+from plansight.files import PathLike, blaming, parse_json, read_utf8, suffixes
 from plansight.files.columns import Columns, find_columns
 from plansight.files.numpy_files import read_array
 from plansight.grammar.names import split_names
@@ -21,15 +21,15 @@ NUMBERED = re.compile(r""""?(\d+)"?[\s,;:.]+(\S.*)""")
 
 def read_observations(path: PathLike, index_names: Set[str]) -> Table | list[Table]:
     file, suffix = str(path), Path(path).suffix.lower()
-    if suffix in (".pt", ".pth", ".pkl", ".pickle"):
+    if suffix in suffixes.PICKLES:
         raise InputError("a pickle can run code, so it is not opened; save the array with numpy.save", file)
-    if suffix in (".xlsx", ".xls", ".ods", ".parquet", ".h5", ".mat"):
+    if suffix in suffixes.UNREAD:
         raise InputError(f"this format is not read; save the observations as {FORMATS}", file)
-    if suffix in (".npy", ".npz"):
+    if suffix in suffixes.NUMPY:
         found = tabulate(read_array(path), index_names)
     else:
         text = read_utf8(path)
-        if suffix not in (".json", ".jsonl", ".ndjson") and not text.lstrip().startswith(("{", "[", "null")):
+        if suffix not in suffixes.JSON and not text.lstrip().startswith(("{", "[", "null")):
             return read_spreadsheet(text, file, index_names)
         found = _read_json(text, file, index_names)
     return found._replace(file=file) if isinstance(found, Table) else [table._replace(file=file) for table in found]

@@ -63,7 +63,8 @@ def _table(header: list[str], body: list[Row], width: int, file: str, index_name
         at = header.index(name)
         return [_value(cells[at]) for _, cells in body]
 
-    noted, long = records.bookkeeping(header, index_names), records.long_keys(header, index_names)
+    noted = records.bookkeeping(header, index_names)
+    long = records.long_keys(header, index_names)
     if noted:  # A frame would have its number, so a row of dashes is a rule or a row of units.
         body = [row for row in body if not all(cell.strip().lower() in MISSING for cell in row[1])]
     rows = records.Rows(file, [line for line, _ in body])

@@ -14,8 +14,7 @@ from plansight import limits
 from plansight.errors import InputError
 from plansight.files import PathLike, os_errors, require_utf8
 from plansight.grammar.sexpr import Source
-from plansight.runtime.evidence.actions import Entry
-from plansight.runtime.plans.plan_file import parse_plan
+from plansight.runtime.plans.plan_file import Entry, parse_plan
 
 MEMBERS = ("domain.pddl", "template.pddl", "hyps.dat", "obs.dat")  # The answer, in real_hyp.dat, is never read.
 _OPENERS: dict[bytes, Any] = {b"BZh": bz2.open, b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open}
@@ -37,7 +36,7 @@ def read_archive(path: PathLike) -> Archive:
         Source(domain, f"{path}/domain.pddl"),
         Source(problem, f"{path}/template.pddl"),
         require_utf8(goals, f"{path}/hyps.dat"),
-        [Entry(*step) for step in parse_plan(log, f"{path}/obs.dat")],
+        parse_plan(log, f"{path}/obs.dat"),
     )
 
 

@@ -1,5 +1,6 @@
 """The prior and the agent's parameters that make a set of traces likeliest. Their goals need not be known."""
 
+import itertools
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
@@ -57,7 +58,7 @@ def learn(
 
     point = np.concatenate([np.log([getattr(agent, name) for name in rates]), np.zeros(n_goals)])
     bounds = [np.log(BOUNDS[name]).tolist() for name in rates] + [[-15.0, 15.0]] * n_goals
-    rounds = iter(range(10**6))
+    rounds = itertools.count()
     with Progress("Fitting", "rounds") as progress:
         if len(point):
             point = minimize(loss, point, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-5).x

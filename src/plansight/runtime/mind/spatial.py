@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from plansight.arrays import Floats
+from plansight.checks import require_count
 from plansight.errors import InputError, suggest
 from plansight.grammar.names import split_name
 from plansight.runtime.mind.facts import FLOOR, INSIDE, ON, RELATIONS, Atom, Variable, as_location, is_location
@@ -142,6 +143,7 @@ class SpatialTree:
 
     def sample(self, seed: int | None = None) -> "World":
         """One hypothesis, in which each fact is drawn when it is first asked for, and then remembered."""
+        seed = None if seed is None else require_count("seed", seed, least=0)
         return World(self.variables, self.layout, np.random.default_rng(seed))
 
     def prior_beliefs(self) -> list[Record]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from plansight.runtime.plans.recogniser import Recogniser
 from plansight.runtime.results import Record
 
 RATES = Rates(missed=0.1, spurious=0.02, misread=0.05)
+FAULTS = ("noise", *Rates._fields)  # The options that give them.
 GAPS = 0.3  # The share of missed actions, where the user says that there are gaps.
 FAULTY = 0.1  # The prior probability that a log has any fault.
 MAX_RATE = 0.95
@@ -40,16 +41,16 @@ class Watcher(NamedTuple):
     timing: Given
 
     @classmethod
-    def given(
-        cls, observed: str | None, rates: Mapping[str, float | None], start: str | None, timing: Given
-    ) -> "Watcher":
-        """`rates` has those of `Rates`, and `noise`: the share of wrong entries, half spurious and half misread."""
+    def given(cls, observed: str | None, options: Mapping[str, Any]) -> "Watcher":
+        """`noise` is the share of wrong entries, as for goals: half of them spurious and half misread."""
+        rates = {name: options[name] for name in FAULTS if options.get(name) is not None}
+        start, timing = options.get("start"), Given(*map(options.get, Given._fields))
         for name, rate in rates.items():
             require_probability(name, rate, MAX_RATE)
         if start not in (None, "any", "init"):
             raise InputError(f"for an HDDL model start must be 'any' or 'init', not {start!r}")
         timing.check()
-        given = {name: float(rate) for name, rate in rates.items() if rate is not None}
+        given = {name: float(rate) for name, rate in rates.items()}
         if (noise := given.pop("noise", None)) is not None:
             given = {"spurious": noise / 2, "misread": noise / 2} | given
         return cls(observed, given, start, timing)

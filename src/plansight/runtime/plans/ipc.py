@@ -6,7 +6,7 @@ from typing import NamedTuple
 from plansight.errors import InputError
 from plansight.files import PathLike, require_utf8
 from plansight.grammar.names import split_name
-from plansight.runtime.plans.plan_file import Step
+from plansight.runtime.plans.plan_file import Entry
 from plansight.runtime.plans.trees import Derivation
 
 _MARK = re.compile(r"^[^\S\n]*+(==>|root(?:[^\S\n]++\d++)*+)[^\S\n]*+$", re.IGNORECASE | re.MULTILINE)
@@ -27,8 +27,8 @@ class Written(NamedTuple):
     root: Line | None  # None if there is no decomposition.
 
     @property
-    def steps(self) -> list[Step]:
-        return [Step(action.words, action.line) for action in self.actions.values()]
+    def steps(self) -> list[Entry]:
+        return [Entry(action.words, action.line) for action in self.actions.values()]
 
 
 def parse_ipc(text: str, path: PathLike) -> Written | None:

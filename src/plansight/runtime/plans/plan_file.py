@@ -17,12 +17,14 @@ _AFTER = re.compile(r"\[ ?(?:D:)?[\d.]+ ?\]?$| \([\d.]+\)$")
 _QUOTED = re.compile(r"""(["'])(.*?)\1""")
 
 
-class Step(NamedTuple):
+class Entry(NamedTuple):
+    """One line of a plan or a log. No words stand for an action that could not be made out."""
+
     words: tuple[str, ...]
     line: int | None = None
 
 
-def parse_plan(text: str, path: PathLike) -> list[Step]:
+def parse_plan(text: str, path: PathLike) -> list[Entry]:
     steps, latest = [], 0.0
     for number, written in enumerate(require_utf8(_COMMENT.sub("", text), str(path)).split("\n"), 1):
         line = _AFTER.sub("", " ".join(written.split()))
@@ -34,7 +36,7 @@ def parse_plan(text: str, path: PathLike) -> list[Step]:
             raise InputError(f"step {moment:g} comes after step {latest:g}; put one plan's steps in order", *place)
         if line.count("(") != line.count(")"):
             raise InputError("the parentheses do not match; write an action a line", *place)
-        steps += [Step(words, number) for words in map(split_name, _names(line)) if words]
+        steps += [Entry(words, number) for words in map(split_name, _names(line)) if words]
         latest = moment
     return steps
 

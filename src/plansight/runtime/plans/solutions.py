@@ -17,7 +17,7 @@ from plansight.runtime.plans import validation
 from plansight.runtime.plans.checking import Checker, Fault
 from plansight.runtime.plans.decomposition import Parser, Stop
 from plansight.runtime.plans.ipc import Written, format_ipc
-from plansight.runtime.plans.plan_file import Step
+from plansight.runtime.plans.plan_file import Entry
 from plansight.runtime.plans.trees import Derivation
 from plansight.runtime.results import Record, plain
 
@@ -40,7 +40,7 @@ class Solution(validation.Verdict):
             file.write(self.decomposition)
 
 
-def validate(model: HierarchicalModel, steps: Sequence[Step], written: Written | None = None) -> Solution:
+def validate(model: HierarchicalModel, steps: Sequence[Entry], written: Written | None = None) -> Solution:
     """Checks the decomposition in `written` if it has one, and otherwise looks for one."""
     numbers = {words: model.actions.find(words) for words in {step.words for step in steps}}
     ran = validation.validate(model, steps)
@@ -61,7 +61,7 @@ def validate(model: HierarchicalModel, steps: Sequence[Step], written: Written |
     return Solution(True, None, None, ran.cost, ran.length, method, True, found.tree(), format_ipc(found))
 
 
-def _able_to_do(model: HierarchicalModel, steps: Sequence[Step]) -> Model:
+def _able_to_do(model: HierarchicalModel, steps: Sequence[Entry]) -> Model:
     """A model with the plan's actions, which pruning may have taken from the problem's own."""
     problem = model.lifted
     arities = {schema.name: len(schema.parameters) for schema in problem.schemas}
@@ -78,7 +78,7 @@ def _able_to_do(model: HierarchicalModel, steps: Sequence[Step]) -> Model:
     return able
 
 
-def _fault(stop: Stop, steps: Sequence[Step]) -> Fault:
+def _fault(stop: Stop, steps: Sequence[Entry]) -> Fault:
     expected = ", ".join(stop.expected[:3]) + ", ..." * (len(stop.expected) > 3)
     if stop.n_actions == len(steps):
         going = f"; it could go on with {expected}" if expected else ""

@@ -11,7 +11,7 @@ from plansight.compiler import stepping
 from plansight.compiler.model import Model
 from plansight.grammar.names import format_name
 from plansight.runtime.plans.explanation import why_inapplicable, why_no_goal
-from plansight.runtime.plans.plan_file import Step
+from plansight.runtime.plans.plan_file import Entry
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Verdict:
         return show_record("Valid plan" if self else "Invalid plan", shown)
 
 
-def validate(model: Model, steps: Sequence[Step]) -> Verdict:
+def validate(model: Model, steps: Sequence[Entry]) -> Verdict:
     # Schemas that share a name make an action's outcome a choice, so this follows each state that may have come about.
     reached: list[tuple[float, Words]] = [(0.0, model.packed_initial_state)]
     for number, step in enumerate(steps, 1):
@@ -55,7 +55,7 @@ def validate(model: Model, steps: Sequence[Step]) -> Verdict:
     return Verdict(reason is None, reason, None, int(cost) if cost.is_integer() else cost, len(steps))
 
 
-def place_of(number: int, step: Step) -> str:
+def place_of(number: int, step: Entry) -> str:
     return f"step {number}" + (f" (line {step.line})" if step.line not in (None, number) else "")
 
 

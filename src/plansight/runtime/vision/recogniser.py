@@ -9,7 +9,7 @@ from plansight import limits
 from plansight.arrays import Array
 from plansight.compiler.model import Model
 from plansight.errors import InputError
-from plansight.files import PathLike, os_errors, parse_json
+from plansight.files import PathLike, os_errors, parse_json, suffixes
 from plansight.runtime.evidence.observations import Table
 from plansight.runtime.vision.frames import read_frames, resized
 
@@ -116,7 +116,7 @@ class Recogniser:
 def _open(path: PathLike) -> Any:
     import onnxruntime
 
-    if Path(path).suffix.lower() in (".pt", ".pth", ".pkl", ".ckpt"):
+    if Path(path).suffix.lower() in suffixes.PICKLES:
         raise InputError("a pickle can run code, so it is not opened; export it with torch.onnx.export", str(path))
     with os_errors(path, "read"):
         Path(path).open("rb").close()
