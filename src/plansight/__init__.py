@@ -11,7 +11,8 @@ from plansight.release import __version__ as __version__
 
 if TYPE_CHECKING:
     from plansight.api.alignment import align
-    from plansight.api.batch import Batch, batch
+    from plansight.api.batch import batch
+    from plansight.api.batch_result import Batch
     from plansight.api.drawn import Pictures
     from plansight.api.error_rates import fit_errors
     from plansight.api.exports import shard, write_csv
@@ -44,7 +45,7 @@ if TYPE_CHECKING:
     from plansight.runtime.vision.recogniser import Recogniser
 
 _HOMES = {
-    "Batch": "api.batch",
+    "Batch": "api.batch_result",
     "Estimate": "runtime.live.estimate",
     "Graph": "compiler.graph",
     "HierarchicalModel": "compiler.tasks.model",

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeGuard, TypeVar, cast
 
 from plansight.errors import InputError
-from plansight.files import PathLike, as_path, natural, read_text, require_utf8
+from plansight.files import PathLike, as_path, natural, read_utf8
 from plansight.runtime.vision import IMAGE_SUFFIXES
 
 _V = TypeVar("_V", bound=Callable[..., Any])
@@ -60,7 +60,7 @@ def listed(given: Any) -> list[Any]:
 
 def read_list(path: PathLike) -> list[str]:
     """A path or a pattern a line. They start from the working folder, or else all from the list's own."""
-    lines = (line.strip().strip('"') for line in require_utf8(read_text(path), str(path)).split("\n"))
+    lines = (line.strip().strip('"') for line in read_utf8(path).split("\n"))
     if not (paths := [str(Path(line).expanduser()) for line in lines if line and not line.startswith("#")]):
         raise InputError("this list is empty; give a path a line", str(path))
     beside = [str(Path(path).parent / each) for each in paths]

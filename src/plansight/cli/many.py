@@ -12,7 +12,7 @@ from plansight.cli import options, output
 from plansight.errors import InputError, counted
 
 if TYPE_CHECKING:
-    from plansight.api.batch import Batch
+    from plansight.api.batch_result import Batch
 
 SHOWN = 5  # Names of the inputs that fail for one reason. --json has them all.
 

@@ -61,7 +61,10 @@ def _connect(address: str) -> Any:
 class _Backend(Backend):
     def __init__(self, client: Any, job: bytes) -> None:
         super().__init__()
-        self.closed, self._client, self._job, self._entry = threading.Event(), client, job, _entry()
+        self.closed = threading.Event()
+        self._client = client
+        self._job = job
+        self._entry = _entry()
         self._shared: Any = None
         self._pending: set[Any] = set()
         self._trouble = "the cluster stopped answering, or cancelled the job"

@@ -79,7 +79,10 @@ def _processes(work: Work, todo: deque[tuple[int, Any]], jobs: int, optional: bo
 def _here_at_first(work: Work, todo: deque[tuple[int, Any]]) -> Generator[tuple[int, Outcome], None, "Pool | None"]:
     """Do items here, until a thread has seen that much is left and set workers to it. It can, since kernels release
     the GIL. So a small batch never waits for workers, and a batch of a few long items does not wait for its first."""
-    total, started, stop, pools = len(todo), time.monotonic(), threading.Event(), list["Pool"]()
+    total = len(todo)
+    started = time.monotonic()
+    stop = threading.Event()
+    pools = list["Pool"]()
 
     def watch() -> None:
         while not stop.wait(GLANCE):
