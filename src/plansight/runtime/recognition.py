@@ -64,7 +64,7 @@ class Recognition(Result):
     @cached_property
     def intents(self) -> list[Record]:
         """`intent` and `probability`, best first; and `index`, where goals were listed. A tie keeps their order."""
-        return self._ranked(self._probabilities)
+        return self._ranked(self._probabilities) if self._names else FrozenList()
 
     @cached_property
     def history(self) -> list[list[Record]] | None:
@@ -87,8 +87,8 @@ class Recognition(Result):
         chances: Mapping[str, float] | None = self._part("next_actions")
         if chances is None:
             return None
-        ranked = sorted(chances.items(), key=lambda pair: (-round(pair[1], 12), pair[0]))
-        return FrozenList(Record(action=name, probability=float(p)) for name, p in ranked if p > NEGLIGIBLE)
+        ranked = sorted([(round(-1e12 * p), name, float(p)) for name, p in chances.items() if p > NEGLIGIBLE])
+        return FrozenList([Record(action=name, probability=p) for _, name, p in ranked])
 
     def _part(self, name: str) -> Any:
         if callable(part := self._parts[name]):

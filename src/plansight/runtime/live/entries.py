@@ -7,6 +7,7 @@ import numpy as np
 from plansight.arrays import Floats
 from plansight.errors import InputError
 from plansight.runtime.evidence.actions import ActionEvidence
+from plansight.runtime.live.pace import Tempo
 
 MEMORY = 0.998  # What a step still counts for a step later, in the rate of repeats.
 UNEXPECTED = 1e-3  # An action that was given less than this chance of being the next.
@@ -26,13 +27,14 @@ class Entry(NamedTuple):
 
 
 class Entries:
-    """Unless `stay` is given, it is the share of the rows of probabilities so far that repeated their action."""
+    """Unless `stay` is given, it follows how often rows of probabilities repeat their action, lately and at length."""
 
     def __init__(self, n_actions: int, stay: float | None, strict: bool) -> None:
         self.n_actions, self.stay, self.strict = n_actions, stay, strict
         self._columns = np.append(np.arange(n_actions), -1).astype(np.int32)  # The last is for impossible actions.
         self._before: Floats | None = None
         self._logged, self._repeats, self._steps = True, 0.0, 0.0
+        self._tempo = Tempo(0.5)
 
     def add(self, seen: ActionEvidence | None) -> Entry:
         """In a log, None is an action that could not be made out; among probabilities, a frame that was lost."""
@@ -48,10 +50,12 @@ class Entries:
         if self._logged or before is None:
             self._before = row
             return Entry(evidence, 0.0, False)
-        stay = (self._repeats + 0.5) / (self._steps + 2) if self.stay is None else self.stay
+        self._tempo.expect((self._repeats + 0.5) / (self._steps + 2))
+        stay = self._tempo.stay if self.stay is None else self.stay
         repeats = seen is None or bool(row[:-1].argmax() == before[:-1].argmax())
         if seen is not None:
             self._before, self._repeats, self._steps = row, MEMORY * self._repeats + repeats, MEMORY * self._steps + 1
+            self._tempo.note(repeats)
         return Entry(evidence, stay, repeats and stay > 0)
 
 

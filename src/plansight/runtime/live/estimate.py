@@ -109,7 +109,8 @@ class Estimate(Result):
     def segments(self) -> list[Record]:
         """The runs of one state from `frame` to the newest frame: `state`, `index`, `start` and `end`."""
         found, end = [], self.frame
-        for (number, state), run in groupby(self._step.places, lambda place: (place.number, self._atoms(place))):
+        first, *later = self._step.places
+        for (number, state), run in groupby([(first.number, self.state), *((p.number, self._atoms(p)) for p in later)]):
             start, end = end, end + len(list(run))
             found.append(Record(state=state, index=number, start=start, end=end))
         return FrozenList(found)

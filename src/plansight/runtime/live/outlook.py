@@ -20,5 +20,13 @@ def outlook(model: Model, chances: Floats, goals: Goals | None = None, posterior
 
 def _named(model: Model, chances: Floats) -> Callable[[], dict[str, float]]:
     actions = np.flatnonzero(chances > NEGLIGIBLE)
-    kept, names = chances[actions], model.actions
-    return lambda: dict(zip(NameTable(names.heads, names.objects, names.rows[actions]), kept.tolist(), strict=True))
+    kept = chances[actions]
+
+    def named() -> dict[str, float]:
+        names, numbers = model.cache.setdefault("names of next actions", {}), actions.tolist()
+        if new := [number for number in numbers if number not in names]:  # The same come up frame after frame.
+            table = model.actions
+            names.update(zip(new, NameTable(table.heads, table.objects, table.rows[new]), strict=True))
+        return {names[number]: chance for number, chance in zip(numbers, kept.tolist(), strict=True)}
+
+    return named

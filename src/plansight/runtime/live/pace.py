@@ -1,7 +1,8 @@
-"""The rates of a stream, fitted again now and then to the frames that have just gone by."""
+"""The rates of a stream: fitted again now and then to the frames that have just gone by, and `stay` at each frame."""
 
 from collections import deque
 from collections.abc import Callable
+from operator import mul
 
 import numpy as np
 
@@ -11,8 +12,34 @@ from plansight.runtime.behaviour.chain import Timing
 
 FIRST, PERIOD = 4, 256  # Frames until the first fit, and the most between two. The gaps double.
 RARE = 20  # Jumps that are fewer than one in so many frames are the world's, and not the perceiver's errors.
+PACES = (0.05, 0.3, 0.6, 0.85, 0.97)  # Values of `stay` that the actor may change to.
+CHANGE, RETURN = 0.002, 0.02  # The chances at a frame of a change to one of those, and back to the usual one.
+LEAST, MOST = 0.01, 0.98  # Of `stay`. Beyond these, the filter would explain a change of pace away.
 
 Fitter = Callable[[Array, list[tuple[int, int]]], Timing]  # From rows, and the unbroken stretches of them.
+
+
+class Tempo:
+    """A filter over how busy the actor is: as `usual`, or at one of `PACES`. `stay` is its mean, for the next frame."""
+
+    def __init__(self, usual: float) -> None:
+        self._shares = [share / (RETURN + CHANGE) for share in (RETURN, *[CHANGE / len(PACES)] * len(PACES))]
+        self.expect(usual)
+
+    def expect(self, usual: float) -> None:
+        self._stays = (min(MOST, max(LEAST, usual)), *PACES)
+        self.stay: float = sum(map(mul, self._shares, self._stays))
+
+    def note(self, stayed: float) -> None:
+        """The probability that nothing was done before a frame, given it, if it was read with `stay`."""
+        still, moved = stayed / self.stay, (1 - stayed) / (1 - self.stay)
+        kept = 1 - CHANGE - RETURN
+        usual, *others = (
+            kept * share * (still * stay + moved * (1 - stay))
+            for share, stay in zip(self._shares, self._stays, strict=True)
+        )
+        self._shares = [usual + RETURN, *(share + CHANGE / len(PACES) for share in others)]
+        self.expect(self._stays[0])
 
 
 class Pace:
@@ -21,18 +48,23 @@ class Pace:
     def __init__(self, given: Given, length: int, width: int, fitter: Fitter) -> None:
         self.fitter, self.adapting = fitter, given.stay is None
         self.timing = given.over(PILOT if self.adapting else Timing())
+        self._tempo = Tempo(self.timing.stay)
         self._rows = np.empty((length * self.adapting, width), np.float32)
         self._seen, self._due, self._jumps = 0, FIRST, deque[int](maxlen=length)
 
-    def note(self, row: Array, settled: bool) -> None:
-        """A fit waits while a jump is in doubt, but not for ever."""
+    def note(self, row: Array, stayed: float | None, settled: bool) -> None:
+        """`stayed` is as for `Tempo`, if known. A fit waits while a jump is in doubt, but not for ever."""
         if not self.adapting:
             return
         self._rows[self._seen % len(self._rows)] = row
         self._seen += 1
+        if stayed is not None:
+            self._tempo.note(min(1.0, stayed))
         if self._seen >= self._due + (0 if settled else 2 * FIRST):
             self._due = self._seen + min(self._seen, PERIOD)
             self._fit()
+            self._tempo.expect(self.timing.stay)
+        self.timing = Timing(self._tempo.stay, self.timing.skip, self.timing.weight)
 
     def jumped(self, ago: int) -> None:
         """The frame that was noted so many frames ago does not follow from the one before."""

@@ -11,7 +11,7 @@ from plansight.compiler import bits
 from plansight.compiler.model import Model
 from plansight.runtime.alignment import on_demand
 from plansight.runtime.alignment._beam import JUMPED
-from plansight.runtime.alignment.beam import Beam, Layer, smoothed
+from plansight.runtime.alignment.beam import Beam, Layer, Sight, smoothed
 from plansight.runtime.alignment.fitting import Given
 from plansight.runtime.alignment.sights import sights
 from plansight.runtime.alignment.trellis import unexplained
@@ -58,9 +58,10 @@ class Atoms:
         if self.beam is None and evidence is None:  # Nothing is known yet.
             return Step("beam", False, [Place(model.packed_initial_state, None, 0.0)], timing=timing)
         self.beam = self.beam or Beam(model, on_demand.first_states(model, shown, self.width), self.width)
-        before = self.beam.log_likelihood
-        self.layers.append(layer := self.beam.see(next(sights(model, shown)), timing))
+        before, last, sight = self.beam.log_likelihood, self.beam.layer, next(sights(model, shown))
+        self.layers.append(layer := self.beam.see(sight, timing))
         self._latest, surprise = evidence or self._latest, before - self.beam.log_likelihood
+        stayed = _stayed(model, last, layer, sight, surprise) if last and self.pace.adapting else None
         oddness = 0 if evidence is None else self._oddness(surprise / timing.weight + evidence.ceiling()[0])
         self._jumps = (layer.routes[:, 1] == JUMPED) | self._jumps.take(layer.routes[:, 0], mode="clip")
         if jumped := bool(self._jumps[layer.mass.argmax()]):
@@ -71,7 +72,7 @@ class Atoms:
         renewed = (oddness > SUSPECT or guessed or bool(self._young)) and self._renew(row, timing)
         flagged = (oddness > 1 or jumped or renewed) and not guessed
         self._lasted = self._lasted + 1 if flagged else 0
-        self.pace.note(row, not flagged)
+        self.pace.note(row, stayed, not flagged)
         layer, recent = self.layers[-1], list(self.layers)[-self.lag - 1 :]
         self.begun, best = jumped or renewed or self.beam.n_frames == 1, int(layer.mass.argmax())
         self._pass_on(best)
@@ -177,6 +178,15 @@ def ready(model: Model, state: Words) -> Recognition:
     chances = np.zeros(model.n_actions)
     chances[model.tables.operator_actions[model.successors.applicable(state)]] = 1
     return outlook(model, chances / max(1, chances.sum()))
+
+
+def _stayed(model: Model, last: Layer, layer: Layer, sight: Sight, surprise: float) -> float:
+    """The probability that nothing was done between two layers. The likeliest state's score gives the others' scale."""
+    best, kept = int(layer.likelihoods.argmax()), (layer.same >= 0) & (layer.same < len(layer.states))
+    world = model.successors.worlds(layer.states[best][None])[0]
+    score = layer.timing.weight * (sight.base + sight.gains[bits.unpack(world, len(sight.gains))].sum())
+    still = layer.timing.stay * float(last.mass[kept] @ layer.likelihoods[layer.same[kept]])
+    return math.exp(min(0, math.log(still) + score + surprise)) if still > 0 else 0.0
 
 
 def _differ(one: Layer, other: Layer) -> bool:

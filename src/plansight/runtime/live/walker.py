@@ -65,14 +65,18 @@ class Walker:
         row = self._advance(self.chain.forward, self.row.logs, scores, timing, not self.n_frames)
         if row.log_likelihood == -math.inf:
             raise unexplained(self.n_frames)
+        peak = timing.weight * float(scores.max())
+        likelihoods, stayed = np.exp(timing.weight * scores - peak), None
+        if self.n_frames and (still := timing.stay * float(self.row.chances @ likelihoods)) > 0:
+            stayed = math.exp(math.log(still) + peak - row.log_likelihood)
         self.row, self.scores, self.timing = row, scores, timing
-        flagged = self._challenge()
+        flagged = self._challenge(peak + math.log(likelihoods.sum() / self.size))
         self.n_frames += 1
         self.past.append(Past(row, self._rival, scores, timing))
         proven = self._proofs >= (PROOF if self.pace.adapting else PROOF_IF_GIVEN)
         if resumed := flagged and proven and self.recover:
             self._resume()
-        self.pace.note(np.maximum(scores, -1e30), not self.doubted)
+        self.pace.note(np.maximum(scores, -1e30), stayed, not self.doubted)
         if resumed:
             self.pace.jumped(self._lasted)
         marginals = self.marginals() if smoothing else [self.row.chances]
@@ -97,8 +101,11 @@ class Walker:
             later = past
         return found[::-1]
 
-    def _challenge(self) -> bool:
-        """Advance the rival, and say whether this frame makes a jump the better explanation."""
+    def _challenge(self, anywhere: float) -> bool:
+        """Advance the rival, and say whether this frame makes a jump the better explanation.
+
+        `anywhere` is the frame's log-likelihood for a state at random.
+        """
         row, held = self.row, self._odds + FADING
         prior = max(held, JUMP) + math.log1p(math.exp(-abs(held - JUMP)))
         logs = np.full(len(row.logs), -np.inf)
@@ -106,10 +113,8 @@ class Walker:
         np.log(self._rival.chances * math.exp(held - prior) + leaping, out=logs[: self.size])
         self._rival = rival = self._advance(self.chain.forward, logs, self.scores, self.timing, not self.n_frames)
         gain = rival.log_likelihood - row.log_likelihood
-        tempered = self.timing.weight * self.scores
-        leapt = JUMP + _normalised(tempered, float(tempered.max()), self.size).log_likelihood - math.log(self.size)
         self._odds = prior + gain
-        if leapt - row.log_likelihood > self._odds - math.log(4):  # Much of the rival has leapt just now.
+        if JUMP + anywhere - row.log_likelihood > self._odds - math.log(4):  # Much of the rival has leapt just now.
             self._lasted = self._proofs = 0
         self._lasted, self._proofs = self._lasted + 1, self._proofs + (gain > GAIN)
         self.doubted = self._odds > JUMP / 2
