@@ -15,7 +15,8 @@ import pytest
 from batch_samples import GOALS, GRAMMAR, alone, contents, fragile, write_inputs, write_pictures
 
 import plansight as ps
-from plansight.api.batch import FILES, VERBS
+from plansight.api.batch_job import FILES
+from plansight.api.batch_result import VERBS
 from plansight.compiler import model as models
 from plansight.workers import spreading
 
