@@ -53,3 +53,9 @@ def test_without_a_graph():
     model, rng = ps.compile("blocks", params={"blocks": 10}), np.random.default_rng(2)
     readings = misread(model, bits.unpack(scale.noisy_walk(model, 150, rng, 100)[0], model.n_atoms), rng)
     assert pairs(ps.fit_errors(model, [readings]))[:3] == pytest.approx(np.array(list(RATES.values()))[:3], abs=0.06)
+
+
+def test_a_short_sequence_s_moves_are_not_taken_for_errors():
+    ferry = next(folder for folder in Path(__file__).parents if (folder / "examples").is_dir()) / "examples/ferry"
+    given = [ferry / "domain.pddl", ferry / "problem.pddl"], ferry / "seen.csv"
+    assert ps.align(*given, start="init", errors="fit").plan == ps.align(*given, start="init").plan

@@ -27,7 +27,7 @@ from plansight.runtime.results import Record
 if TYPE_CHECKING:
     from plansight.runtime.vision.perception import Vision
 
-FIRST_GUESS, PRIOR_READINGS = 0.1, 2.0  # The prior is worth so many readings at that rate.
+FIRST_GUESS, PRIOR_READINGS = 0.05, 10.0  # With a weaker prior, a short sequence's moves are taken for errors.
 ITERATIONS, CONVERGED = 50, 1e-3
 MAX_FRAMES = 1024  # Of each sequence.
 
