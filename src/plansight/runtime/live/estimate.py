@@ -16,6 +16,7 @@ FORBIDDEN = "what is seen here cannot follow from the state before by the action
 WRONG_ACTION = "this action cannot be taken here, so it is a wrong entry or others were missed"
 NO_GOAL = "an actor with one of the goals would not have come here"
 NO_PLAN = "this is no part of any plan that explains what came before"
+BUSY = 0.05  # The least chance of any action at all, for one to be called the next.
 
 
 class Place(NamedTuple):
@@ -131,8 +132,8 @@ class Estimate(Result):
 
     @property
     def next_action(self) -> Any:
-        """The likeliest, or None."""
-        return self.next_actions[0].action if self.next_actions else None
+        """The likeliest, or None if the actor is all but surely done."""
+        return self.next_actions[0].action if sum(each.probability for each in self.next_actions) > BUSY else None
 
     @property
     def anomalies(self) -> list[Record]:

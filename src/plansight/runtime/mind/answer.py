@@ -39,7 +39,7 @@ class Answer(Present):
             anomalies=self._anomalies,
             tree=lambda: timeline.stamped_tree(self._last.plan, self._stretches, self.n, self.track is not None),
             actions=lambda: FrozenList(each.name for each in self._stretches for _ in range(each.start, each.end)),
-            path=lambda: self.path(self._last),
+            path=lambda: self.path(self._now),
             predictions=self._predictions,
             spatial_tree=self._spatial_tree,
             unreachable=FrozenList(map(FrozenList, lost)),
@@ -52,6 +52,10 @@ class Answer(Present):
     @property
     def _last(self) -> Hypothesis:
         return self._story[-1][-1]
+
+    @cached_property
+    def _now(self) -> Hypothesis:
+        return self.caught_up([(self._last, 1.0)])[0][0]
 
     @cached_property
     def _stretches(self) -> list[timeline.Stretch]:
@@ -83,7 +87,7 @@ class Answer(Present):
         return strays(np.array(self.watcher.least), self.track.walked)
 
     def _predictions(self) -> list[Record]:
-        best = {h.plan.intent: h for h, _ in reversed(self.held)} | {self._last.plan.intent: self._last}
+        best = {h.plan.intent: h for h, _ in reversed(self.held)} | {self._last.plan.intent: self._now}
         chosen = [(self.intents[at], float(self.probabilities[at])) for at in likeliest(self.probabilities)]
         return FrozenList(
             Record(intent=FrozenList(i), probability=p, path=self.path(best[i])) for i, p in chosen if i in best

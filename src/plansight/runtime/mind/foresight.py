@@ -14,9 +14,9 @@ from plansight.runtime.mind.senses import Senses
 from plansight.runtime.mind.spatial import ACTOR
 from plansight.runtime.mind.timeline import evenly
 from plansight.runtime.mind.wants import Step
+from plansight.runtime.motion.strides import SPEED
 from plansight.runtime.results import FrozenList, Record
 
-SPEED = 1.2  # Metres a second.
 HERE = -1
 LEAST_SAVING = 0.05  # Seconds.
 

@@ -36,6 +36,7 @@ class Present:
         self.method, self.hypotheses = strategy.method, watcher.space.hypotheses
         self.exact = self.method == "enumeration" and not strategy.pruned and self.actor.wants.exact
         self.aims, self.numbers = watcher.aims, strategy.numbers.copy()
+        self._dwelling = watcher.dwelling if isinstance(watcher, TrackWatcher) else None
         self.intents = [intent for intent in sorted(self.actor.intents.copy()) if self.actor.intent in (None, intent)]
         rows, likelihoods = self.weigh(slice(-1, None))
         if not (row := rows[0] * likelihoods[0]).any():
@@ -77,7 +78,16 @@ class Present:
         """Best first."""
         sums = np.bincount(self.numbers, self.weights / self.weights.sum())
         order = np.argsort(-sums, kind="stable")[: np.count_nonzero(sums > 1e-12)]
-        return [(self.hypotheses[number], float(sums[number])) for number in order.tolist()]
+        return self.caught_up([(self.hypotheses[number], float(sums[number])) for number in order.tolist()])
+
+    def caught_up(self, held: Outcomes) -> Outcomes:
+        """With the work that the actor has had time for, where it stands. Best first."""
+        if not isinstance(self.watcher, TrackWatcher):
+            return held
+        assert self.track is not None and self._dwelling is not None
+        visit = self.watcher.visit(self._dwelling, self.track.at(slice(-1, None)))
+        with self.actor.lock:
+            return visit.applied(held, self.actor, self.senses)
 
     @cached_property
     def best(self) -> Hypothesis:

@@ -157,7 +157,9 @@ def _shared(work: Sequence[Step], start: int, end: int, track: Paced) -> list[St
     """The steps share a pause by their durations. One that is still going on may not have come to them all."""
     due = np.cumsum([0, *(max(step.seconds, 1e-3) for step in work)])
     shares = due / max(due[-1], 1e-3)
-    if end == len(track.points) and start < end and track.times is not None:
-        shares = np.minimum(1, due / np.clip(track.times[-1] - track.times[start], 1e-3, max(due[-1], 1e-3)))
+    if end == len(track.points) and start < end:
+        times = track.times
+        seconds = np.diff(track.stood[start:]).clip(0).sum() if times is None else times[-1] - times[start]
+        shares = np.minimum(1, due / np.clip(seconds, 1e-3, max(due[-1], 1e-3)))
     bounds = (start + shares * (end - start)).round().astype(int).tolist()
     return [Stretch(step, step.action, *bounds[at : at + 2]) for at, step in enumerate(work)]

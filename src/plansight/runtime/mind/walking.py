@@ -5,17 +5,17 @@ from functools import partial
 import numpy as np
 
 from plansight.arrays import Array, Floats
+from plansight.runtime.mind.dwelling import ARRIVING, Dwelling, Visit, stopping
 from plansight.runtime.mind.senses import Senses
 from plansight.runtime.mind.strategies import Enumeration
 from plansight.runtime.mind.watching import WAVERING, Aim, Watcher
 from plansight.runtime.motion.likelihood import WINDOW, Straying, pausing
-from plansight.runtime.motion.strides import Paced
+from plansight.runtime.motion.strides import GRACE, SPEED, Paced
 from plansight.runtime.motion.tracks import Track
 
 # For each stride:
 SHARPNESS = 0.5  # The weight of a misfit, in nats.
 ATTENTION = 0.5  # That the actor notices what is in sight.
-ARRIVING = 0.6  # That it ends its walk, if it is at the site.
 AIMLESS = 4.0  # The misfit of an actor who is done, and yet walks.
 
 
@@ -27,6 +27,7 @@ class TrackWatcher(Watcher):
         self.noise, self.least = noise, list[float]()
         self._at_site: list[int] = []  # For each mark, the last one up to it that is at a site.
         self._nearness = np.zeros(len(self.gauge.goals))  # At the last mark.
+        self.dwelling = Dwelling(self._nearness, np.full(len(self._nearness), np.inf))  # The same.
 
     def extend(self, track: Track) -> Paced:
         gauge, strides = self.gauge, self.gauge.strides
@@ -45,7 +46,9 @@ class TrackWatcher(Watcher):
         pauses = _with_none(pausing(idle, around), 0)
         # One who stops may work from arm's length or more, but one who walks on must have come close.
         arriving = ARRIVING * np.where(idle[:, None] > 1, around, near**2 / (near**2 + (1 - near) ** 2))
+        arriving = np.maximum(arriving, stopping(idle[:, None], around))
         for at, likelihoods in enumerate(self._headings(straying)):
+            self.dwelling = self.dwelling.after(strides.stops[new[at]], around[at], costs[at])
             rounded = self.senses.rounded(costs[at])
             if self.moments:
                 self._weigh(partial(self._agreement, likelihoods, pauses[at]))
@@ -73,6 +76,17 @@ class TrackWatcher(Watcher):
         headings = self._headings(straying) ** (seen.walked % 1)[:, None]
         pauses = _with_none(pausing(seen.idle, self.gauge.nearness(seen.points, straying.costs)), 0)
         return _combined(headings, pauses, *np.array([(aim.site, aim.last_site) for aim in aims]).T)
+
+    def visit(self, dwelling: Dwelling, last: Paced) -> Visit:
+        """At a frame, given the `dwelling` of the mark before it."""
+        stride, idle, stood = self.gauge.strides.length, float(last.idle[0]), float(last.stood[0])
+        costs = self.gauge.costs(self.gauge.settle(last.points))
+        near = self.gauge.nearness(last.points, costs)[0]
+        if last.walked[0] < 1:  # The walker's own pace is not known yet.
+            idle = max(0, stood * SPEED / stride - GRACE)
+        seconds, closest = dwelling.after(stood, near, costs[0])
+        staying = np.isfinite(closest) & ((costs[0] < closest + stride) | (idle > 0))
+        return Visit(stopping(idle, near), np.where(staying, seconds, np.inf))
 
     def _headings(self, straying: Straying) -> Floats:
         likelihoods: Floats = np.exp(-SHARPNESS * _with_none(straying.misfits(self.noise), AIMLESS))

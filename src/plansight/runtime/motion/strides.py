@@ -15,6 +15,7 @@ from plansight.runtime.motion.tracks import Track
 JITTER, LEAP, MEMORY = 0.055, 0.9, 40  # Metres of jitter that are halved, and that are no jitter; frames to judge by.
 TIMED = 15  # The strides whose median time is the walker's pace.
 GRACE = 2  # A stride may take so many times that, and be no pause.
+SPEED = 1.2  # Metres a second, where no clock says otherwise.
 
 
 class Paced(NamedTuple):
@@ -24,9 +25,10 @@ class Paced(NamedTuple):
     times: Floats | None
     walked: Floats  # In strides.
     idle: Floats  # How long the walker has stood since the last mark, in the time that a stride takes it.
+    stood: Floats  # The same in seconds, and with no grace.
 
     def at(self, frames: slice | Array) -> "Paced":
-        return Paced(self.points[frames], None, self.walked[frames], self.idle[frames])
+        return Paced(self.points[frames], None, self.walked[frames], self.idle[frames], self.stood[frames])
 
 
 class Steadier:
@@ -55,12 +57,13 @@ class Strides:
     """Marks along a track, each one stride from the last as the crow flies.
 
     So neither the frame rate, nor a pause, nor jitter that is smaller than a stride changes them. `pauses` has, for
-    each mark, how long the walker stood on the way to it. Without a clock, the frames are taken to be evenly spaced.
+    each mark, how long the walker stood on the way to it, and `stops` the same in seconds. Without a clock, the frames
+    are taken to be evenly spaced.
     """
 
     def __init__(self, length: float, start: Floats) -> None:
         self.length, self.start = length, start
-        self.marks, self.pauses = np.array([start]), [0.0]
+        self.marks, self.pauses, self.stops = np.array([start]), [0.0], [0.0]
         self._steadier = Steadier()
         self._durations = deque[float](maxlen=TIMED)
         self._frames = 0
@@ -78,7 +81,7 @@ class Strides:
         before = len(self.marks) - 1
         most = limits.STRIDES.value
         ax, ay, then, marked = self._last or (mx, my, float(clock[0]), float(clock[0]))
-        pace = _pace(durations)
+        pace, timed, stops = _pace(durations), track.times is not None, []
         seen = [True] * len(points) if track.seen is None else track.seen.tolist()
         for (x, y), now, visible in zip(points.tolist(), clock.tolist(), seen, strict=True):
             while (gap := math.hypot(x - mx, y - my)) >= length:
@@ -92,23 +95,26 @@ class Strides:
                 then += share * (now - then)
                 marks.append((mx, my))
                 pauses.append(max(0, (then - marked) / pace - GRACE))
+                stops.append(self._stood(then - marked, 1, pace, timed))
                 durations.append(then - marked)
                 marked, pace = then, _pace(durations)
             if visible:  # Who is hidden is not known to stand.
                 ax, ay, then = x, y, now
             done = before + len(marks)  # Rounding must not count a stride that has no mark yet.
             walked = min(done + gap / length, math.nextafter(done + 1, 0))
-            rows.append((walked, max(0, (then - marked) / pace - GRACE)))
+            stood = self._stood(then - marked, gap / length, pace, timed)
+            rows.append((walked, max(0, (then - marked) / pace - GRACE), stood))
         self._steadier, self._durations, self._last = steadier, durations, (ax, ay, then, marked)
         self._frames += len(points)
         if marks:
             self.marks, self.pauses = np.vstack([self.marks, marks]), self.pauses + pauses
+            self.stops += stops
         return Paced(points, track.times, *np.array(rows).T)
 
     def forget(self, kept: int) -> int:
         """Keep only the last marks, and count from the first of those. Returns how many were dropped."""
         dropped = max(0, len(self.marks) - kept)
-        self.marks, self.pauses = self.marks[dropped:], self.pauses[dropped:]
+        self.marks, self.pauses, self.stops = self.marks[dropped:], self.pauses[dropped:], self.stops[dropped:]
         return dropped
 
     def at(self, walked: Floats) -> Floats:
@@ -118,6 +124,13 @@ class Strides:
         before, after = self.marks[low], self.marks[np.minimum(low + 1, len(self.marks) - 1)]
         points: Floats = before + (walked - low)[..., None] * (after - before)
         return points
+
+    def _stood(self, time: float, strides: float, pace: float, timed: bool) -> float:
+        """The seconds of a time that were not spent on walking so far."""
+        usual = self.length / SPEED
+        return max(
+            0, time - strides * (usual if pace == math.inf else pace) if timed else (time / pace - strides) * usual
+        )
 
 
 def _pace(durations: deque[float]) -> float:
