@@ -16,7 +16,7 @@ import numpy as np
 from harness import corpus
 
 import plansight as ps
-from plansight.api.archives import open_archive
+from plansight.api.recognition.archives import open_archive
 from plansight.runtime.goals import scorer
 from plansight.runtime.goals.archive import read_members
 from plansight.runtime.goals.candidates import compile_goals

@@ -21,7 +21,7 @@ from goal_weights import domain_of, problems, true_goal
 from harness import corpus, header, ms, read_tsv, row
 
 import plansight as ps
-from plansight.api.archives import open_archive
+from plansight.api.recognition.archives import open_archive
 from plansight.runtime.behaviour.costs import costs_to_go
 from plansight.runtime.goals import scorer
 from plansight.runtime.goals.candidates import compile_goals

@@ -10,21 +10,21 @@ from plansight.errors import InputError, LimitError, PlansightError, PlansightWa
 from plansight.release import __version__ as __version__
 
 if TYPE_CHECKING:
-    from plansight.api.alignment import align
-    from plansight.api.batch import batch
-    from plansight.api.batch_result import Batch
-    from plansight.api.drawn import Pictures
-    from plansight.api.error_rates import fit_errors
+    from plansight.api.alignment.error_rates import fit_errors
+    from plansight.api.alignment.loss import sequence_loss
+    from plansight.api.alignment.verbs import align
+    from plansight.api.batches.result import Batch
+    from plansight.api.batches.verbs import batch
     from plansight.api.exports import shard, write_csv
-    from plansight.api.loss import sequence_loss
+    from plansight.api.live.tracker import Tracker
     from plansight.api.models import compile, load
-    from plansight.api.parsing import parse
-    from plansight.api.pictures import dataset, register_renderer, render
-    from plansight.api.recognition import fit, plan, recognize, sample
-    from plansight.api.tracker import Tracker
-    from plansight.api.tracking import track
-    from plansight.api.training import train
-    from plansight.api.transcripts import estimate, induce, learn_durations, score
+    from plansight.api.parsing.transcripts import estimate, induce, learn_durations, score
+    from plansight.api.parsing.verbs import parse
+    from plansight.api.pictures.drawn import Pictures
+    from plansight.api.pictures.training import train
+    from plansight.api.pictures.verbs import dataset, register_renderer, render
+    from plansight.api.recognition.verbs import fit, plan, recognize, sample
+    from plansight.api.scenes.tracking import track
     from plansight.api.unified import register_up, to_up, to_up_plan
     from plansight.api.validation import validate
     from plansight.compiler.graph import Graph
@@ -45,7 +45,7 @@ if TYPE_CHECKING:
     from plansight.runtime.vision.recogniser import Recogniser
 
 _HOMES = {
-    "Batch": "api.batch_result",
+    "Batch": "api.batches.result",
     "Estimate": "runtime.live.estimate",
     "Graph": "compiler.graph",
     "HierarchicalModel": "compiler.tasks.model",
@@ -53,41 +53,41 @@ _HOMES = {
     "Map": "runtime.motion.maps",
     "Model": "compiler.model",
     "Parse": "runtime.parsing.result",
-    "Pictures": "api.drawn",
+    "Pictures": "api.pictures.drawn",
     "Planner": "runtime.motion.planner",
     "Recogniser": "runtime.vision.recogniser",
     "Recognition": "runtime.recognition",
     "Scene": "domains.pictures.scene",
     "SpatialTree": "runtime.mind.spatial",
     "Trace": "runtime.alignment.trace",
-    "Tracker": "api.tracker",
+    "Tracker": "api.live.tracker",
     "Verdict": "runtime.plans.validation",
-    "align": "api.alignment",
-    "batch": "api.batch",
+    "align": "api.alignment.verbs",
+    "batch": "api.batches.verbs",
     "compile": "api.models",
-    "dataset": "api.pictures",
+    "dataset": "api.pictures.verbs",
     "dtw": "runtime.motion.dtw",
-    "estimate": "api.transcripts",
-    "fit": "api.recognition",
-    "fit_errors": "api.error_rates",
-    "induce": "api.transcripts",
-    "learn_durations": "api.transcripts",
+    "estimate": "api.parsing.transcripts",
+    "fit": "api.recognition.verbs",
+    "fit_errors": "api.alignment.error_rates",
+    "induce": "api.parsing.transcripts",
+    "learn_durations": "api.parsing.transcripts",
     "load": "api.models",
-    "parse": "api.parsing",
-    "plan": "api.recognition",
-    "recognize": "api.recognition",
-    "register_renderer": "api.pictures",
+    "parse": "api.parsing.verbs",
+    "plan": "api.recognition.verbs",
+    "recognize": "api.recognition.verbs",
+    "register_renderer": "api.pictures.verbs",
     "register_up": "api.unified",
-    "render": "api.pictures",
-    "sample": "api.recognition",
-    "score": "api.transcripts",
+    "render": "api.pictures.verbs",
+    "sample": "api.recognition.verbs",
+    "score": "api.parsing.transcripts",
     "shard": "api.exports",
     "to_up": "api.unified",
     "to_up_plan": "api.unified",
-    "track": "api.tracking",
-    "sequence_loss": "api.loss",
+    "track": "api.scenes.tracking",
+    "sequence_loss": "api.alignment.loss",
     "set_limits": "limits",
-    "train": "api.training",
+    "train": "api.pictures.training",
     "validate": "api.validation",
     "write_csv": "api.exports",
 }

@@ -11,8 +11,8 @@ from batch_samples import write_inputs
 from click.shell_completion import ShellComplete
 
 import plansight as ps
-from plansight.api import goal_methods, hierarchies
-from plansight.api.setting import METHODS as IN_SCENES
+from plansight.api.recognition import goal_methods, hierarchies
+from plansight.api.scenes.setting import METHODS as IN_SCENES
 from plansight.cli import completion, options, plansight
 from plansight.domains.builtin import BUILTINS
 from plansight.domains.pictures.renderers import RENDERERS

@@ -1,1 +1,1 @@
-"""The public verbs. They resolve names and files, and pick a strategy."""
+"""The public verbs. They resolve names and files, and pick a strategy. Each folder's main ones are in its `verbs`."""

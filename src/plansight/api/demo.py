@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from plansight.api.alignment import align
+from plansight.api.alignment.verbs import align
 from plansight.api.models import compile
-from plansight.api.pictures import render
+from plansight.api.pictures.verbs import render
 from plansight.api.reports.alignment import write_report
-from plansight.checks import require_count
 from plansight.files import PathLike, os_errors
 from plansight.runtime.behaviour.walks import Filming, film
 from plansight.runtime.results import Record
 from plansight.runtime.vision.frames import write_gif
+from plansight.support.checks import require_count
 
 MODEL, FRAMES = "grid", 42
 # examples/train_demo_model.py trains the bundled model on pictures like these.

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from plansight import limits
 from plansight.api.unified import is_up
-from plansight.checks import require_count
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model
 from plansight.compiler.sentences.model import compile_grammar
@@ -16,6 +15,7 @@ from plansight.domains import builtin
 from plansight.errors import InputError, suggest
 from plansight.files import PathLike, read_text
 from plansight.grammar.sexpr import Source
+from plansight.support.checks import require_count
 
 if TYPE_CHECKING:
     from plansight.grammar.weights import Weights

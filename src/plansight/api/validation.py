@@ -14,7 +14,7 @@ from plansight.files import PathLike, protect, read_text, suffixes
 from plansight.grammar.names import split_name
 
 if TYPE_CHECKING:
-    from plansight.runtime.plans.plan_file import Entry
+    from plansight.runtime.evidence.plan_file import Entry
     from plansight.runtime.plans.validation import Verdict
 
 
@@ -64,7 +64,7 @@ def _validate(compiled: Model, plan: Any) -> "Verdict":
 
 
 def steps_of(plan: Any) -> "list[Entry]":
-    from plansight.runtime.plans.plan_file import Entry
+    from plansight.runtime.evidence.plan_file import Entry
 
     plan = plan.get("actions", plan) if isinstance(plan, Mapping) else plan  # What `sample` returns.
     plan = getattr(plan, "plan", plan)  # A trace's.
@@ -78,7 +78,7 @@ def steps_of(plan: Any) -> "list[Entry]":
 
 
 def parse_steps(text: str, file: str) -> "list[Entry]":
-    from plansight.runtime.plans.plan_file import parse_plan
+    from plansight.runtime.evidence.plan_file import parse_plan
 
     if not file.lower().endswith(suffixes.TABLES + suffixes.JSON):
         return parse_plan(text, file)

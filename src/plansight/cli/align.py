@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 @follow.streaming
 def command(obs: str | many.Inputs, best: int | None, as_json: bool, **given: Any) -> None:
     """Find the states and actions behind noisy observations."""
-    from plansight.api.alignment import align
+    from plansight.api.alignment.verbs import align
 
     if isinstance(obs, many.Inputs):
         done = obs.run("align", given | {"best": best})

@@ -40,7 +40,7 @@ from plansight.cli import options, output
 @options.as_json
 def command(as_json: bool, **given: Any) -> None:
     """Render pictures of a model's states, and traces through them."""
-    from plansight.api.pictures import dataset
+    from plansight.api.pictures.verbs import dataset
 
     with output.resumable():
         done = dataset(options.compiled(given), **given)

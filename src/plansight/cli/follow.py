@@ -66,7 +66,7 @@ def _copied(obs: Any) -> Iterator[str]:
 
 
 def _follow(obs: str | None, given: dict[str, Any]) -> None:
-    from plansight.api.tracker import Tracker
+    from plansight.api.live.tracker import Tracker
     from plansight.compiler.tasks.model import HierarchicalModel
 
     if obs is None:
@@ -82,7 +82,7 @@ def _follow(obs: str | None, given: dict[str, Any]) -> None:
     given = {name: value for name, value in given.items() if name not in unused and value is not None}
     tracker, frames = Tracker(model, **given), _frames(obs, "vision" in given)
     if in_scene:
-        from plansight.api.scene_streams import named_rows
+        from plansight.api.live.scene_streams import named_rows
 
         frames = named_rows(frames)
     for line, frame in frames:

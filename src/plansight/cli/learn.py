@@ -25,7 +25,7 @@ def command(
 
     TRANSCRIPTS has a transcript a line, a frame's label a line, or a table of segments; or is a folder of such files.
     """
-    from plansight.api.transcripts import estimate, induce, learn_durations
+    from plansight.api.parsing.transcripts import estimate, induce, learn_durations
 
     if not file and (grammar or not durations):
         raise InputError("say where to write: -o FILE.pcfg for a grammar, --durations FILE.json for durations")

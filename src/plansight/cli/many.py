@@ -12,7 +12,7 @@ from plansight.cli import options, output
 from plansight.errors import InputError, counted
 
 if TYPE_CHECKING:
-    from plansight.api.batch_result import Batch
+    from plansight.api.batches.result import Batch
 
 SHOWN = 5  # Names of the inputs that fail for one reason. --json has them all.
 
@@ -58,19 +58,19 @@ class Inputs:
 
     @cached_property
     def listed(self) -> list[str]:
-        from plansight.api import inputs
+        from plansight.api.batches import inputs
 
         return inputs.listed(self.paths + (inputs.read_list(self.list_file) if self.list_file else []))
 
     def run(self, verb: str, given: dict[str, Any], keys: Iterable[str] = (), read: Iterable[Any] = ()) -> "Batch":
-        from plansight.api import batch
+        from plansight.api.batches.verbs import run
         from plansight.workers.spreading import Workers
 
         workers = Workers(self.jobs, self.scheduler)
         read = [*given.get("model", ()), self.list_file, *read]
         model = options.compiled(given) if "model" in given else None
         with output.resumable(None if self.out else "with --out DIR, a run can be resumed"):
-            return batch.run(verb, model, self.listed, self.out, workers, keys, given, read)
+            return run(verb, model, self.listed, self.out, workers, keys, given, read)
 
     def show(self, done: "Batch", describe: Callable[[Any], Iterable[str]], as_json: bool, **more: Any) -> None:
         """Print the results and the failures, and note the highest of their exit statuses."""
@@ -112,7 +112,8 @@ def batched(command: Callable[..., None]) -> Callable[..., None]:
     def choose(
         obs: tuple[str, ...], obs_list: str | None, out: str | None, scheduler: str | None, **given: Any
     ) -> None:
-        from plansight.api import archives, inputs
+        from plansight.api.batches import inputs
+        from plansight.api.recognition import archives
 
         context, jobs = click.get_current_context(), given.pop("jobs")
         many = len(obs) > 1 or any(map(inputs.is_pattern, obs)) or (obs_list, out, scheduler) != (None,) * 3

@@ -36,11 +36,11 @@ if TYPE_CHECKING:
 @many.batched
 def command(obs: str | many.Inputs, truth: str | None, as_json: bool, **given: Any) -> None:
     """Find the sentence of a grammar behind frame-wise scores."""
-    from plansight.api.parsing import parse
+    from plansight.api.parsing.verbs import parse
 
     protect([*given["model"], truth], given["report"])
     if truth is not None:
-        from plansight.api.transcripts import labelled
+        from plansight.api.parsing.transcripts import labelled
 
         labelled(truth)  # So that a bad file does not waste the search.
     if isinstance(obs, many.Inputs):
@@ -74,7 +74,7 @@ def _truths(folder: str, inputs: list[str]) -> dict[str, Path]:
 def _scores(found: Any, truth: Any, background: str | None) -> dict[str, Any]:
     if truth is None:
         return {}
-    from plansight.api.transcripts import score
+    from plansight.api.parsing.transcripts import score
 
     return {"scores": score(found, truth, background=background)}
 

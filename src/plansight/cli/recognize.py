@@ -62,8 +62,8 @@ def command(obs: str | many.Inputs | None, as_json: bool, **given: Any) -> None:
     MODEL may also be one or many archives of the goal recognition benchmark, which need no --obs and no --goals.
     With --scene it may be left out, and the intents are the scene's places.
     """
-    from plansight.api.archives import among
-    from plansight.api.recognition import recognize
+    from plansight.api.recognition.archives import among
+    from plansight.api.recognition.verbs import recognize
 
     if isinstance(obs, many.Inputs):
         return obs.show(obs.run("recognize", given), describe, as_json)

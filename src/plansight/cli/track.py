@@ -21,7 +21,7 @@ def command(as_json: bool, **given: Any) -> None:
 
     FOLDER holds a fixed camera's 16-bit PNG frames, by themselves or under depth/.
     """
-    from plansight.api.tracking import track
+    from plansight.api.scenes.tracking import track
 
     found: Any = track(**given)
     if as_json:

@@ -24,7 +24,7 @@ from plansight.cli import options, output
 @options.as_json
 def command(as_json: bool, model: tuple[str, ...], **given: Any) -> None:
     """Train a state recogniser on a dataset."""
-    from plansight.api.training import train
+    from plansight.api.pictures.training import train
 
     done = train(model=model or None, **given)
     if as_json:

@@ -1,5 +1,5 @@
-from plansight.arrays import Ints
 from plansight.compiler.tables import Tables
+from plansight.support.arrays import Ints
 
 class Prover:
     def __init__(self, tables: Tables) -> None: ...

@@ -1,5 +1,5 @@
-from plansight.arrays import Array, Floats, Ints, Words
 from plansight.compiler._successors import Successors
+from plansight.support.arrays import Array, Floats, Ints, Words
 
 class Search:
     n_states: int

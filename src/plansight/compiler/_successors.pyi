@@ -1,5 +1,5 @@
-from plansight.arrays import Flags, Floats, Words
 from plansight.compiler.tables import Tables
+from plansight.support.arrays import Flags, Floats, Words
 
 class Successors:
     words: int

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from plansight.arrays import Flags, Ints, Words
+from plansight.support.arrays import Flags, Ints, Words
 
 
 def pack(atoms: Sequence[int] | Ints, words: int) -> Words:

@@ -10,7 +10,7 @@ from plansight.compiler import bits
 from plansight.compiler.graph import CHUNK, Graph
 from plansight.errors import InputError
 from plansight.files import PathLike, as_path, write_atomically
-from plansight.progress import Progress
+from plansight.support.progress import Progress
 
 if TYPE_CHECKING:
     import networkx

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from plansight.arrays import Flags, Floats, Ints, Words, frozen, owners
 from plansight.compiler import _search
 from plansight.compiler.search import Transitions, empty_slots
 from plansight.errors import InputError
 from plansight.files import PathLike
+from plansight.support.arrays import Flags, Floats, Ints, Words, frozen, owners
 
 if TYPE_CHECKING:
     import networkx
@@ -39,7 +39,7 @@ class Graph:
         return f"<Graph of {self.n_states:,} states and {self.n_transitions:,} transitions>"
 
     def _repr_html_(self) -> str:
-        from plansight.notebook import Table, panel
+        from plansight.support.notebook import Table, panel
 
         rows = (
             (n, self.atoms(n), self.targets[self.offsets[n] : self.offsets[n + 1]].tolist())

@@ -5,7 +5,6 @@ A check may also raise, where a field is not even of the right kind.
 
 import numpy as np
 
-from plansight.arrays import Array, Ints, owners
 from plansight.compiler import _integrity
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model, Origin
@@ -17,6 +16,7 @@ from plansight.compiler.tasks.hierarchy import HIDDEN, SEQUENCE, UNORDERED
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.grammar.names import split_name
 from plansight.grammar.weights import MAX_WEIGHT
+from plansight.support.arrays import Array, Ints, owners
 
 MAX_DEPTH = 1000  # Of conditions within conditions, which are tested by recursion. Nesting in a file stops short of it.
 MAX_COST = 1e30  # Far above any sum of an effect's costs.

@@ -9,8 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from plansight import limits
-from plansight.arrays import Array, Ints, Words
-from plansight.checks import require_count
 from plansight.compiler import bits
 from plansight.compiler._counting import has_more_states
 from plansight.compiler._successors import Successors
@@ -24,6 +22,8 @@ from plansight.grammar.lifted import EQUALS, Problem
 from plansight.grammar.names import list_names, split_name
 from plansight.grammar.pddl import read_pddl
 from plansight.grammar.sexpr import Source
+from plansight.support.arrays import Array, Ints, Words
+from plansight.support.checks import require_count
 
 USUAL_SIZE = 100  # Words, axioms and hundreds of operators, above which a state takes longer to expand.
 
@@ -83,7 +83,7 @@ class Model:
         return f"<Model {self.origin.problem_name}: {self.n_atoms:,} atoms, {self.n_actions:,} actions>"
 
     def _repr_html_(self) -> str:
-        from plansight.notebook import facts, panel
+        from plansight.support.notebook import facts, panel
 
         names = ("atoms", "derived_atoms", "actions", "tasks", "methods")
         lists = {name.replace("_", " "): getattr(self, name, None) or None for name in names}

@@ -11,10 +11,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from plansight.arrays import Ints, frozen
 from plansight.compiler._mutex import Prover
 from plansight.compiler.names import PADDING, NameTable
 from plansight.compiler.tables import Tables
+from plansight.support.arrays import Ints, frozen
 
 MAX_CANDIDATES = 2_000
 MAX_WORK = 300_000_000  # Literals looked at, over all candidates.

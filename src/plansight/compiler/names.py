@@ -7,8 +7,8 @@ from typing import Any, overload
 
 import numpy as np
 
-from plansight.arrays import Array, Ints, frozen
 from plansight.grammar.names import format_name, split_name
+from plansight.support.arrays import Array, Ints, frozen
 
 PADDING = -1
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from plansight import limits
-from plansight.arrays import Floats, Ints, Words
 from plansight.compiler._search import Search, index_states, move_slots
 from plansight.compiler._successors import Successors
 from plansight.compiler.tables import Tables
 from plansight.errors import LimitError
-from plansight.progress import Progress
+from plansight.support.arrays import Floats, Ints, Words
+from plansight.support.progress import Progress
 
 WORTH_LISTING = 300_000  # For jobs that can do without the graph. Finding that there are more states is quick.
 MAX_BYTES = 2**30

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Words
 from plansight.compiler._successors import Successors
 from plansight.compiler.tables import Tables
+from plansight.support.arrays import Words
 
 
 class Outcome(NamedTuple):

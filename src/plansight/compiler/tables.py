@@ -8,7 +8,7 @@ binding; operators are in the order of their actions' names, and several share a
 
 from typing import NamedTuple
 
-from plansight.arrays import Floats, Ints
+from plansight.support.arrays import Floats, Ints
 
 ALWAYS = 0  # The row of the empty conjunction.
 NEVER = 1

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 from importlib.resources import files
 from typing import NamedTuple
 
-from plansight.checks import require_count
 from plansight.domains import problems
 from plansight.errors import InputError, LimitError
 from plansight.grammar.sexpr import Source
+from plansight.support.checks import require_count
 
 MAX_PARAMETER = 1000
 

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from plansight import limits
-from plansight.checks import require_count
 from plansight.compiler.model import Model
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.domains.parts import make_parts
@@ -22,6 +21,7 @@ from plansight.errors import InputError
 from plansight.files import PathLike, draft_folder
 from plansight.runtime.behaviour.walks import Filming, Frame, film, film_unlisted, scattered
 from plansight.runtime.vision.frames import write_gif
+from plansight.support.checks import require_count
 from plansight.workers.fingerprints import of_job
 from plansight.workers.parcels import Carried
 from plansight.workers.spreading import Workers

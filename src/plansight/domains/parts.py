@@ -10,7 +10,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from plansight.errors import InputError
 from plansight.files import PathLike, os_errors
-from plansight.progress import Progress
+from plansight.support.progress import Progress
 from plansight.workers.parcels import read_tree, scratch_folder, write_tree
 from plansight.workers.spreading import Workers
 

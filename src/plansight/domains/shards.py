@@ -9,12 +9,12 @@ from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
 
-from plansight.checks import require_count
 from plansight.domains.dataset import METADATA, MODEL
 from plansight.domains.pictures.sprites import SPLITS
 from plansight.errors import InputError
 from plansight.files import PathLike, as_path, draft_folder, os_errors, parse_json, read_utf8
-from plansight.progress import Progress
+from plansight.support.checks import require_count
+from plansight.support.progress import Progress
 
 
 class _Sample(NamedTuple):

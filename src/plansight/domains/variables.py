@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from plansight.arrays import Flags, Ints
 from plansight.compiler.model import Model
+from plansight.support.arrays import Flags, Ints
 
 
 def disjoint_groups(model: Model) -> list[Ints]:

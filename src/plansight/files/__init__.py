@@ -1,4 +1,4 @@
-"""Users' files: naming them, reading text within limits, and writing so that none is ever left half written."""
+"""Users' files: naming them, reading them within limits, and writing so that none is ever left half written."""
 
 from plansight.files.paths import PathLike, as_path, blaming, natural, os_errors, protect
 from plansight.files.reading import parse_json, read_json, read_text, read_utf8, require_utf8

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import Any
 
-from plansight.notebook import ROWS, Table, facts, panel, records, text
+from plansight.support.notebook import ROWS, Table, facts, panel, records, text
 
 WORTH_NAMING = 20_000  # Frames. The actions of a longer trace take too long to name for a glance.
 

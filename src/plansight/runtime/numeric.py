@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from plansight.arrays import Array, Flags, Floats
+from plansight.support.arrays import Array, Flags, Floats
 
 ROUNDS = 500  # Of expectation–maximisation.
 PSEUDO_COUNT = 0.5  # Traces' worth of belief in each intent, so that none that was not seen is ruled out.

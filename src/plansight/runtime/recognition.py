@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from plansight.arrays import Floats, frozen
 from plansight.runtime.results import FrozenList, Record, Result
+from plansight.support.arrays import Floats, frozen
 
 if TYPE_CHECKING:
     from plansight.compiler.model import Model

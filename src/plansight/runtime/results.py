@@ -17,7 +17,7 @@ class Shown:
     __slots__ = ()
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        from plansight.notebook import text
+        from plansight.support.notebook import text
 
         printer.text(text(repr(self)) if isinstance(self, Result) else f"<{type(self).__name__}: {text(self)}>")
 

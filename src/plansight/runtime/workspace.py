@@ -6,7 +6,7 @@ from collections import deque
 
 import numpy as np
 
-from plansight.arrays import Array
+from plansight.support.arrays import Array
 
 MAX_KEPT_BYTES = 2**24
 ALIGNMENT = 64  # A vector then never straddles two cache lines.

@@ -12,9 +12,9 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any
 
-from plansight import plugins
 from plansight.errors import InputError, PlansightError
 from plansight.files import PathLike, os_errors
+from plansight.support import plugins
 
 DEPTH = 4  # Nothing that Plansight reads or writes lies deeper in a folder, and links may go round in circles.
 

@@ -8,9 +8,9 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from plansight.checks import require_count
 from plansight.errors import InputError
 from plansight.runtime.threads import cores
+from plansight.support.checks import require_count
 from plansight.workers.outcomes import Outcome, Work, attempt
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import plansight as ps
-from plansight.api import alignment
+from plansight.api.alignment import verbs as alignment
 
 FRAMES = [{"handempty": 1, "clear(a)": 1}, None, {"holding(a)": 0.99}, {"on(a,b)": 0.99}, {"on(a,b)": 0.99}]
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import plansight as ps
-from plansight.api.actions import gather
+from plansight.api.observations.gathering import gather
 from plansight.runtime.evidence.meaning import Reading
 from plansight.runtime.evidence.observations import Table
 

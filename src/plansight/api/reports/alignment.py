@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from plansight.api.reports.page import embedded, write_page
-from plansight.arrays import Array, Ints
 from plansight.compiler.graph import Graph
 from plansight.files import PathLike
 from plansight.runtime.alignment.trace import Trace
+from plansight.support.arrays import Array, Ints
 
 if TYPE_CHECKING:
     from PIL import Image

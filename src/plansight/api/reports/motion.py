@@ -8,11 +8,11 @@ from PIL import Image
 
 from plansight.api.reports import recognition
 from plansight.api.reports.page import embedded
-from plansight.arrays import Floats
 from plansight.files import PathLike
 from plansight.runtime.motion.layout import Layout
 from plansight.runtime.motion.tracks import Track
 from plansight.runtime.recognition import Recognition
+from plansight.support.arrays import Floats
 
 SIDE, MARGIN = 640, 0.14  # The drawing's longer side in pixels, and the share of it that is left around the action.
 MAX_POINTS, MAX_PIXELS, MAX_NODES = 2000, 1600, 200

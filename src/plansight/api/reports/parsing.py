@@ -8,10 +8,10 @@ from PIL import Image
 
 from plansight.api.reports.page import embedded, write_page
 from plansight.api.reports.trees import lay_out
-from plansight.arrays import Array
 from plansight.files import PathLike
 from plansight.runtime.parsing.result import Parse
 from plansight.runtime.parsing.scores import Scores
+from plansight.support.arrays import Array
 
 MAX_ROWS, MAX_COLUMNS = 30, 2000  # Of the picture of the scores.
 WIDTH, OTHER = 940, (150, 156, 170)

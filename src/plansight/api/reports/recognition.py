@@ -6,10 +6,10 @@ import numpy as np
 
 from plansight.api.reports.page import write_page
 from plansight.api.reports.trees import lay_out
-from plansight.arrays import Floats
 from plansight.files import PathLike
 from plansight.runtime.recognition import Recognition
 from plansight.runtime.results import Record
+from plansight.support.arrays import Floats
 
 COLOURS = ("#2563c9", "#c2570c", "#18794e", "#9c36b5", "#c0262d", "#0b7f8c", "#8a6d00", "#d6539c")
 GREY = "#b4bac7"

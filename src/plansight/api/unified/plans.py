@@ -22,8 +22,9 @@ from plansight.grammar.names import format_name
 from plansight.grammar.unified.names import Names
 from plansight.grammar.unified.networks import in_order
 from plansight.grammar.unified.problems import Reading
-from plansight.runtime.plans import ipc, plan_file, solutions, validation
-from plansight.runtime.plans.plan_file import Entry
+from plansight.runtime.evidence import plan_file
+from plansight.runtime.evidence.plan_file import Entry
+from plansight.runtime.plans import ipc, solutions, validation
 
 
 class _Misshapen(Exception):

@@ -1,8 +1,8 @@
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-from plansight.arrays import Array, Ints
 from plansight.compiler.grounder._joins import Database, Pattern
+from plansight.support.arrays import Array, Ints
 
 Selection: TypeAlias = tuple[Sequence[int], Sequence[int], int]
 Effect: TypeAlias = tuple[Selection, int, Sequence[Pattern], Sequence[Pattern], float]

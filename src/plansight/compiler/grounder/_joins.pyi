@@ -1,7 +1,7 @@
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-from plansight.arrays import Ints
+from plansight.support.arrays import Ints
 
 Pattern: TypeAlias = tuple[int, bool, Sequence[int]]
 

@@ -1,3 +1,3 @@
-from plansight.arrays import Array, Ints
+from plansight.support.arrays import Array, Ints
 
 def prune(heads: Ints, offsets: Ints, subtasks: Ints, live: Array, root: int) -> bytearray: ...

@@ -6,7 +6,6 @@ from itertools import pairwise
 
 import numpy as np
 
-from plansight.arrays import Array, Floats, Ints, offsets_of, take_rows
 from plansight.compiler.grounder._instances import Instances
 from plansight.compiler.grounder.methods import Bound, Reach
 from plansight.compiler.grounder.splitting import Component, components, is_static
@@ -14,6 +13,7 @@ from plansight.compiler.names import NameTable, number_names
 from plansight.compiler.tables import NEVER
 from plansight.compiler.tasks.hierarchy import HIDDEN, SEQUENCE, UNORDERED, Hierarchy
 from plansight.grammar.lifted import ROOT, Method, Variable, free_variables, join
+from plansight.support.arrays import Array, Floats, Ints, offsets_of, take_rows
 
 
 class Choices:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from plansight import limits
-from plansight.arrays import Array, Ints
 from plansight.compiler.grounder._instances import Instances
 from plansight.compiler.grounder.choices import Choices
 from plansight.compiler.grounder.methods import Reach
@@ -16,7 +15,8 @@ from plansight.compiler.tables import NEVER, Tables
 from plansight.compiler.tasks.hierarchy import Hierarchy
 from plansight.errors import LimitError
 from plansight.grammar.lifted import Literal, Problem, Stratum, literals
-from plansight.progress import Progress
+from plansight.support.arrays import Array, Ints
+from plansight.support.progress import Progress
 
 # What else each of the atoms, actions and methods that `limits.GROUND` allows may take.
 LITERALS_PER_INSTANCE = 15

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Flags, Ints, offsets_of
 from plansight.compiler.grounder._instances import Instances
 from plansight.compiler.grounder._pruning import prune
 from plansight.compiler.grounder.needs import Needs
@@ -27,6 +26,7 @@ from plansight.grammar.lifted import (
     join,
 )
 from plansight.grammar.vocabulary import MAX_ARITY
+from plansight.support.arrays import Flags, Ints, offsets_of
 
 if TYPE_CHECKING:
     from plansight.compiler.grounder._joins import Pattern

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from plansight.arrays import Flags, Ints
 from plansight.compiler.grounder._instances import Instances
 from plansight.compiler.grounder._joins import Database
 from plansight.compiler.grounder.relaxation import relax
@@ -24,6 +23,7 @@ from plansight.grammar.lifted import (
     negate,
 )
 from plansight.grammar.vocabulary import MAX_ARITY
+from plansight.support.arrays import Flags, Ints
 
 if TYPE_CHECKING:
     from plansight.compiler.grounder._instances import Selection

@@ -1,4 +1,4 @@
-from plansight.arrays import Array, Floats, Ints
+from plansight.support.arrays import Array, Floats, Ints
 
 def closures(
     offsets: Ints, targets: Ints, weights: Floats, sources: Ints, wanted: Array, summing: bool, limit: int

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Array, Floats, Ints, offsets_of
 from plansight.compiler.sentences._agenda import closures
 from plansight.compiler.sentences.rules import Rules
 from plansight.grammar.components import components
+from plansight.support.arrays import Array, Floats, Ints, offsets_of
 
 MAX_POINTS, MAX_ARCS = 50_000, 2_000_000  # Past these, an Earley chart serves better.
 MAX_OUTLINED = 100_000  # Symbols in all rules, and labels squared.

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from plansight.arrays import Ints, offsets_of
 from plansight.compiler.grounder.grounding import Ground
 from plansight.compiler.model import Origin
 from plansight.compiler.names import NameTable
@@ -18,6 +17,7 @@ from plansight.files import PathLike, write_atomically
 from plansight.grammar.cfg import Grammar, Rule, Symbol, format_grammar
 from plansight.grammar.lifted import TRUE, Problem, Schema
 from plansight.grammar.names import split_name
+from plansight.support.arrays import Ints, offsets_of
 
 
 class GrammarModel(HierarchicalModel):

@@ -4,11 +4,11 @@ from functools import cached_property
 
 import numpy as np
 
-from plansight.arrays import Array, Floats, Ints, owners
-from plansight.caching import remembered
 from plansight.compiler.tasks.hierarchy import SEQUENCE
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import InputError
+from plansight.support.arrays import Array, Floats, Ints, owners
+from plansight.support.caching import remembered
 
 ENDLESS = 2**29  # The shortest sentence of a symbol that has none.
 

@@ -1,5 +1,5 @@
-from plansight.arrays import Flags, Floats, Ints
 from plansight.compiler.tasks._progression import Progression
+from plansight.support.arrays import Flags, Floats, Ints
 
 class Expansion:
     n_expanded: int

@@ -1,5 +1,5 @@
-from plansight.arrays import Ints
 from plansight.compiler.tasks.hierarchy import Hierarchy
+from plansight.support.arrays import Ints
 
 class Networks:
     def __init__(self, hierarchy: Hierarchy) -> None: ...

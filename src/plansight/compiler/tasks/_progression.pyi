@@ -1,8 +1,8 @@
 from collections.abc import Sequence
 
-from plansight.arrays import Floats, Ints, Words
 from plansight.compiler.tasks._networks import Networks
 from plansight.compiler.tasks.model import HierarchicalModel
+from plansight.support.arrays import Floats, Ints, Words
 
 class Progression:
     networks: Networks

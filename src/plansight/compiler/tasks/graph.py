@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Flags, Floats, Ints, Words, frozen, owners
 from plansight.compiler import _search
 from plansight.compiler.graph import Graph
 from plansight.compiler.search import ADVICE, MAX_BYTES, MAX_INDEX, Transitions, empty_slots, memory, too_many_states
 from plansight.compiler.tasks._expansion import Expansion, survival
 from plansight.compiler.tasks._progression import Progression
 from plansight.errors import LimitError
-from plansight.progress import Progress
+from plansight.support.arrays import Flags, Floats, Ints, Words, frozen, owners
+from plansight.support.progress import Progress
 
 if TYPE_CHECKING:
     from plansight.compiler.tasks.model import HierarchicalModel

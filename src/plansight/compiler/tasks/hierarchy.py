@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Floats, Ints, owners
+from plansight.support.arrays import Floats, Ints, owners
 
 HIDDEN = -1  # The method of a hidden task's choice.
 SEQUENCE = 0  # The shape whose subtasks are totally ordered.

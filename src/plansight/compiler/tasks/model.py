@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from plansight.arrays import Floats, Ints
-from plansight.caching import remembered
 from plansight.compiler.grounder.grounding import Ground
 from plansight.compiler.model import Model, Origin
 from plansight.compiler.tables import ALWAYS
@@ -16,6 +14,8 @@ from plansight.errors import LimitError
 from plansight.files import PathLike
 from plansight.grammar.names import format_name
 from plansight.grammar.weights import Weights, read_weights
+from plansight.support.arrays import Floats, Ints
+from plansight.support.caching import remembered
 
 if TYPE_CHECKING:
     import networkx

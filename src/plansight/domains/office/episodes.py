@@ -9,8 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
-from plansight.arrays import Array, Floats
-from plansight.checks import require_count
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.domains.office import room
 from plansight.domains.office.renderer import Picture, body
@@ -26,6 +24,8 @@ from plansight.runtime.mind.staging import SECONDS
 from plansight.runtime.mind.worlds import initial_atoms
 from plansight.runtime.motion.layout import Layout
 from plansight.runtime.plans.sampling import Sampler
+from plansight.support.arrays import Array, Floats
+from plansight.support.checks import require_count
 from plansight.workers.fingerprints import of_job
 from plansight.workers.spreading import Workers
 

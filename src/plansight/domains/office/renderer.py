@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Array, Floats
 from plansight.domains.office.room import EYE, PITCH, Block
 from plansight.runtime.depth.camera import Camera
+from plansight.support.arrays import Array, Floats
 
 LIGHT = np.array([0.35, -0.45, 0.82], np.float32)
 NOISE, DROPOUT = 0.0014, 0.01  # The deviation in metres at one metre, which grows with the square; the share lost.

@@ -11,8 +11,8 @@ from scipy import ndimage
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
-from plansight.arrays import Floats
 from plansight.runtime.motion.maps import Map
+from plansight.support.arrays import Floats
 
 BODY, COMFORT = 0.25, 0.6  # Metres from furniture: the least, and what it likes.
 ARM = 0.4  # It stops so far from furniture.

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from plansight.arrays import Array
 from plansight.errors import InputError
 from plansight.files import os_errors, write_atomically
+from plansight.support.arrays import Array
 
 DEBIAN = Path("/usr/share/datasets/fashion-mnist")
 URL = "https://github.com/zalandoresearch/fashion-mnist/raw/master/data/fashion/"

@@ -10,7 +10,6 @@ from random import Random
 import numpy as np
 from PIL import Image, ImageFilter
 
-from plansight.checks import require_count, require_number
 from plansight.compiler.model import Model
 from plansight.domains import builtin
 from plansight.domains.pictures.generic import generic
@@ -19,8 +18,9 @@ from plansight.domains.pictures.scene import Facts, Renderer, Scene, Stage, TooS
 from plansight.domains.pictures.sprites import open_sprites
 from plansight.errors import InputError, LimitError, PlansightError, suggest
 from plansight.files import PathLike
-from plansight.plugins import import_function
 from plansight.runtime.vision.frames import as_image
+from plansight.support.checks import require_count, require_number
+from plansight.support.plugins import import_function
 
 SIZES = (48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 2048)  # The default is the first that the objects fit in.
 MAX_PIXELS = 4096

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from plansight import limits
-from plansight.arrays import Array, Flags
 from plansight.compiler import bits, storage
 from plansight.compiler.model import Model
 from plansight.domains.dataset import FORMAT, HEADER, METADATA, MODEL, VERSION
 from plansight.errors import InputError
 from plansight.files import parse_json, read_json, read_utf8
-from plansight.progress import Progress
 from plansight.runtime.vision.frames import open_image, resized
+from plansight.support.arrays import Array, Flags
+from plansight.support.progress import Progress
 
 MAX_SIDE = 512  # Larger pictures are scaled down.
 

@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Flags, Ints
 from plansight.compiler import bits
 from plansight.compiler.model import Model
 from plansight.domains.variables import disjoint_groups, needed_groups, values_of
 from plansight.errors import InputError, LimitError
+from plansight.support.arrays import Flags, Ints
 
 HEADS = ("atoms", "states")
 MAX_STATES = 50_000  # For a head per state.

@@ -9,12 +9,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from plansight.arrays import Array, Floats, Ints
 from plansight.domains.training.examples import Examples
 from plansight.domains.training.network import Network
 from plansight.domains.training.unlabelled import Unlabelled
 from plansight.errors import InputError
-from plansight.progress import Progress
+from plansight.support.arrays import Array, Floats, Ints
+from plansight.support.progress import Progress
 
 BATCH = 64
 LEARNING_RATE, WEIGHT_DECAY = 6e-3, 0.25

@@ -6,7 +6,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from plansight.arrays import Array
 from plansight.compiler import bits
 from plansight.domains.training.heads import Head
 from plansight.errors import InputError
@@ -14,6 +13,7 @@ from plansight.runtime.alignment import fitting, posterior
 from plansight.runtime.alignment.trellis import Task
 from plansight.runtime.behaviour.chain import Timing, random_walker
 from plansight.runtime.evidence.states import LogEvidence
+from plansight.support.arrays import Array
 
 FRAMES, LONGEST = 6000, 250  # For each round, and of one stretch of a trace.
 MAX_STATES = 50_000

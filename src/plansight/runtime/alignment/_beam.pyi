@@ -1,7 +1,7 @@
 from typing import Any
 
-from plansight.arrays import Array, Floats, Ints, Words
 from plansight.compiler._successors import Successors
+from plansight.support.arrays import Array, Floats, Ints, Words
 
 STAYED: int
 JUMPED: int

@@ -1,6 +1,6 @@
-from plansight.arrays import Array, Floats
 from plansight.runtime.behaviour._edges import Edges
 from plansight.runtime.behaviour.chain import Timing
+from plansight.support.arrays import Array, Floats
 
 class Lattice:
     def __init__(self, top_weight: float) -> None: ...

@@ -1,6 +1,6 @@
-from plansight.arrays import Array, Floats, Ints
 from plansight.runtime.behaviour._edges import Edges
 from plansight.runtime.behaviour.chain import Timing
+from plansight.support.arrays import Array, Floats, Ints
 
 DIRECT: int
 STAYED: int

@@ -1,3 +1,3 @@
-from plansight.arrays import Floats
+from plansight.support.arrays import Floats
 
 def smooth(past: Floats, future: Floats, weight: float, scores: Floats) -> None: ...

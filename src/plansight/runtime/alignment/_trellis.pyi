@@ -1,5 +1,5 @@
-from plansight.arrays import Array, Floats, Ints
 from plansight.runtime.behaviour._edges import Edges
+from plansight.support.arrays import Array, Floats, Ints
 
 def advance(
     edges: Edges,

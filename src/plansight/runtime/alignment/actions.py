@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from plansight.arrays import Array, Flags, Floats, Ints, frozen
 from plansight.compiler.graph import Graph
 from plansight.errors import InputError
 from plansight.runtime.alignment.align import Settings
@@ -30,6 +29,7 @@ from plansight.runtime.goals.inference import Log, Pass, likeliest
 from plansight.runtime.goals.layers import Layers
 from plansight.runtime.goals.seeker import Seeker
 from plansight.runtime.results import FrozenList, Record
+from plansight.support.arrays import Array, Flags, Floats, Ints, frozen
 
 MAX_GAP = 48  # Missed actions in a row, on the best path.
 EVEN = Timing(stay=0.5)  # The evidence on edges has the true rates, and makes up for these.

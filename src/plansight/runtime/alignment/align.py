@@ -7,7 +7,6 @@ from itertools import groupby
 
 import numpy as np
 
-from plansight.checks import require_choice, require_count
 from plansight.compiler.graph import Graph
 from plansight.errors import PlansightError, warn
 from plansight.runtime.alignment import doubts, posterior
@@ -19,6 +18,7 @@ from plansight.runtime.alignment.viterbi import viterbi
 from plansight.runtime.behaviour.chain import Chain, random_walker
 from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.threads import map_on_threads
+from plansight.support.checks import require_choice, require_count
 
 METHODS = ("viterbi", "posterior", "greedy", "beam")
 SMALL_GRAPH = 512  # Below this, float64 costs next to nothing.

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Floats, Ints, Words
 from plansight.compiler.model import Model
 from plansight.runtime.alignment._beam import Expander
 from plansight.runtime.alignment.guessing import Guesser
 from plansight.runtime.alignment.trellis import unexplained
 from plansight.runtime.behaviour.chain import Timing
+from plansight.support.arrays import Floats, Ints, Words
 
 SUCCESSORS, NARROWEST, WIDEST = 4000, 48, 512  # By default, about so many successors are scored for each frame.
 AXIOMS, BAREST = 200_000, 8  # And no more axioms are tested, unless the beam would be narrower than this.

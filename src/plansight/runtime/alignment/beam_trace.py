@@ -4,7 +4,6 @@ from functools import cached_property
 
 import numpy as np
 
-from plansight.arrays import Array, Flags, Floats, Ints, Words, frozen
 from plansight.compiler import bits
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model
@@ -15,6 +14,7 @@ from plansight.runtime.alignment.trace import Trace
 from plansight.runtime.behaviour.chain import Timing
 from plansight.runtime.evidence.atoms import AtomEvidence
 from plansight.runtime.results import FrozenList
+from plansight.support.arrays import Array, Flags, Floats, Ints, Words, frozen
 
 JUMP = "no action explains this change, so the trace was picked up again"
 CATCHING_UP = 10  # Frames after a bad stretch in which jumps belong to it.

@@ -4,10 +4,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from plansight.arrays import Array, Flags, Floats, Ints
 from plansight.runtime.alignment import persistence
 from plansight.runtime.alignment.trellis import LANES, Task, Trellis
 from plansight.runtime.behaviour.chain import Chain, Timing
+from plansight.support.arrays import Array, Flags, Floats, Ints
 
 MISMATCH = (
     "the evidence fits the model no better than it would with its columns shuffled; "

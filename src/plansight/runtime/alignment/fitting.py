@@ -11,14 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Floats, Ints
-from plansight.checks import require_probability, require_weight
 from plansight.runtime.alignment import persistence
 from plansight.runtime.alignment._lattice import Lattice
 from plansight.runtime.alignment.trellis import LANES, Task, Trellis
 from plansight.runtime.alignment.viterbi import best_paths
 from plansight.runtime.behaviour.chain import Chain, Timing
 from plansight.runtime.evidence.base import Evidence
+from plansight.support.arrays import Floats, Ints
+from plansight.support.checks import require_probability, require_weight
 
 WINDOW = 256  # Frames. A longer sequence is sampled in windows of this length.
 MAX_FRAMES = 2048

@@ -5,8 +5,6 @@ from itertools import pairwise
 
 import numpy as np
 
-from plansight.arrays import Array, Flags, Floats, Ints, Words, frozen
-from plansight.checks import require_count
 from plansight.compiler.graph import Graph
 from plansight.errors import LimitError
 from plansight.runtime.alignment import _paths, doubts, posterior
@@ -15,6 +13,8 @@ from plansight.runtime.alignment.trellis import BLOCK_SCORES, Task
 from plansight.runtime.behaviour.chain import Chain
 from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.results import FrozenList
+from plansight.support.arrays import Array, Flags, Floats, Ints, Words, frozen
+from plansight.support.checks import require_count
 
 MAX_BEST = 10_000
 

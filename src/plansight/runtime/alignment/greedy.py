@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from plansight.arrays import Ints
 from plansight.runtime.alignment import _paths
 from plansight.runtime.alignment.trellis import BLOCK_SCORES, Task, unexplained
 from plansight.runtime.behaviour.chain import Chain
+from plansight.support.arrays import Ints
 
 
 def greedy(chain: Chain, task: Task, k: int) -> Ints:

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from plansight.arrays import Array, Floats, Ints, Words, offsets_of, owners, take_rows
-from plansight.caching import remembered
 from plansight.compiler import bits
 from plansight.compiler.model import Model
 from plansight.runtime.alignment._beam import likeliest
+from plansight.support.arrays import Array, Floats, Ints, Words, offsets_of, owners, take_rows
+from plansight.support.caching import remembered
 
 DOUBTED, REFUTED = 7.5, 14.0  # Nats against an atom, at which a guess turns it, and at which a guess is called for.
 

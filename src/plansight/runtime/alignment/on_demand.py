@@ -6,10 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Floats, Ints, Words
 from plansight.compiler import bits
 from plansight.compiler.model import Model
-from plansight.progress import Progress
 from plansight.runtime.alignment import fitting, persistence
 from plansight.runtime.alignment._beam import JUMPED
 from plansight.runtime.alignment.beam import Beam, Layer, smoothed
@@ -18,6 +16,8 @@ from plansight.runtime.alignment.guessing import Guesser
 from plansight.runtime.alignment.sights import sight_arrays, sights
 from plansight.runtime.behaviour.chain import Timing
 from plansight.runtime.evidence.atoms import AtomEvidence
+from plansight.support.arrays import Floats, Ints, Words
+from plansight.support.progress import Progress
 
 MAX_BYTES = 2**27  # Of layers. Past this, the older half is settled along the best path so far.
 OPENING, ROUNDS = 24, 3  # The frames that decide the first state, and how often it is guessed again.

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from plansight.arrays import Array, Floats, Ints
+from plansight.support.arrays import Array, Floats, Ints
 
 SKETCH = 32
 MIN_RETURNS = 6

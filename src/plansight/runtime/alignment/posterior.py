@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Floats, Ints, frozen
 from plansight.runtime.alignment._smoothing import smooth
 from plansight.runtime.alignment.trellis import BLOCK_SCORES, Task, Trellis
 from plansight.runtime.behaviour.chain import Chain
+from plansight.support.arrays import Floats, Ints, frozen
 
 WORTH_A_THREAD = 2**20  # Frames × nodes.
 

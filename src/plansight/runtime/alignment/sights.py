@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from plansight.arrays import Floats
 from plansight.compiler.model import Model
 from plansight.runtime.alignment.beam import LOWEST, Sight
 from plansight.runtime.evidence.atoms import CHUNK, AtomEvidence
+from plansight.support.arrays import Floats
 
 SURE = 3.0  # The most nats that one reading hints by.
 AHEAD = 0.5  # How much the next frame counts towards keeping a state.

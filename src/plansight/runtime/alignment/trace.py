@@ -6,7 +6,6 @@ from itertools import pairwise
 
 import numpy as np
 
-from plansight.arrays import Array, Flags, Floats, Ints, Words
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model
 from plansight.errors import InputError
@@ -16,6 +15,7 @@ from plansight.runtime.behaviour.chain import Timing
 from plansight.runtime.evidence.atoms import AtomEvidence
 from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.results import FrozenList, Record, Result
+from plansight.support.arrays import Array, Flags, Floats, Ints, Words
 
 MAX_READINGS = 2**19  # That are looked through for an atom that is contradicted.
 
@@ -162,7 +162,7 @@ class Trace(Result, ABC):
 
     def write_plan(self, path: PathLike) -> None:
         """Write `plan` in the IPC format."""
-        from plansight.runtime.plans.plan_file import write_plan
+        from plansight.runtime.evidence.plan_file import write_plan
 
         write_plan(self._model, self.plan, path)
 

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Array, Floats
 from plansight.errors import UnexplainedError
-from plansight.progress import Progress
 from plansight.runtime.alignment._trellis import advance
 from plansight.runtime.behaviour.chain import Chain, Timing
 from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.workspace import borrow
+from plansight.support.arrays import Array, Floats
+from plansight.support.progress import Progress
 
 LANES = 8
 MAX_BYTES = 2**28  # Rows past this are not kept, but computed again from checkpoints.

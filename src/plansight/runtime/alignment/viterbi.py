@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from plansight.arrays import Ints
 from plansight.runtime.alignment._paths import backtrack
 from plansight.runtime.alignment.trellis import Task, Trellis, unexplained
 from plansight.runtime.behaviour.chain import Chain
+from plansight.support.arrays import Ints
 
 
 def viterbi(chain: Chain, tasks: Sequence[Task], dtype: type) -> Ints:

@@ -1,6 +1,6 @@
 from numpy.typing import DTypeLike
 
-from plansight.arrays import Array, Floats, Ints
+from plansight.support.arrays import Array, Floats, Ints
 
 class Edges:
     n_nodes: int

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Floats, Ints
-from plansight.caching import remembered
 from plansight.compiler.graph import Graph
 from plansight.compiler.tasks.graph import TaskGraph
 from plansight.runtime.behaviour._edges import Edges, random_walk
+from plansight.support.arrays import Floats, Ints
+from plansight.support.caching import remembered
 
 
 class Timing(NamedTuple):

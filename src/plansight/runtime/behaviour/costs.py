@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Flags, Floats, Ints
-from plansight.caching import remembered
 from plansight.compiler.graph import Graph
 from plansight.runtime.behaviour import _costs
 from plansight.runtime.threads import map_on_threads
+from plansight.support.arrays import Flags, Floats, Ints
+from plansight.support.caching import remembered
 
 SHARED = 200_000  # Transitions, from which the goals are shared among threads.
 

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from plansight.arrays import Flags, Floats, Words
-from plansight.caching import remembered
-from plansight.checks import require_choice, require_count, require_number
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model
 from plansight.errors import InputError
 from plansight.runtime.behaviour.costs import costs_to_go
+from plansight.support.arrays import Flags, Floats, Words
+from plansight.support.caching import remembered
+from plansight.support.checks import require_choice, require_count, require_number
 
 ACTORS = ("random", "goal")
 MAX_LENGTH = 1_000_000

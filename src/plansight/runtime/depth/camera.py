@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Array, Floats
 from plansight.errors import InputError
 from plansight.files import blaming
-from plansight.runtime.motion.documents import fields, number, numbers, position, read_document
+from plansight.files.documents import fields, number, numbers, position, read_document
+from plansight.support.arrays import Array, Floats
 
 MATRICES = ("k_depth", "k", "camera_matrix", "intrinsic_matrix", "intrinsics")
 UNITS = ("depth_unit_m", "depth_unit", "depth_units", "depth_scale")

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from plansight.arrays import Array
 from plansight.errors import InputError
 from plansight.runtime.depth.recording import Recording
 from plansight.runtime.depth.room import Room
@@ -14,6 +13,7 @@ from plansight.runtime.mind.facts import FLOOR
 from plansight.runtime.mind.supports import infer_supports
 from plansight.runtime.motion.boxes import Box
 from plansight.runtime.results import FrozenList, Record
+from plansight.support.arrays import Array
 
 CORE = 0.3  # Of a box's sides, to either side of its middle: the rest is often background.
 THICKNESS = 0.15  # Metres.

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from plansight.arrays import Array, Floats
 from plansight.runtime.depth.room import RANGE, Room
+from plansight.support.arrays import Array, Floats
 
 CELL = 0.1  # Of the view from above, in metres.
 APART = 0.45  # Two peaks of that view that are nearer are one person.

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from plansight.arrays import Array, Floats
 from plansight.errors import InputError
 from plansight.runtime.depth.camera import Camera
 from plansight.runtime.vision.frames import image_files, open_image, opened
+from plansight.support.arrays import Array, Floats
 
 FPS = 30.0
 DEPTH_MODES = ("I;16", "I;16B", "I;16L", "I")

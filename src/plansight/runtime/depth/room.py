@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import ndimage
 
-from plansight.arrays import Array, Flags, Floats
 from plansight.errors import InputError
 from plansight.runtime.depth.camera import Camera
 from plansight.runtime.motion.maps import Map
+from plansight.support.arrays import Array, Flags, Floats
 
 CELL, RANGE = 0.05, 15.0  # Of the map, in metres.
 LOW, HIGH = 0.2, 1.9  # The heights between which a thing is in a walker's way.

@@ -7,8 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from plansight.arrays import Floats, frozen
-from plansight.progress import Progress
 from plansight.runtime.depth.objects import describe, lift
 from plansight.runtime.depth.people import Linker, Sighting, sight
 from plansight.runtime.depth.recording import Recording
@@ -16,6 +14,8 @@ from plansight.runtime.depth.room import Room
 from plansight.runtime.motion.boxes import Box
 from plansight.runtime.motion.planner import length_of
 from plansight.runtime.results import FrozenList, Record, Result
+from plansight.support.arrays import Floats, frozen
+from plansight.support.progress import Progress
 
 SAMPLES = 40  # Frames that make the background.
 COLUMNS = 220  # About so many pixels of a frame's longer side are looked at.

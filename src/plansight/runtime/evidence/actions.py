@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from plansight.arrays import Floats, Ints
 from plansight.compiler.names import PADDING, NameTable
 from plansight.errors import InputError, counted, suggest
 from plansight.grammar.names import as_text, format_name, split_name
 from plansight.runtime.evidence.checks import check_values
 from plansight.runtime.evidence.observations import Table
+from plansight.runtime.evidence.plan_file import Entry
 from plansight.runtime.evidence.states import FLOOR
 from plansight.runtime.numeric import softmax
-from plansight.runtime.plans.plan_file import Entry
+from plansight.support.arrays import Floats, Ints
 
 OBSERVED = ("prefix", "gaps", "whole")
 

@@ -4,12 +4,12 @@ import copy
 
 import numpy as np
 
-from plansight.arrays import Array, Flags, Floats, Ints, Words
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model
 from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.evidence.truth import CHUNK as CHUNK
 from plansight.runtime.evidence.truth import Truth, holding
+from plansight.support.arrays import Array, Flags, Floats, Ints, Words
 
 CLIP = 1e-4
 MANY_FRAMES = 64

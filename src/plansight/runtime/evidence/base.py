@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from plansight.arrays import Array, Floats, Ints
+from plansight.support.arrays import Array, Floats, Ints
 
 
 class Evidence(ABC):

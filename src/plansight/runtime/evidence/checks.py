@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from plansight.arrays import Array
 from plansight.errors import InputError
+from plansight.support.arrays import Array
 
 HIGHEST = 1.001  # As in `_vector.pxd`.
 NAN = (

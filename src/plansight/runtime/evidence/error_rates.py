@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from plansight.arrays import Array, Floats, Ints
 from plansight.compiler.model import Model
 from plansight.errors import InputError
+from plansight.support.arrays import Array, Floats, Ints
 
 KEYS = ("false_positive", "false_negative")
 

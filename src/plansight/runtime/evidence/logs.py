@@ -10,8 +10,8 @@ from plansight.errors import InputError
 from plansight.files import parse_json, require_utf8, suffixes
 from plansight.files.columns import Columns, find_columns
 from plansight.grammar.names import split_name
+from plansight.runtime.evidence.plan_file import Entry, parse_plan
 from plansight.runtime.evidence.records import VALUE_KEYS
-from plansight.runtime.plans.plan_file import Entry, parse_plan
 
 COLUMNS = ("action", "actions", "activity", "event", "observation", "operator")
 ARGUMENTS = re.compile(r"(?:arg|argument|object|param|parameter)s?[ _]?(\d{0,3})")  # Headings beside the action's.

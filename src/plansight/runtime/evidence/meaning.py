@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from plansight.arrays import Array, Ints, Words
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model
 from plansight.errors import InputError, counted
@@ -20,6 +19,7 @@ from plansight.runtime.evidence.error_rates import allowing_for, rates_of
 from plansight.runtime.evidence.observations import Table
 from plansight.runtime.evidence.states import StateEvidence
 from plansight.runtime.numeric import sigmoid
+from plansight.support.arrays import Array, Ints, Words
 
 KINDS = ("states", "atoms", "actions")
 

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from plansight import limits
-from plansight.arrays import Array, Flags
 from plansight.errors import InputError
 from plansight.grammar.names import split_names
 from plansight.runtime.evidence import records
 from plansight.runtime.evidence.checks import NAN
 from plansight.runtime.evidence.records import INDEX_NAMES as INDEX_NAMES
+from plansight.support.arrays import Array, Flags
 
 
 class Table(NamedTuple):

@@ -10,12 +10,12 @@ from itertools import islice
 
 import numpy as np
 
-from plansight.arrays import Floats
 from plansight.errors import InputError
 from plansight.files.columns import join_names
 from plansight.runtime.evidence import records
 from plansight.runtime.evidence.checks import NAN
 from plansight.runtime.evidence.observations import Table, from_frames
+from plansight.support.arrays import Floats
 
 SEPARATORS = "\t;|, "
 WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}

@@ -4,11 +4,11 @@ import copy
 
 import numpy as np
 
-from plansight.arrays import Array, Floats, Ints
 from plansight.errors import InputError
 from plansight.runtime.evidence._scores import score_states
 from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.evidence.checks import check_values
+from plansight.support.arrays import Array, Floats, Ints
 
 FLOOR = 1e-12
 COPY_LIMIT = 2**25

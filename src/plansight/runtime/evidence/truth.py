@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Array, Flags, Floats, Ints, Words
 from plansight.compiler import bits
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model
 from plansight.runtime.evidence._scores import score_atoms, score_by_patterns
+from plansight.support.arrays import Array, Flags, Floats, Ints, Words
 
 CHUNK = 2**20  # Numbers to unpack at a time.
 SHARED = 8  # The least number of states to a pattern.

@@ -1,6 +1,6 @@
-from plansight.arrays import Flags, Floats, Ints
 from plansight.compiler.graph import Graph
 from plansight.runtime.behaviour.costs import Reversed
+from plansight.support.arrays import Flags, Floats, Ints
 
 class Flow:
     def __init__(

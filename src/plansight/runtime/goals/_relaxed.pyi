@@ -1,5 +1,5 @@
-from plansight.arrays import Array, Floats, Ints, Words
 from plansight.compiler.tables import Tables
+from plansight.support.arrays import Array, Floats, Ints, Words
 
 class Relaxed:
     n_facts: int

@@ -1,6 +1,6 @@
-from plansight.arrays import Array, Flags, Ints, Words
 from plansight.compiler._successors import Successors
 from plansight.runtime.goals._relaxed import Relaxed
+from plansight.support.arrays import Array, Flags, Ints, Words
 
 def landmarks(relaxed: Relaxed, starts: Array, sought: Ints) -> Flags: ...
 def search(

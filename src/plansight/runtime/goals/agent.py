@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from plansight.checks import require_choice, require_number, require_probability
 from plansight.errors import InputError
+from plansight.support.checks import require_choice, require_number, require_probability
 
 AGENTS = ("fixed", "switching", "subgoals")
 FORESIGHTS = ("optimal", "relaxed")

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from plansight.arrays import Flags, Floats
 from plansight.errors import UnexplainedError, warn
 from plansight.runtime.goals.candidates import Goals
 from plansight.runtime.numeric import log, runs, softmax
 from plansight.runtime.recognition import Recognition, named_actions
 from plansight.runtime.results import FrozenList, Record
+from plansight.support.arrays import Flags, Floats
 
 KEYS = ("agent", "parameters", "log_likelihood", "retrospective", "subgoals", "states", "state_indices", "confidence")
 WRONG = "this does not fit what came before under any goal, and is taken to be a mistake in the log"

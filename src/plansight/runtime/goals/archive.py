@@ -14,7 +14,7 @@ from plansight import limits
 from plansight.errors import InputError
 from plansight.files import PathLike, os_errors, require_utf8
 from plansight.grammar.sexpr import Source
-from plansight.runtime.plans.plan_file import Entry, parse_plan
+from plansight.runtime.evidence.plan_file import Entry, parse_plan
 
 MEMBERS = ("domain.pddl", "template.pddl", "hyps.dat", "obs.dat")  # The answer, in real_hyp.dat, is never read.
 _OPENERS: dict[bytes, Any] = {b"BZh": bz2.open, b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open}

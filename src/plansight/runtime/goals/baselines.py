@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from plansight.arrays import Floats
 from plansight.runtime.behaviour.costs import costs_from
 from plansight.runtime.evidence.actions import ActionEvidence
 from plansight.runtime.goals.answer import answer, posteriors
@@ -13,6 +12,7 @@ from plansight.runtime.goals.relaxation import Relaxation
 from plansight.runtime.goals.relaxed import new_actions
 from plansight.runtime.goals.seeker import reachable_prior
 from plansight.runtime.recognition import Recognition
+from plansight.support.arrays import Floats
 
 COST_DIFFERENCE = "cost-difference"
 METHODS = (COST_DIFFERENCE, "landmark-uniqueness", "landmark-completion")

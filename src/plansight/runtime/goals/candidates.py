@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from plansight import limits
-from plansight.arrays import Flags, Floats, Ints, Words
 from plansight.compiler._successors import Successors
 from plansight.compiler.grounder.grounding import ground
 from plansight.compiler.model import Model
@@ -21,6 +20,7 @@ from plansight.grammar.pddl import read_vocabulary
 from plansight.grammar.sexpr import Node, Source
 from plansight.grammar.vocabulary import Vocabulary
 from plansight.runtime.goals.listing import Written, list_goals
+from plansight.support.arrays import Flags, Floats, Ints, Words
 
 _NESTED = re.compile(r"\([^()]*\(")
 _LOGIC = {("and",), ("or",)}

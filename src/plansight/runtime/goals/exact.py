@@ -7,8 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from plansight.arrays import frozen
-from plansight.checks import require_probability
 from plansight.errors import InputError, UnexplainedError
 from plansight.runtime.alignment import align
 from plansight.runtime.alignment.fitting import Given
@@ -23,6 +21,8 @@ from plansight.runtime.goals.inference import Frames, Pass, Sequence
 from plansight.runtime.goals.seeker import Seeker
 from plansight.runtime.recognition import Recognition
 from plansight.runtime.results import FrozenList, Record
+from plansight.support.arrays import frozen
+from plansight.support.checks import require_probability
 
 METHOD = "inverse-planning"
 # On few frames the fitted rates are mostly their prior's. If they are low, one action a frame is tried too.

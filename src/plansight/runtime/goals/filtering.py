@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Floats, Ints
 from plansight.runtime.behaviour.chain import Timing
 from plansight.runtime.goals.seeker import Mass, Seeker, by_layer
+from plansight.support.arrays import Floats, Ints
 
 TOLERANCE = 1e-6  # The sum over missed actions stops when what is left could add this share of the least likelihood.
 

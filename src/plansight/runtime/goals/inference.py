@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Floats, Ints
-from plansight.progress import Progress
 from plansight.runtime.behaviour.chain import Timing
 from plansight.runtime.evidence.actions import ActionEvidence
 from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.goals import filtering
 from plansight.runtime.goals.filtering import Belief, Lapses
 from plansight.runtime.goals.seeker import Mass, Seeker
+from plansight.support.arrays import Floats, Ints
+from plansight.support.progress import Progress
 
 BLOCK_SCORES = 2**17
 

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from plansight import limits
-from plansight.arrays import Flags, Floats
-from plansight.caching import remembered
 from plansight.compiler import bits
 from plansight.compiler.graph import Graph
 from plansight.runtime.behaviour.costs import costs_to_go, mean_cost
 from plansight.runtime.goals.candidates import Goals, atom_goals
 from plansight.runtime.goals.relaxation import Relaxation
+from plansight.support.arrays import Flags, Floats
+from plansight.support.caching import remembered
 
 
 class Layers(NamedTuple):

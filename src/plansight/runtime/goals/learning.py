@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from plansight.arrays import Floats
-from plansight.progress import Progress
 from plansight.runtime.goals import inference
 from plansight.runtime.goals.agent import Agent
 from plansight.runtime.goals.layers import Layers
 from plansight.runtime.goals.seeker import Seeker
 from plansight.runtime.numeric import PSEUDO_COUNT, mixture_weights, softmax
 from plansight.runtime.recognition import Recognition
+from plansight.support.arrays import Floats
+from plansight.support.progress import Progress
 
 BOUNDS = {"beta": (0.01, 50.0), "gamma": (1e-4, 0.999), "kappa": (1e-4, 0.9999)}
 STEP = 1e-5  # Of the differences that stand for derivatives.

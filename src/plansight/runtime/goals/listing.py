@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from plansight import limits
-from plansight.arrays import Floats
 from plansight.errors import InputError, counted
 from plansight.files import parse_json, read_utf8
 from plansight.files.columns import find_columns
 from plansight.grammar.names import format_name, split_name, split_names
+from plansight.support.arrays import Floats
 
 HEADINGS = ("goal", "goals", "hypothesis", "hypotheses", "candidates", "intent")
 PRIORS = ("prior", "probability", "prob", "p", "weight")

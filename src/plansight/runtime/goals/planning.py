@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import Any
 
 from plansight import limits
-from plansight.arrays import Words
 from plansight.compiler.graph import Graph
 from plansight.errors import UnexplainedError
 from plansight.runtime.behaviour.walks import cheapest_way
@@ -12,6 +11,7 @@ from plansight.runtime.goals._searches import search
 from plansight.runtime.goals.candidates import Goals
 from plansight.runtime.goals.relaxation import Relaxation
 from plansight.runtime.results import FrozenList
+from plansight.support.arrays import Words
 
 # Each search is greedier than the one before, and may expand a larger share of the limit on states.
 SEARCHES = ((1.3, 0.003), (3.0, 0.03), (1e4, 1.0))

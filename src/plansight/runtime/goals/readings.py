@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from plansight.arrays import Flags
 from plansight.runtime.evidence.actions import ActionEvidence
 from plansight.runtime.goals.filtering import Lapses
 from plansight.runtime.goals.inference import Log, Pass
 from plansight.runtime.goals.seeker import Seeker
+from plansight.support.arrays import Flags
 
 WRONG = 0.05  # The rate of wrong entries, in a log that has any.
 MISSED = (0.25, 0.6, 0.9)  # The rates of missed actions that are tried, for as long as the likelihood rises.

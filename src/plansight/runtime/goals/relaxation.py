@@ -4,15 +4,15 @@ from functools import cached_property
 
 import numpy as np
 
-from plansight.arrays import Array, Flags, Floats, Ints, Words
 from plansight.compiler import bits
 from plansight.compiler.graph import CHUNK
 from plansight.compiler.stepping import Outcome, operators_of, outcomes
-from plansight.progress import Progress
 from plansight.runtime.behaviour.costs import mean_cost
 from plansight.runtime.goals import _searches
 from plansight.runtime.goals._relaxed import Relaxed
 from plansight.runtime.goals.candidates import Goals
+from plansight.support.arrays import Array, Flags, Floats, Ints, Words
+from plansight.support.progress import Progress
 
 CHEAPEST = 0.01  # No action is quite free, so that plans do not wander.
 RECALL = 6.0  # What it costs to have a fact back that once held. After a wrong entry, nothing is then out of reach.

@@ -4,9 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Array, Flags, Floats, Ints, frozen
 from plansight.errors import UnexplainedError
-from plansight.progress import Progress
 from plansight.runtime.alignment.trellis import unexplained
 from plansight.runtime.evidence.actions import ActionEvidence
 from plansight.runtime.goals import scorer
@@ -15,6 +13,8 @@ from plansight.runtime.goals.readings import repeated_share
 from plansight.runtime.goals.seeker import reachable_prior
 from plansight.runtime.goals.signals import FAR, Outlook, Survey
 from plansight.runtime.recognition import Recognition
+from plansight.support.arrays import Array, Flags, Floats, Ints, frozen
+from plansight.support.progress import Progress
 
 METHOD = "relaxed-plans"
 RIVALS = 8  # The likeliest actions of a row of probabilities, among which the state helps to choose.

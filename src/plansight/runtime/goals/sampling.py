@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from plansight.arrays import Array
 from plansight.compiler.graph import Graph
 from plansight.runtime.behaviour.walks import Filming, film
 from plansight.runtime.goals.seeker import Seeker
 from plansight.runtime.results import FrozenList, Record
+from plansight.support.arrays import Array
 
 LENGTH, WALK = 1000, 50  # The most actions by default: of a goal seeker, and of the random walker.
 

@@ -5,12 +5,12 @@ from typing import TypeAlias
 
 import numpy as np
 
-from plansight.arrays import Flags, Floats, Ints
 from plansight.errors import UnexplainedError
 from plansight.runtime.behaviour.costs import reversed_graph
 from plansight.runtime.goals._flow import Flow
 from plansight.runtime.goals.agent import Agent
 from plansight.runtime.goals.layers import Layers
+from plansight.support.arrays import Flags, Floats, Ints
 
 TINY = 1e-300
 

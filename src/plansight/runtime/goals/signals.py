@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Array, Flags, Floats, Words
 from plansight.compiler.names import PADDING
 from plansight.runtime.goals.relaxation import RECALL, Relaxation
+from plansight.support.arrays import Array, Flags, Floats, Words
 
 # From the initial state: the spread of the logarithms of the changes in price, and the number of plans. They range from
 # those that only break ties to loose ones.

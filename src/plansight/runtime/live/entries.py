@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Floats
 from plansight.errors import InputError
 from plansight.runtime.evidence.actions import ActionEvidence
 from plansight.runtime.live.pace import Tempo
+from plansight.support.arrays import Floats
 
 MEMORY = 0.998  # What a step still counts for a step later, in the rate of repeats.
 UNEXPECTED = 1e-3  # An action that was given less than this chance of being the next.

@@ -5,12 +5,12 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from plansight.arrays import Floats, Words, frozen
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model
 from plansight.runtime.behaviour.chain import Timing
 from plansight.runtime.recognition import Recognition
 from plansight.runtime.results import FrozenList, Record, Result
+from plansight.support.arrays import Floats, Words, frozen
 
 FORBIDDEN = "what is seen here cannot follow from the state before by the actions of the domain"
 WRONG_ACTION = "this action cannot be taken here, so it is a wrong entry or others were missed"

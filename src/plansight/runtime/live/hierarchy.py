@@ -7,7 +7,6 @@ from functools import partial
 
 import numpy as np
 
-from plansight.arrays import Floats, Words
 from plansight.compiler.tasks._progression import Progression
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import UnexplainedError
@@ -28,6 +27,7 @@ from plansight.runtime.plans.frames import Frames
 from plansight.runtime.plans.observers import Account, Camera, Glimpse, Log, Nothing, Rates
 from plansight.runtime.plans.recogniser import SUMMING_TURNS, SURE_TURNS, UNSURE_TURNS
 from plansight.runtime.recognition import named_actions
+from plansight.support.arrays import Floats, Words
 
 TURNS = 10_000  # For each frame, or each action that is in doubt.
 FORCED = -math.log(1e-9)  # The surprise at which probabilities of actions are taken to show a fault.

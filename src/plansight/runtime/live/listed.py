@@ -8,7 +8,6 @@ import math
 
 import numpy as np
 
-from plansight.arrays import Floats
 from plansight.runtime.alignment.actions import aimless
 from plansight.runtime.alignment.trellis import unexplained
 from plansight.runtime.evidence.base import Evidence
@@ -21,6 +20,7 @@ from plansight.runtime.live.estimate import NO_GOAL, WRONG_ACTION, Step, places_
 from plansight.runtime.live.outlook import outlook
 from plansight.runtime.live.pursuit import Pursuit, See
 from plansight.runtime.live.walker import Walker
+from plansight.support.arrays import Floats
 
 LOST, PATIENCE = 1e-9, 3  # The seeker is lost if it gives the scout's state so little, in so many frames running.
 # An action is forced if its likelihood is less than this: for probabilities, and once a fault has left faint rivals.

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from plansight.arrays import Floats
 from plansight.compiler.model import Model
 from plansight.compiler.names import NameTable
 from plansight.runtime.goals.candidates import Goals
 from plansight.runtime.recognition import NEGLIGIBLE, Recognition
+from plansight.support.arrays import Floats
 
 
 def outlook(model: Model, chances: Floats, goals: Goals | None = None, posterior: Floats | None = None) -> Recognition:

@@ -6,9 +6,9 @@ from operator import mul
 
 import numpy as np
 
-from plansight.arrays import Array
 from plansight.runtime.alignment.fitting import PILOT, Given
 from plansight.runtime.behaviour.chain import Timing
+from plansight.support.arrays import Array
 
 FIRST, PERIOD = 4, 256  # Frames until the first fit, and the most between two. The gaps double.
 RARE = 20  # Jumps that are fewer than one in so many frames are the world's, and not the perceiver's errors.

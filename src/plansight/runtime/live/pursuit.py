@@ -7,11 +7,11 @@ from functools import partial
 
 import numpy as np
 
-from plansight.arrays import Floats, Ints
 from plansight.runtime.behaviour.chain import Timing
 from plansight.runtime.goals import filtering
 from plansight.runtime.goals.filtering import Belief
 from plansight.runtime.goals.seeker import Seeker
+from plansight.support.arrays import Floats, Ints
 
 FAINT = 1e-6  # A restart leaves out the states that are less likely than this, beside the likeliest.
 FORGIVEN = 0.01  # The share of the prior at a restart, so that no goal stays ruled out.

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from plansight.arrays import Floats, Words
 from plansight.runtime.goals import relaxed, scorer
 from plansight.runtime.goals.answer import posteriors
 from plansight.runtime.goals.candidates import Goals
@@ -13,6 +12,7 @@ from plansight.runtime.goals.seeker import reachable_prior
 from plansight.runtime.goals.signals import Outlook, Survey
 from plansight.runtime.live.estimate import Step
 from plansight.runtime.live.outlook import outlook
+from plansight.support.arrays import Floats, Words
 
 
 class Scoring:

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from plansight.arrays import Floats
 from plansight.errors import InputError
 from plansight.runtime.live.estimate import Place, Step
 from plansight.runtime.motion.destinations import ASTRAY, ASTRAY_STRIDES, NO_PLACE, Destinations
 from plansight.runtime.motion.tracks import APART, Track
 from plansight.runtime.recognition import Recognition
+from plansight.support.arrays import Floats
 
 if TYPE_CHECKING:
     from plansight.runtime.mind.reading import LogWatcher

@@ -5,12 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from plansight.arrays import Floats
 from plansight.runtime.behaviour.chain import Timing
 from plansight.runtime.goals.filtering import Belief
 from plansight.runtime.goals.seeker import TINY, Seeker
 from plansight.runtime.live._sweep import hop, rescale
 from plansight.runtime.live.pursuit import Pursuit, See
+from plansight.support.arrays import Floats
 
 
 class Sweep(Pursuit):

@@ -6,7 +6,6 @@ from collections import deque
 
 import numpy as np
 
-from plansight.arrays import Array, Floats, Ints, Words
 from plansight.compiler import bits
 from plansight.compiler.model import Model
 from plansight.runtime.alignment import on_demand
@@ -25,6 +24,7 @@ from plansight.runtime.live.estimate import FORBIDDEN, WRONG_ACTION, Place, Step
 from plansight.runtime.live.outlook import outlook
 from plansight.runtime.live.pace import Pace
 from plansight.runtime.recognition import Recognition
+from plansight.support.arrays import Array, Floats, Ints, Words
 
 WINDOW = 64  # The frames that the rates are fitted to.
 YOUTH = 5  # The frames after a start or a break in which new beams are tried.

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Array, Floats
 from plansight.compiler.graph import Graph
 from plansight.runtime.alignment import fitting
 from plansight.runtime.alignment._trellis import advance
@@ -21,6 +20,7 @@ from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.evidence.states import LogEvidence
 from plansight.runtime.live.estimate import FORBIDDEN, Step, places_of
 from plansight.runtime.live.pace import Pace
+from plansight.support.arrays import Array, Floats
 
 JUMP, FADING = math.log(1e-4), math.log(0.7)  # The chance of a jump at a frame, and of its still being in question.
 # A low fitted weight may mean that errors persist, and mimic jumps. So more nats are then asked of one.

@@ -9,10 +9,10 @@ from functools import lru_cache
 from threading import RLock
 from typing import Any, NamedTuple, TypeAlias
 
-from plansight.arrays import Flags
 from plansight.grammar.names import format_name, split_name
 from plansight.runtime.mind.facts import INSIDE, Atom, is_location
 from plansight.runtime.mind.wants import UNCHANGED, Belief, Changes, Costs, Intent, Plan, Step, Wants, normalise
+from plansight.support.arrays import Flags
 
 UNDRAWN = -1
 OPEN_MIND = 1e-3  # The weight, when the actor thinks again, of what it would never have believed at first.

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Floats
 from plansight.runtime.mind.actor import Actor, Hypothesis, Outcomes
 from plansight.runtime.mind.senses import Senses
+from plansight.support.arrays import Floats
 
 ARRIVING = 0.6  # That an actor ends its walk in the time of a stride, if it is at the site.
 ELSEWHERE = 0.1  # How likely a stop is that has nothing to do with a site nearby, beside one that has.

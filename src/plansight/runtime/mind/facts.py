@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from plansight.arrays import Floats
 from plansight.errors import InputError, suggest
 from plansight.files import blaming
+from plansight.files.documents import brief, fields, number
 from plansight.grammar.names import format_name, split_name
-from plansight.runtime.motion.documents import brief, fields, number
+from plansight.support.arrays import Floats
 
 if TYPE_CHECKING:
     from plansight.runtime.motion.layout import Layout

@@ -7,7 +7,6 @@ from itertools import pairwise
 
 import numpy as np
 
-from plansight.arrays import Floats
 from plansight.grammar.names import format_name, split_name
 from plansight.runtime.mind.actor import Actor, Event, Hypothesis, Outcomes
 from plansight.runtime.mind.senses import Senses
@@ -16,6 +15,7 @@ from plansight.runtime.mind.timeline import evenly
 from plansight.runtime.mind.wants import Step
 from plansight.runtime.motion.strides import SPEED
 from plansight.runtime.results import FrozenList, Record
+from plansight.support.arrays import Floats
 
 HERE = -1
 LEAST_SAVING = 0.05  # Seconds.

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from plansight import limits
-from plansight.arrays import Floats
 from plansight.errors import InputError, UnexplainedError, suggest
 from plansight.grammar.names import list_names, split_name
 from plansight.runtime.mind.actor import Actor
@@ -20,6 +19,7 @@ from plansight.runtime.motion.destinations import as_pairs
 from plansight.runtime.motion.layout import Layout
 from plansight.runtime.motion.likelihood import Gauge
 from plansight.runtime.results import FrozenList
+from plansight.support.arrays import Floats
 
 MAX_WORLDS, MAX_OPENINGS = 32, 5000  # Believed worlds, and those times tastes, up to which enumeration is the default.
 FEW_PARTICLES = 1000  # The default where each may be in a world of its own, which must be ground.

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from plansight.arrays import Floats
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model
 from plansight.compiler.tasks._progression import Progression
@@ -34,6 +33,7 @@ from plansight.runtime.motion.layout import Layout
 from plansight.runtime.plans.posterior import members_of
 from plansight.runtime.plans.sampling import Sampler, actions_of
 from plansight.runtime.plans.trees import Derivation
+from plansight.support.arrays import Floats
 
 LEAST, MAX_TREES, BUDGET = 1e-6, 3000, 300_000  # Past these, parse trees are drawn and not listed.
 DRAWS = 1000

@@ -5,9 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from plansight.arrays import Floats
 from plansight.errors import InputError
-from plansight.progress import Progress
 from plansight.runtime.mind.inference import find_intent
 from plansight.runtime.mind.walking import TrackWatcher
 from plansight.runtime.mind.wants import Intent
@@ -15,6 +13,8 @@ from plansight.runtime.motion.habits import typical_noise
 from plansight.runtime.motion.tracks import Track
 from plansight.runtime.numeric import mixture_weights
 from plansight.runtime.results import Record
+from plansight.support.arrays import Floats
+from plansight.support.progress import Progress
 
 
 def learn(

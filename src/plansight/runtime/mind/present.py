@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from plansight.arrays import Floats
 from plansight.errors import LimitError, UnexplainedError
 from plansight.grammar.names import split_name
 from plansight.runtime.mind import timeline
@@ -20,6 +19,7 @@ from plansight.runtime.motion.destinations import as_pairs
 from plansight.runtime.motion.strides import Paced
 from plansight.runtime.recognition import Recognition
 from plansight.runtime.results import Record
+from plansight.support.arrays import Floats
 
 FEWEST_RUNS = 30
 HELPED = 100  # The likeliest hypotheses, over which help is weighed.

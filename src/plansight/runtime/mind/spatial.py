@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from plansight.arrays import Floats
-from plansight.checks import require_count
 from plansight.errors import InputError, suggest
 from plansight.grammar.names import split_name
 from plansight.runtime.mind.facts import FLOOR, INSIDE, ON, RELATIONS, Atom, Variable, as_location, is_location
 from plansight.runtime.results import FrozenList, Record
+from plansight.support.arrays import Floats
+from plansight.support.checks import require_count
 
 if TYPE_CHECKING:
     from plansight.runtime.motion.layout import Layout

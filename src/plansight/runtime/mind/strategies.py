@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from plansight import limits
-from plansight.arrays import Array, Floats
 from plansight.runtime.mind.actor import Actor, Event, Hypothesis
+from plansight.support.arrays import Array, Floats
 
 FEW, NEGLIGIBLE = 200, 1e-6  # Of more hypotheses than that, pruning drops those so far below the best.
 RULED_OUT = 0  # The number of the hypothesis that takes what the outcomes leave.

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Array, Floats
 from plansight.runtime.mind.actor import Actor, Event, Hypothesis
 from plansight.runtime.mind.wants import Plan, Step
 from plansight.runtime.motion.dtw import dtw
@@ -13,6 +12,7 @@ from plansight.runtime.motion.likelihood import Gauge
 from plansight.runtime.motion.planner import length_of
 from plansight.runtime.motion.strides import Paced
 from plansight.runtime.results import FrozenList, Record
+from plansight.support.arrays import Array, Floats
 
 PACE = 4.0  # Strides: walking differs from standing as much as this distance does.
 

@@ -4,7 +4,6 @@ from functools import partial
 
 import numpy as np
 
-from plansight.arrays import Array, Floats
 from plansight.runtime.mind.dwelling import ARRIVING, Dwelling, Visit, stopping
 from plansight.runtime.mind.senses import Senses
 from plansight.runtime.mind.strategies import Enumeration
@@ -12,6 +11,7 @@ from plansight.runtime.mind.watching import WAVERING, Aim, Watcher
 from plansight.runtime.motion.likelihood import WINDOW, Straying, pausing
 from plansight.runtime.motion.strides import GRACE, SPEED, Paced
 from plansight.runtime.motion.tracks import Track
+from plansight.support.arrays import Array, Floats
 
 # For each stride:
 SHARPNESS = 0.5  # The weight of a misfit, in nats.

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from plansight import limits
-from plansight.arrays import Floats
 from plansight.errors import InputError, suggest
+from plansight.files.documents import fields, number
 from plansight.grammar.names import format_name, split_name
 from plansight.runtime.mind.facts import Atom, Variable, is_location
-from plansight.runtime.motion.documents import fields, number
 from plansight.runtime.motion.layout import Layout
+from plansight.support.arrays import Floats
 
 Belief: TypeAlias = tuple[int, ...]  # A value for each variable.
 Intent: TypeAlias = tuple[str, ...]

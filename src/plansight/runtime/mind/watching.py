@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Array, Floats
 from plansight.errors import UnexplainedError
 from plansight.runtime.mind.actor import Event, Hypothesis
 from plansight.runtime.mind.senses import Senses
 from plansight.runtime.mind.strategies import RULED_OUT, Enumeration, Space
 from plansight.runtime.mind.wants import Intent
+from plansight.support.arrays import Array, Floats
 
 WAVERING = 0.01  # That the actor drops its plan for a new one, at a stride or at an entry of a log.
 SLACK = 20_000  # What a stream's space may hold, in hypotheses, beside ten times those that are still in use.

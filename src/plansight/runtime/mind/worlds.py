@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from plansight.arrays import Words
 from plansight.compiler.grounder.grounding import ground
 from plansight.compiler.model import Model
 from plansight.compiler.stepping import outcomes
 from plansight.errors import InputError
 from plansight.grammar.names import split_name, split_names
 from plansight.runtime.mind.facts import Atom
+from plansight.support.arrays import Words
 
 
 def initial_atoms(model: Model) -> list[Atom]:

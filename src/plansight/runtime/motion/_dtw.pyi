@@ -1,4 +1,4 @@
-from plansight.arrays import Array, Floats
+from plansight.support.arrays import Array, Floats
 
 class Pair:
     distance: float

@@ -1,5 +1,5 @@
-from plansight.arrays import Floats
 from plansight.runtime.motion._space import Space
+from plansight.support.arrays import Floats
 
 class Tree:
     def __init__(self, space: Space, x: float, y: float, draws: Floats, sweeps: int) -> None: ...

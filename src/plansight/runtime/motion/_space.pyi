@@ -1,4 +1,4 @@
-from plansight.arrays import Array, Flags, Floats, Ints
+from plansight.support.arrays import Array, Flags, Floats, Ints
 
 class Space:
     radius: float

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from plansight import limits
 from plansight.errors import InputError
 from plansight.files import blaming
-from plansight.runtime.motion.documents import brief, fields, number, numbers, read_document
+from plansight.files.documents import brief, fields, number, numbers, read_document
 
 NAMES, CORNERS, SCORES = ("name", "label", "class", "phrase"), ("bbox", "box", "xyxy"), ("score", "confidence")
 SIDES = (("xmin", "ymin", "xmax", "ymax"), ("x1", "y1", "x2", "y2"), ("left", "top", "right", "bottom"))

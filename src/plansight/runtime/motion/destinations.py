@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from plansight.arrays import Floats
 from plansight.errors import UnexplainedError
 from plansight.runtime.motion.layout import Layout
 from plansight.runtime.motion.likelihood import NOISE, WINDOW, Gauge, pausing
@@ -13,6 +12,7 @@ from plansight.runtime.motion.tracks import Track
 from plansight.runtime.numeric import runs, softmax
 from plansight.runtime.recognition import Recognition
 from plansight.runtime.results import FrozenList, Record
+from plansight.support.arrays import Floats
 
 if TYPE_CHECKING:
     from plansight.runtime.motion.habits import Habits

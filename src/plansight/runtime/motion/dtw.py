@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from plansight.arrays import Array, Floats, frozen
-from plansight.checks import require_count
 from plansight.errors import InputError, LimitError
 from plansight.runtime.motion._dtw import Pair
 from plansight.runtime.results import Result
+from plansight.support.arrays import Array, Floats, frozen
+from plansight.support.checks import require_count
 
 MAX_CELLS = 2**31  # A path takes a byte for each.
 

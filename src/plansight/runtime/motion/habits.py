@@ -9,15 +9,15 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from plansight.arrays import Array, Floats
 from plansight.errors import InputError
-from plansight.progress import Progress
 from plansight.runtime.motion.destinations import WEIGHTS, Destinations
 from plansight.runtime.motion.layout import Layout
 from plansight.runtime.motion.likelihood import NOISE, Gauge
 from plansight.runtime.motion.strides import Paced, Strides
 from plansight.runtime.motion.tracks import Track
 from plansight.runtime.numeric import PSEUDO_COUNT, softmax
+from plansight.support.arrays import Array, Floats
+from plansight.support.progress import Progress
 
 # How unlike two walkers may be and still vote for each other, in strides: of start, of position, of the last step.
 START, POSITION, HEADING = 6.0, 4.0, 0.5

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from plansight import limits
-from plansight.arrays import Flags, Floats
 from plansight.errors import InputError, suggest
 from plansight.files import PathLike, blaming
-from plansight.runtime.motion.documents import brief, fields, named, number, position, read_document
+from plansight.files.documents import brief, fields, named, number, position, read_document
 from plansight.runtime.motion.maps import Map, read_map
 from plansight.runtime.motion.planner import Planner
+from plansight.support.arrays import Flags, Floats
 
 if TYPE_CHECKING:
     from plansight.runtime.mind.spatial import SpatialTree

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Floats
 from plansight.runtime.motion._dtw import mean_distances
 from plansight.runtime.motion.layout import BERTH, Layout
 from plansight.runtime.motion.planner import Planner
 from plansight.runtime.motion.strides import Strides
+from plansight.support.arrays import Floats
 
 STRIDE = 0.25  # Metres; less where the whole scene is smaller than SPAN strides.
 SPAN = 12

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from plansight import limits
-from plansight.arrays import Array, Flags, Floats, frozen
 from plansight.errors import InputError
 from plansight.files import PathLike, as_path, blaming, read_utf8, write_atomically
-from plansight.runtime.motion.documents import fields, number, numbers, read_document
+from plansight.files.documents import fields, number, numbers, read_document
+from plansight.support.arrays import Array, Flags, Floats, frozen
 
 FREE, UNKNOWN, OCCUPIED = 254, 205, 0  # The shades that map_saver writes.
 

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from plansight.arrays import Flags, Floats, Ints
-from plansight.checks import require_count
 from plansight.errors import InputError
 from plansight.files import PathLike
+from plansight.files.documents import number, position
 from plansight.runtime.motion._rrt import Tree
 from plansight.runtime.motion._space import Space
-from plansight.runtime.motion.documents import number, position
 from plansight.runtime.motion.maps import Map, read_map
+from plansight.support.arrays import Flags, Floats, Ints
+from plansight.support.checks import require_count
 
 SAMPLES, SWEEPS, TREES = 600, 3, 256
 COARSE = 16  # Cells are merged while the walker's radius has so many, as a check costs their square.

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Flags, Floats
 from plansight.errors import InputError
 from plansight.files import PathLike, blaming, read_json, read_utf8
 from plansight.runtime.evidence.observations import as_array
 from plansight.runtime.evidence.records import COUNTERS, FRAME_NUMBERS, SEQUENCES, Rows
 from plansight.runtime.evidence.spreadsheet import cell_numbers, split_table
+from plansight.support.arrays import Flags, Floats
 
 PEOPLE = ("track", "person", "pedestrian", "ped", "agent", "walker", "subject", "object")
 WALKERS = (*(name + end for name in PEOPLE for end in ("", "_id")), *SEQUENCES, "id", "name")

@@ -1,8 +1,8 @@
 from collections.abc import Iterable
 
-from plansight.arrays import Floats
 from plansight.compiler.sentences.automaton import Automaton
 from plansight.runtime.parsing.pace import Pace
+from plansight.support.arrays import Floats
 
 class Frames:
     n_frames: int

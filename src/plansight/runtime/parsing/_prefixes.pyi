@@ -1,9 +1,9 @@
 from collections.abc import Sequence
 
-from plansight.arrays import Floats
 from plansight.compiler.sentences.automaton import Automaton
 from plansight.runtime.parsing._earley import Chart
 from plansight.runtime.parsing._frames import Frames
+from plansight.support.arrays import Floats
 
 class Search:
     best: float

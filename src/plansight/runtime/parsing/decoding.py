@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Array, Ints, offsets_of, owners, take_rows
 from plansight.compiler.sentences.automaton import Automaton
 from plansight.errors import LimitError, UnexplainedError
 from plansight.runtime.alignment import _paths, posterior
@@ -13,6 +12,7 @@ from plansight.runtime.alignment.viterbi import best_paths
 from plansight.runtime.behaviour.chain import Chain, Timing
 from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.parsing.pace import Pace
+from plansight.support.arrays import Array, Ints, offsets_of, owners, take_rows
 
 SMALL = 100_000  # Frames × nodes, below which float64 costs next to nothing.
 MAX_EDGES = 20_000_000  # Past these, the search over prefixes answers.

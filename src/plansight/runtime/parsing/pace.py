@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Floats, Ints
 from plansight.errors import InputError
 from plansight.grammar.names import split_name
+from plansight.support.arrays import Floats, Ints
 
 MAX_STAGES = 16  # As in `_frames.pxd`.
 MAX_MEAN = 1e9

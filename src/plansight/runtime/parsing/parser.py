@@ -8,21 +8,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from plansight import limits
-from plansight.arrays import Ints
-from plansight.caching import remembered
-from plansight.checks import require_choice, require_count, require_flag, require_weight
 from plansight.compiler.sentences import automaton
 from plansight.compiler.sentences.automaton import Automaton
 from plansight.compiler.sentences.rules import ENDLESS, Rules
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import LimitError, UnexplainedError, counted, warn
-from plansight.progress import Progress
 from plansight.runtime.parsing._earley import Chart
 from plansight.runtime.parsing._frames import Frames
 from plansight.runtime.parsing._prefixes import Search
 from plansight.runtime.parsing.decoding import Decoder, Path
 from plansight.runtime.parsing.pace import Pace, make_pace
 from plansight.runtime.parsing.scores import Scores, label_names
+from plansight.support.arrays import Ints
+from plansight.support.caching import remembered
+from plansight.support.checks import require_choice, require_count, require_flag, require_weight
+from plansight.support.progress import Progress
 
 METHODS = ("best-sentence", "viterbi")
 MARGIN = 9.0  # Nats. Sentences this near the best are its alternatives.

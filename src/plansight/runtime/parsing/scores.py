@@ -6,8 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Floats, Ints
-from plansight.caching import remembered
 from plansight.compiler.sentences.model import GrammarModel
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import InputError, counted, suggest
@@ -17,6 +15,8 @@ from plansight.runtime.evidence.checks import check_values
 from plansight.runtime.evidence.meaning import Reading, filled
 from plansight.runtime.evidence.observations import Table
 from plansight.runtime.evidence.states import StateEvidence
+from plansight.support.arrays import Floats, Ints
+from plansight.support.caching import remembered
 
 
 class Scores(NamedTuple):

@@ -1,1 +1,1 @@
-"""Plans: reading, checking and writing them, and recognising and sampling those of a hierarchy."""
+"""Plans: validating them, writing them for other tools, and recognising and sampling those of a hierarchy."""

@@ -1,5 +1,5 @@
-from plansight.arrays import Floats, Ints
 from plansight.compiler.tasks._progression import Progression
+from plansight.support.arrays import Floats, Ints
 
 class Chart:
     progression: Progression

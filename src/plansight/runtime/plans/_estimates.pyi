@@ -1,5 +1,5 @@
-from plansight.arrays import Floats, Ints
 from plansight.compiler.tasks.hierarchy import Hierarchy
+from plansight.support.arrays import Floats, Ints
 
 class Sweeps:
     def __init__(self, hierarchy: Hierarchy, n_actions: int) -> None: ...

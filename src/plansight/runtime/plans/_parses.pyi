@@ -1,7 +1,7 @@
 from collections.abc import Callable, Sequence
 
-from plansight.arrays import Floats, Ints
 from plansight.runtime.plans._chart import Chart
+from plansight.support.arrays import Floats, Ints
 
 class Outlook:
     def __init__(self, chart: Chart, frame: int) -> None: ...

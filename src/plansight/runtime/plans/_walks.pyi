@@ -1,8 +1,8 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from plansight.arrays import Floats, Ints
 from plansight.compiler.tasks._progression import Progression
+from plansight.support.arrays import Floats, Ints
 
 class Walker:
     work: int

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from plansight.checks import require_probability
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import InputError
 from plansight.runtime.alignment.fitting import Given
@@ -18,6 +17,7 @@ from plansight.runtime.plans.frames import Frames
 from plansight.runtime.plans.observers import Account, Log, Rates
 from plansight.runtime.plans.recogniser import Recogniser
 from plansight.runtime.results import Record
+from plansight.support.checks import require_probability
 
 RATES = Rates(missed=0.1, spurious=0.02, misread=0.05)
 FAULTS = ("noise", *Rates._fields)  # The options that give them.

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from plansight.arrays import Floats, Ints, frozen
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.runtime.recognition import Recognition
 from plansight.runtime.results import FrozenList, Record
+from plansight.support.arrays import Floats, Ints, frozen
 
 Ranking = tuple[Ints, Floats]  # Intents' numbers, best first, and their probabilities.
 

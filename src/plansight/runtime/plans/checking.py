@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Ints
 from plansight.compiler.tasks._progression import Progression
 from plansight.compiler.tasks.hierarchy import SEQUENCE, UNORDERED
 from plansight.compiler.tasks.model import HierarchicalModel
@@ -17,6 +16,7 @@ from plansight.errors import LimitError, suggest
 from plansight.grammar.names import format_name
 from plansight.runtime.plans.ipc import Line, Written
 from plansight.runtime.plans.trees import Node
+from plansight.support.arrays import Ints
 
 MAX_RETRIES = 300_000  # In matching equal subtasks to ids.
 MAX_BETTERING = 10_000  # Of those, for one task that has a match already.

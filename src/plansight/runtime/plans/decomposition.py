@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from plansight import limits
-from plansight.arrays import Floats, Ints
 from plansight.compiler.tasks._progression import Progression
 from plansight.compiler.tasks.hierarchy import SEQUENCE
 from plansight.compiler.tasks.model import HierarchicalModel
-from plansight.progress import Progress
 from plansight.runtime.plans._chart import Chart
 from plansight.runtime.plans._parses import events
 from plansight.runtime.plans.estimates import estimates_of
+from plansight.support.arrays import Floats, Ints
+from plansight.support.progress import Progress
 
 TURNS = (20_000, 300_000)  # For each action, in one try after another. The last try may take all of `limits.SEARCH`.
 

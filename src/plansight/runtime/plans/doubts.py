@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from plansight.arrays import Flags
 from plansight.compiler.tasks.graph import TaskGraph
 from plansight.runtime.alignment import doubts
 from plansight.runtime.alignment.fitting import PILOT
@@ -13,6 +12,7 @@ from plansight.runtime.numeric import runs
 from plansight.runtime.plans.frames import Frames
 from plansight.runtime.plans.recogniser import Recogniser
 from plansight.runtime.results import FrozenList, Record
+from plansight.support.arrays import Flags
 
 WRONG_ENTRIES = "these entries are no part of the likeliest plan"
 MISMATCH = (

@@ -4,11 +4,11 @@ from functools import cached_property
 
 import numpy as np
 
-from plansight.arrays import Floats, Ints, owners
-from plansight.caching import remembered
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.runtime.numeric import log
 from plansight.runtime.plans._estimates import Leads, Sweeps
+from plansight.support.arrays import Floats, Ints, owners
+from plansight.support.caching import remembered
 
 SMALLEST = 1e-100
 UNLIKELY, LIKELY = 0.1, 0.7  # The guesses for an atom of a rare predicate, and for one that is true at the start.

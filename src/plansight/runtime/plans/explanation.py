@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from itertools import product
 
-from plansight.arrays import Words
 from plansight.compiler import bits
 from plansight.compiler.model import Model
 from plansight.errors import counted, suggest
 from plansight.grammar.lifted import EQUALS, FUNCTION, Formula, Literal, Schema, Term, Variable
 from plansight.grammar.names import format_name
+from plansight.support.arrays import Words
 
 MAX_BINDINGS = 100_000  # Quantifiers are tried here by brute force, which the verdict itself never needs.
 MAX_WORDS = 60

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Floats, Ints
 from plansight.compiler.graph import Graph
 from plansight.compiler.tasks._progression import Progression
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.runtime.plans._chart import Chart
 from plansight.runtime.plans.estimates import Estimates
 from plansight.runtime.plans.observers import Glimpse
+from plansight.support.arrays import Floats, Ints
 
 SMALL_RULES, SMALL_GRAPH = 5000, 5000
 

@@ -4,7 +4,6 @@ from contextlib import suppress
 
 import numpy as np
 
-from plansight.arrays import Floats, Words
 from plansight.compiler.graph import Graph
 from plansight.compiler.search import Transitions
 from plansight.compiler.tasks.model import HierarchicalModel
@@ -18,6 +17,7 @@ from plansight.runtime.evidence.observations import Table
 from plansight.runtime.plans.filtering import small_graph
 from plansight.runtime.plans.observers import Account, Camera
 from plansight.runtime.plans.recogniser import Recogniser
+from plansight.support.arrays import Floats, Words
 
 SKIP, TRIAL_FRAMES = 0.05, 100  # With no graph to fit on, `stay` is read off a first pass over so many frames.
 

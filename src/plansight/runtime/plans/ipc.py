@@ -6,7 +6,7 @@ from typing import NamedTuple
 from plansight.errors import InputError
 from plansight.files import PathLike, require_utf8
 from plansight.grammar.names import split_name
-from plansight.runtime.plans.plan_file import Entry
+from plansight.runtime.evidence.plan_file import Entry
 from plansight.runtime.plans.trees import Derivation
 
 _MARK = re.compile(r"^[^\S\n]*+(==>|root(?:[^\S\n]++\d++)*+)[^\S\n]*+$", re.IGNORECASE | re.MULTILINE)

@@ -8,15 +8,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from plansight.arrays import Array, Floats
 from plansight.compiler.tasks._progression import Progression
 from plansight.compiler.tasks.hierarchy import HIDDEN
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import LimitError, PlansightError
-from plansight.progress import Progress
 from plansight.runtime.plans._parses import Flows, Outlook
 from plansight.runtime.plans.observers import Account, Nothing
 from plansight.runtime.plans.recogniser import Recogniser
+from plansight.support.arrays import Array, Floats
+from plansight.support.progress import Progress
 
 ITERATIONS, CONVERGED = 200, 1e-4  # It stops when no method's share of its task moves by more.
 MAX_WORK = 300_000_000  # Or after so many moves of the charts.

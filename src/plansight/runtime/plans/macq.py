@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Words
 from plansight.compiler import bits
 from plansight.compiler.model import Model
 from plansight.compiler.stepping import outcomes
 from plansight.errors import InputError
 from plansight.files import PathLike, write_atomically
 from plansight.grammar.names import format_name, split_name
+from plansight.support.arrays import Words
 
 
 class Run(NamedTuple):

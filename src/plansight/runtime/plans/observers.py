@@ -5,9 +5,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from plansight.arrays import Floats, Words
 from plansight.runtime.behaviour.chain import Timing
 from plansight.runtime.evidence.actions import ActionEvidence
+from plansight.support.arrays import Floats, Words
 
 LATE_START = 0.5  # The probability of each further action before the first frame, unless that shows the start.
 

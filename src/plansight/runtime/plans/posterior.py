@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plansight.arrays import Floats, Ints
 from plansight.compiler.tasks._progression import Progression
 from plansight.runtime.plans._intents import Decider
 from plansight.runtime.plans._parses import Outlook, events
 from plansight.runtime.plans.filtering import Filter
 from plansight.runtime.plans.observers import Account
+from plansight.support.arrays import Floats, Ints
 
 UNDECIDED = 2**24  # Members of a label from here on are tasks above the intent.
 TOLERATED = 7.0  # A sum that has missed e^-7 of itself is still better than an estimate.

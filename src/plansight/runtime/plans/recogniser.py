@@ -5,11 +5,9 @@ from functools import cache, cached_property, partial
 
 import numpy as np
 
-from plansight.arrays import Ints
 from plansight.compiler.tasks._progression import Progression
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import LimitError, UnexplainedError
-from plansight.progress import Progress
 from plansight.runtime.plans._walks import Walker
 from plansight.runtime.plans.answers import PlanRecognition, Ranking
 from plansight.runtime.plans.estimates import estimates_of
@@ -19,6 +17,8 @@ from plansight.runtime.plans.posterior import Part, Posterior, Reading, members_
 from plansight.runtime.plans.sampling import QUICK_SEARCHES, search
 from plansight.runtime.plans.trees import MISSED, PREDICTED, Derivation
 from plansight.runtime.recognition import named_actions
+from plansight.support.arrays import Ints
+from plansight.support.progress import Progress
 
 # Work, in moves of the chart: the most for one observation, the least, and what a long sequence shares out.
 SURE_TURNS = (300_000, 20_000, 6_000_000)  # For a log that is taken as it is, most moves are ruled out at once.

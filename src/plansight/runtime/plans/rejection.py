@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from plansight.arrays import Floats, Ints
 from plansight.compiler.tasks._progression import Progression
 from plansight.errors import UnexplainedError
 from plansight.runtime.plans.answers import PlanRecognition, Ranking
 from plansight.runtime.plans.observers import Account
 from plansight.runtime.plans.sampling import Sampler, actions_of
 from plansight.runtime.recognition import named_actions
+from plansight.support.arrays import Floats, Ints
 
 SAMPLES = 10_000
 

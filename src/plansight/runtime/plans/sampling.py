@@ -7,11 +7,9 @@ from typing import Literal
 import numpy as np
 
 from plansight import limits
-from plansight.arrays import Ints
 from plansight.compiler.tasks._progression import Progression
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import LimitError, UnexplainedError
-from plansight.progress import Progress
 from plansight.runtime.plans._parses import Flows, events
 from plansight.runtime.plans._walks import Walker
 from plansight.runtime.plans.estimates import Estimates, estimates_of
@@ -19,6 +17,8 @@ from plansight.runtime.plans.filtering import Ends, Filter
 from plansight.runtime.plans.posterior import members_of
 from plansight.runtime.plans.trees import Derivation
 from plansight.runtime.results import FrozenList, Record
+from plansight.support.arrays import Ints
+from plansight.support.progress import Progress
 
 LENGTH = 10_000  # The most actions that a plan may have, unless the caller says otherwise.
 PATIENCE = 2_000_000  # Moves that end in dead ends, before rejection is given up.

@@ -13,11 +13,11 @@ from plansight.errors import InputError
 from plansight.files import PathLike, write_atomically
 from plansight.grammar.lifted import ROOT, TRUE, Htn, Literal, Method
 from plansight.grammar.names import format_name
+from plansight.runtime.evidence.plan_file import Entry
 from plansight.runtime.plans import validation
 from plansight.runtime.plans.checking import Checker, Fault
 from plansight.runtime.plans.decomposition import Parser, Stop
 from plansight.runtime.plans.ipc import Written, format_ipc
-from plansight.runtime.plans.plan_file import Entry
 from plansight.runtime.plans.trees import Derivation
 from plansight.runtime.results import Record, plain
 

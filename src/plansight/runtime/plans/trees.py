@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 
-from plansight.arrays import Ints
-from plansight.caching import remembered
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.runtime.results import FrozenList, Record
+from plansight.support.arrays import Ints
+from plansight.support.caching import remembered
 
 MISSED, PREDICTED = -1, -2  # In place of an action's observation.
 MAX_DEPTH = 100  # Deeper nodes are listed flat under their ancestor, since JSON readers refuse much deeper nesting.

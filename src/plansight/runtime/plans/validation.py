@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from plansight.arrays import Words
 from plansight.compiler import stepping
 from plansight.compiler.model import Model
 from plansight.grammar.names import format_name
+from plansight.runtime.evidence.plan_file import Entry
 from plansight.runtime.plans.explanation import why_inapplicable, why_no_goal
-from plansight.runtime.plans.plan_file import Entry
+from plansight.support.arrays import Words
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,11 @@ from PIL import Image
 from plansight.compiler.model import Model
 from plansight.errors import InputError, PlansightError, counted
 from plansight.files import PathLike
-from plansight.plugins import import_function, is_reference
-from plansight.progress import Progress
 from plansight.runtime.evidence.observations import Table, as_array, from_frames
 from plansight.runtime.vision.frames import read_frames, sequences
 from plansight.runtime.vision.recogniser import Recogniser
+from plansight.support.plugins import import_function, is_reference
+from plansight.support.progress import Progress
 
 Vision: TypeAlias = PathLike | Recogniser | Callable[..., Any]
 BATCH, BATCH_PIXELS = 64, 2**23

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from plansight import limits
-from plansight.arrays import Array
 from plansight.compiler.model import Model
 from plansight.errors import InputError
 from plansight.files import PathLike, os_errors, parse_json, suffixes
 from plansight.runtime.evidence.observations import Table
 from plansight.runtime.vision.frames import read_frames, resized
+from plansight.support.arrays import Array
 
 FORMAT, VERSION, METADATA_KEY = "plansight-vision", 1, "plansight"
 INPUT_TYPES = {"tensor(uint8)": np.uint8, "tensor(float)": np.float32, "tensor(double)": np.float64}

@@ -1,0 +1,1 @@
+"""`Tracker`: reading a stream a frame at a time, and choosing the filters that follow it."""

@@ -1,0 +1,1 @@
+"""`parse`, and learning and scoring with true labels."""

@@ -1,0 +1,1 @@
+"""`render`, `dataset`, `Pictures` and `train`."""
