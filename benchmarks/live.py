@@ -1,4 +1,4 @@
-"""The figures of docs/live.md: `python benchmarks/live.py [charts] [scenes] [memory] [speed] [accuracy] [jumps]`.
+"""The figures of docs/live.md: `python benchmarks/live.py [charts scenes memory speed accuracy paces jumps]`.
 
 Times are the process's CPU time. Memory is its resident size, as Linux gives it.
 """
@@ -82,6 +82,20 @@ def accuracy():
         row((dwell + 1) // 2, errors, *(f"{100 * share:.1f}" for share in shares))
 
 
+def paces():
+    header("States exactly right after a change of pace (%)", "", "adapting", "with stay=0.5")
+    model, rng = ps.compile("grid-3x4"), np.random.default_rng(3)
+    walks = [np.array(simulate.walk(model.graph(), 400, rng)) for _ in range(5)]
+    frames = np.arange(400)
+    for label, steps in ("idle, then busy", (frames - 269).clip(0)), ("busy, then idle", frames.clip(0, 269)):
+        right = [[], []]
+        for states in (walk[steps] for walk in walks):
+            rows = simulate.classifier(model.graph(), states, rng, 3.5)
+            for found, stay in zip(right, (None, 0.5), strict=True):
+                found.append(np.equal([e.index for e in map(ps.Tracker(model, stay=stay).update, rows)], states)[270:])
+        row(label, *(f"{100 * np.mean(found):.1f}" for found in right))
+
+
 def jumps():
     header("20 jumps", "", "flagged", "frames to the flag", "frames to the right state", "other flags")
     rng, length = np.random.default_rng(2), 50
@@ -142,6 +156,6 @@ def memory():
 
 if __name__ == "__main__":
     # Freed memory would hide growth, so its parts come first.
-    for part in charts, scenes, memory, speed, accuracy, jumps:
+    for part in charts, scenes, memory, speed, accuracy, paces, jumps:
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             part()

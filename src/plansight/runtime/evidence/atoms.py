@@ -89,7 +89,7 @@ class AtomEvidence(Evidence):
         values[:, : self.n_columns] = self.values[start:end]
         for number, group in enumerate(self.groups, self.n_columns):
             values[:, number] = self.leftover * (1 - values[:, group].sum(axis=1))  # NaN stays NaN.
-        missing, values = np.isnan(values), np.clip(values, self.clip, 1 - self.clip)
+        missing, values = np.isnan(values), np.minimum(np.maximum(values, self.clip), 1 - self.clip)
         with np.errstate(divide="ignore"):
             if_true, if_false = np.log(values), np.log(np.maximum(1 - values, self.clip))
         if_true[missing] = if_false[missing] = 0

@@ -1,6 +1,9 @@
-"""One pass over all the edges of a graph, for several layers side by side. Arrays of values are (states, layers)."""
+"""Passes over all the edges or states of a graph. Arrays of values are (states, layers)."""
+
+from libc.math cimport log
 
 from plansight._cpu cimport dispatched
+from plansight.runtime._vector cimport LANES, exp_of
 
 cdef double FAINTEST = 1e-250  # Less is dropped, before it can become a subnormal number, which is slow.
 
@@ -25,6 +28,34 @@ cdef dispatched spread(
             if first + k < layers:
                 into[first + k] += factor * weights[first + k] * value[first + k]
         weights += layers
+
+
+cdef dispatched share_out(Py_ssize_t size, double* logs, double peak, double* chances, double* scale) noexcept nogil:
+    cdef double sums[LANES]
+    cdef double total = 0, shift
+    cdef Py_ssize_t i, k
+    for i in range(size):
+        chances[i] = exp_of(logs[i] - peak)
+    for k in range(LANES):
+        sums[k] = chances[size - 1 - k] if k < size % LANES else 0
+    for i in range(size // LANES):
+        for k in range(LANES):
+            sums[k] += chances[LANES * i + k]
+    for k in range(LANES):
+        total += sums[k]
+    scale[0] = shift = peak + log(total)
+    total = 1 / total
+    for i in range(size):
+        logs[i] -= shift
+        chances[i] *= total
+
+
+def normalise(double[::1] logs, double peak, double[::1] chances):
+    """Make the first `len(chances)` of `logs`, whose highest is `peak`, those of `chances`. Returns their log-sum."""
+    cdef double scale
+    with nogil:
+        share_out(chances.shape[0], &logs[0], peak, &chances[0], &scale)
+    return scale
 
 
 def hop(

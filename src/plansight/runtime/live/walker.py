@@ -18,6 +18,7 @@ from plansight.runtime.behaviour._edges import Edges
 from plansight.runtime.behaviour.chain import Timing, random_walker
 from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.evidence.states import LogEvidence
+from plansight.runtime.live._sweep import normalise
 from plansight.runtime.live.estimate import FORBIDDEN, Step, places_of
 from plansight.runtime.live.pace import Pace
 from plansight.support.arrays import Array, Floats
@@ -65,12 +66,11 @@ class Walker:
         row = self._advance(self.chain.forward, self.row.logs, scores, timing, not self.n_frames)
         if row.log_likelihood == -math.inf:
             raise unexplained(self.n_frames)
-        peak = timing.weight * float(scores.max())
-        likelihoods, stayed = np.exp(timing.weight * scores - peak), None
-        if self.n_frames and (still := timing.stay * float(self.row.chances @ likelihoods)) > 0:
-            stayed = math.exp(math.log(still) + peak - row.log_likelihood)
+        alone, stayed = _normalised(tempered := timing.weight * scores, float(tempered.max()), self.size), None
+        if self.n_frames and (still := timing.stay * float(self.row.chances @ alone.chances)) > 0:
+            stayed = math.exp(math.log(still) + alone.log_likelihood - row.log_likelihood)
         self.row, self.scores, self.timing = row, scores, timing
-        flagged = self._challenge(peak + math.log(likelihoods.sum() / self.size))
+        flagged = self._challenge(alone.log_likelihood - math.log(self.size))
         self.n_frames += 1
         self.past.append(Past(row, self._rival, scores, timing))
         proven = self._proofs >= (PROOF if self.pace.adapting else PROOF_IF_GIVEN)
@@ -140,8 +140,8 @@ class Walker:
 
 
 def _normalised(logs: Floats, peak: float, size: int, offset: float = 0.0) -> Row:
+    """`logs` is overwritten."""
     if not peak > -math.inf:
         return Row(logs, np.zeros(size), -math.inf)
-    chances = np.exp(logs[:size] - peak)
-    total = float(chances.sum())
-    return Row(logs - (peak + math.log(total)), chances / total, offset + peak + math.log(total))
+    chances = np.empty(size)
+    return Row(logs, chances, offset + normalise(logs, peak, chances))
