@@ -46,6 +46,14 @@ class ActionEvidence:
         total = self.values.sum(axis=1) + self.rest * max(0, self.n_actions - self.values.shape[1])
         return np.where(values > self.rest, self.actions[steps, best], -1), values / np.maximum(total, 1e-300)
 
+    def repeated_share(self, least: float) -> float:
+        """Of rows that show the action before again, as a video's frames do; 0 unless that is over `least`."""
+        if self.names is not None:
+            return 0.0
+        best, _ = self.likeliest()
+        share = float(np.count_nonzero((best[1:] == best[:-1]) & (best[1:] >= 0)) / max(1, self.n_frames))
+        return share if share > least else 0.0
+
     def repeats(self, step: int) -> float:
         """The likelihood that a row of probabilities shows the action of the row before again, as a video does."""
         if self.names is not None or step == 0:

@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from plansight.runtime.evidence.actions import ActionEvidence
 from plansight.runtime.goals.filtering import Lapses
 from plansight.runtime.goals.inference import Log, Pass
@@ -78,8 +76,4 @@ def _likelihood(found: Pass) -> float:
 
 
 def repeated_share(evidence: ActionEvidence) -> float:
-    """Of rows that show the action before again; 0 unless they look like the frames of a video."""
-    if evidence.names is not None or evidence.n_frames < 4:
-        return 0.0
-    share = float((np.diff(evidence.likeliest()[0]) == 0).sum() / evidence.n_frames)
-    return share if share > VIDEO else 0.0
+    return evidence.repeated_share(VIDEO) if evidence.n_frames >= 4 else 0.0

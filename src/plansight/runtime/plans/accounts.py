@@ -4,8 +4,6 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import InputError
 from plansight.runtime.alignment.fitting import Given
@@ -24,6 +22,7 @@ FAULTS = ("noise", *Rates._fields)  # The options that give them.
 GAPS = 0.3  # The share of missed actions, where the user says that there are gaps.
 FAULTY = 0.1  # The prior probability that a log has any fault.
 MAX_RATE = 0.95
+VIDEO = 0.25  # Rows of probabilities are frames if more than this share repeat the likeliest action.
 
 
 class View(NamedTuple):
@@ -64,7 +63,7 @@ class Watcher(NamedTuple):
             raise InputError(
                 "start, stay, skip and weight are about frames; for actions there are observed and the rates"
             )
-        stay = _repeated(evidence) if stay is None else min(stay, 0.999)
+        stay = min(0.98, evidence.repeated_share(VIDEO)) if stay is None else min(stay, 0.999)
         prefix, whole = {"prefix": (1.0, 0.0), "whole": (0.0, 1.0)}.get(self.observed or "", (0.5, 0.5))
         told = self.observed in ("prefix", "whole")
         rates = RATES._replace(missed=GAPS) if self.observed == "gaps" else RATES
@@ -90,12 +89,3 @@ class Watcher(NamedTuple):
         accounts = [Account(frames.camera(timing, from_start), 1.0, 1 - whole, whole)]
         anomalies = partial(doubts.in_frames, frames=frames, timing=timing, from_start=from_start)
         return View(accounts, Record(timing._asdict()), anomalies)
-
-
-def _repeated(evidence: ActionEvidence) -> float:
-    """The share of rows that show the action of the row before again, if there are so many that this is a video."""
-    if evidence.names is not None or evidence.n_frames < 2:
-        return 0.0
-    best, _ = evidence.likeliest()
-    same = float(np.mean((best[1:] == best[:-1]) & (best[1:] >= 0)))
-    return min(0.98, same) if same > 0.25 else 0.0
