@@ -77,7 +77,10 @@ def poor_stretches(regret: Floats) -> list[tuple[int, int]]:
     # Quartiles cannot tell what is usual beside a stretch of over a quarter of all, so the best quarter stands for it.
     # Picking that flatters the contrast, which must then be stark.
     size, totals = len(regret) // 4, np.append(0, regret.cumsum())
-    best = int((totals[size:] - totals[:-size]).argmin())
+    means = (totals[size:] - totals[:-size]) / size
+    best = int(means.argmin())
+    if means.max() < 2 + 3 * means[best]:
+        return []
     return [
         (start, end)
         for start, end in _stretches(regret, regret[best : best + size])
@@ -152,6 +155,6 @@ def _surprise(stretch: Floats, sample: Floats) -> float:
     """Chernoff's bound on −log P(as many frames drawn from the sample have so high a sum), less for lasting errors."""
     slopes = np.geomspace(0.02, 2, 16)[:, None] / max(1.0, float(sample.std()))
     # A Gaussian kernel about each value allows for those that so small a sample has missed.
-    moments = np.logaddexp.reduce(slopes * sample, axis=1) - np.log(len(sample))
+    moments = slopes[:, 0] * sample.max() + np.log(np.exp(slopes * (sample - sample.max())).mean(axis=1))
     moments += 0.5 * (slopes[:, 0] * max(0.5, 0.5 * float(sample.std()))) ** 2
     return float((slopes[:, 0] * stretch.sum() - len(stretch) * moments).max()) / persistence.of_misfit(sample)
