@@ -100,6 +100,22 @@ def test_shards_hold_every_picture_once(dataset, run, tmp_path):
     assert (tmp_path / done["train"][0]).read_bytes() == before
 
 
+@pytest.mark.parametrize(
+    ("verb", "source", "own"),
+    [(ps.dataset, "blocks", name) for name in ("train/run.py", "gifs/cat.gif", "model.npz")]
+    + [(ps.dataset, "office", name) for name in ("test/test_mine.py", "scene.json")]
+    + [(ps.shard, None, name) for name in ("test/test_mine.py", "model.npz")],
+)
+def test_overwriting_spares_what_only_shares_a_name_with_the_output(dataset, tmp_path, verb, source, own):
+    (path := tmp_path / "project" / own).parent.mkdir(parents=True)
+    path.write_text("mine")
+    for overwrite in False, True:
+        with pytest.raises(ps.InputError, match="not from an earlier run"):
+            verb(source or dataset, tmp_path / "project", overwrite=overwrite)
+    assert [file for file in (tmp_path / "project").rglob("*") if file.is_file()] == [path]
+    assert path.read_text() == "mine"
+
+
 def test_shards_replace_no_dataset_and_are_whole_or_absent(dataset, tmp_path):
     (tmp_path / "own/train").mkdir(parents=True)
     for out in dataset, dataset / "train", dataset.parent:

@@ -72,7 +72,7 @@ def is_listed(model: Model) -> bool:
 
 def write_dataset(model: Model, out: PathLike, recipe: Recipe, workers: Workers, overwrite: bool) -> dict[str, int]:
     """Returns the number of pictures in each split. Nothing appears in `out` until all is there."""
-    with draft_folder(out, ENTRIES, overwrite) as draft:
+    with draft_folder(out, ENTRIES, overwrite, HEADER) as draft:
         pixels = Painter(model, recipe.style, "train").stage.pixels
         renderer = find_renderer(model, recipe.style.renderer) or "generic"  # Workers have none registered.
         recipe = replace(recipe, style=replace(recipe.style, pixels=pixels, renderer=renderer))

@@ -40,7 +40,10 @@ def write_shards(dataset: PathLike, out: PathLike, size: int, seed: int, overwri
     samples = {split: _groups(source / split) for split in splits}
     written: dict[str, list[str]] = {split: [] for split in SPLITS}
     total, done = sum(len(group) for groups in samples.values() for group in groups), 0
-    with draft_folder(out, (*SPLITS, MODEL), overwrite) as draft, Progress("Packing", "pictures", total) as progress:
+    with (
+        draft_folder(out, (*SPLITS, MODEL), overwrite, "*/*-000000.tar") as draft,
+        Progress("Packing", "pictures", total) as progress,
+    ):
         for split, groups in samples.items():
             (draft / split).mkdir()
             random.shuffle(groups)  # They are in order of state, which a reader's buffer is too small to undo.

@@ -32,10 +32,11 @@ def write_atomically(path: PathLike, mode: str = "w") -> Iterator[IO[Any]]:
 
 
 @contextmanager
-def draft_folder(path: PathLike, entries: Collection[str], overwrite: bool) -> Iterator[Path]:
+def draft_folder(path: PathLike, entries: Collection[str], overwrite: bool, mark: str = "*") -> Iterator[Path]:
     """A scratch folder, whose contents move into `path` when all has gone well.
 
     `path` must be new or empty. With `overwrite`, those of `entries` that it holds are replaced, and all else is kept.
+    A match of the pattern `mark` shows that they are an earlier run's, and not a `test` folder of the user's own.
     """
     import shutil
 
@@ -44,6 +45,10 @@ def draft_folder(path: PathLike, entries: Collection[str], overwrite: bool) -> I
     with os_errors(path, "write"):
         if target.exists() and not target.is_dir():
             raise InputError("this is a file, but the output is a folder", str(path))
+        if (held := [name for name in entries if os.path.lexists(target / name)]) and not any(target.glob(mark)):
+            raise InputError(
+                f"its '{held[0]}' would be replaced, but is not from an earlier run; choose another folder", str(path)
+            )
         if not overwrite and target.exists() and any(not p.name.startswith(".plansight-") for p in target.iterdir()):
             raise InputError(
                 "this folder is not empty; choose another, or pass --overwrite (overwrite=True)", str(path)

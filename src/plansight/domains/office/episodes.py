@@ -113,7 +113,7 @@ def write_videos(
     office, numbers = Office(model, pixels or WIDTH), range(require_count("traces", traces))
     make = partial(_write_video, office, require_count("seed", seed, 0))
     key = of_job(model, pixels, seed, traces)
-    with draft_folder(out, ENTRIES, overwrite) as draft:
+    with draft_folder(out, ENTRIES, overwrite, "test/trace-*/truth.csv") as draft:
         return make_parts(make, numbers, partial(_write_room, office), key=key, out=out, draft=draft, workers=workers)
 
 
