@@ -58,9 +58,10 @@ class Inputs:
 
     @cached_property
     def listed(self) -> list[str]:
-        from plansight.api.batches import inputs
+        from plansight.api.batches import inputs, shelf
 
-        return inputs.listed(self.paths + (inputs.read_list(self.list_file) if self.list_file else []))
+        paths = self.paths + (inputs.read_list(self.list_file) if self.list_file else [])
+        return shelf.without_results(inputs.listed(paths), self.out)
 
     def run(self, verb: str, given: dict[str, Any], keys: Iterable[str] = (), read: Iterable[Any] = ()) -> "Batch":
         from plansight.api.batches.verbs import run

@@ -279,3 +279,15 @@ def test_a_dataset_takes_no_parts_that_were_made_otherwise(tmp_path, monkeypatch
         with pytest.raises(KeyboardInterrupt):
             make(folder, stop=3)
     assert (make("a"), make("b", noise=0.1)) == (2, 5)
+
+
+@pytest.mark.parametrize(("pattern", "out"), [("in/*", "in"), ("in/*", "in/out"), ("**/*.json", "out")])
+def test_a_pattern_that_matches_its_own_results_resumes(run, pattern, out):
+    Path("in").mkdir()
+    for block in "ab":
+        Path(f"in/{block}.json").write_text(json.dumps([{f"holding({block})": 0.9}]))
+    first, files = ps.batch("align", "blocks", pattern, out=out).results, sorted(Path().rglob("*"))
+    again = ps.batch("align", "blocks", pattern, out=out)
+    assert (again.results, again.reused, again.failures) == (first, 2, [])
+    run("align", "blocks", "--obs", *Path().glob(pattern), "--out", out)  # As a shell would expand it.
+    assert sorted(Path().rglob("*")) == files

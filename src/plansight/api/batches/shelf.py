@@ -88,6 +88,27 @@ class Shelf:
         raise InputError(f"this is the result of {other}, but {name} would replace it; choose another --out", str(path))
 
 
+def without_results(given: list[Any], out: PathLike | None) -> list[Any]:
+    """The pattern that found the inputs may now match their results too, or the folders that hold those."""
+    if out is None or not (root := as_path(out).resolve()).is_dir():
+        return given
+    paths = (as_path(each).resolve() if is_path(each) else None for each in given)
+    stale = (path is not None and path.is_relative_to(root) and _is_result(path) for path in paths)
+    return [each for each, dropped in zip(given, stale, strict=True) if not dropped] or given
+
+
+def _is_result(path: Path) -> bool:
+    try:
+        if path.is_dir():
+            return all(each.name.startswith(".plansight-") or _is_result(each) for each in path.iterdir())
+        if path.suffix not in (".json", ".outdated") or not path.is_file():
+            return False
+        with path.open("rb") as file:
+            return file.read(len(_OPENING)) == _OPENING
+    except OSError:  # It stays an input, and is reported as one.
+        return False
+
+
 def _stems(names: Sequence[str | int]) -> list[str]:
     """Each path from the folder that holds them all, so that `a/seen.csv` and `b/seen.csv` stay apart."""
     paths = {name: Path(os.path.abspath(name)) for name in names if isinstance(name, str)}  # noqa: PTH100

@@ -8,7 +8,7 @@ from typing import Any
 from plansight.api.batches import inputs
 from plansight.api.batches.job import Job, carried
 from plansight.api.batches.result import VERBS, Batch
-from plansight.api.batches.shelf import Shelf
+from plansight.api.batches.shelf import Shelf, without_results
 from plansight.api.models import ModelLike, compile, parts_of
 from plansight.api.unified import respelt
 from plansight.errors import counted, warn
@@ -42,7 +42,8 @@ def batch(
     >>> [(trace.input, trace.actions) for trace in done.results]
     [(0, [['(pick-up a)']]), (1, [['(pick-up b)']])]
     """
-    done = run(verb, model, inputs.listed(observations), out, Workers(jobs, scheduler), keys, options)
+    given = without_results(inputs.listed(observations), out)
+    done = run(verb, model, given, out, Workers(jobs, scheduler), keys, options)
     if done.failures:
         warn(f"{counted(len(done.failures), 'input')} failed; see `failures`. The first: {done.failures[0].error}")
     if done.warnings:
