@@ -22,6 +22,7 @@ from plansight.grammar.lifted import EQUALS, Problem
 from plansight.grammar.names import list_names, split_name
 from plansight.grammar.pddl import read_pddl
 from plansight.grammar.sexpr import Source
+from plansight.grammar.unified.names import Rewording
 from plansight.support.arrays import Array, Ints, Words
 from plansight.support.checks import require_count
 
@@ -256,6 +257,11 @@ class Model:
 
     def _build_graph(self, limit: int | None) -> Graph:
         return Graph(self, enumerate_states(self.tables, self.successors, self.packed_initial_state, limit))
+
+    @cached_property
+    def reworded(self) -> Rewording:
+        """Puts our words for those names of a unified-planning problem that could not be kept."""
+        return Rewording(self.origin.spellings)
 
     @cached_property
     def _atom_names(self) -> Array:

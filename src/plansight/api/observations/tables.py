@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+from plansight.api.unified import respelt
 from plansight.compiler.model import Model
 from plansight.errors import InputError
 from plansight.files import PathLike, blaming, suffixes
@@ -18,6 +19,15 @@ SUFFIXES = (*suffixes.NUMPY, *suffixes.JSON, *suffixes.TABLES, ".txt", ".log", "
 
 def observe(model: Model, observations: Any, vision: "Vision | None" = None) -> Table | list[Table]:
     """Several sequences give a list."""
+    found = _tables(model, observations, vision)
+    if not model.reworded:
+        return found
+    if isinstance(found, Table):
+        return found._replace(names=respelt(model, found.names))
+    return [table._replace(names=respelt(model, table.names)) for table in found]
+
+
+def _tables(model: Model, observations: Any, vision: "Vision | None") -> Table | list[Table]:
     terminals = model.actions.heads if model.origin.language != "pddl" else ()
     index_names = INDEX_NAMES - {*model.origin.predicates, *terminals}  # A domain may have a predicate `time`.
     with blaming(observations):

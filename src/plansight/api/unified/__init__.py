@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from plansight.compiler.model import Model
 
 _LOOK = 4  # Items of each list.
+_LISTS = (list, tuple, set, frozenset)
 _FORMULAS = ("goals", "subgoals", "intent")  # The options that take any condition, and not just atoms.
 
 
@@ -52,15 +53,28 @@ def register_up(environment: Any = None, *, prefer: bool = False) -> None:
 
 def respelt(model: "Model | None", given: Any, option: str = "") -> Any:
     """Observations or an option's value, with the model's names for any plans, states and expressions in them."""
-    if "unified_planning" not in sys.modules or model is None or not _holds_up(given, 3):
+    if model is None:
+        return given
+    if model.reworded and (not isinstance(given, str) or given.endswith(")")):  # A bare word is a file or a choice.
+        given = _reworded(model, given)
+    if "unified_planning" not in sys.modules or not _holds_up(given, 3):
         return given
     from plansight.api.unified.spelling import Speller
 
     return Speller(model, option in _FORMULAS).spell(given)
 
 
+def _reworded(model: "Model", given: Any) -> Any:
+    if isinstance(given, str):
+        return model.reworded(given)
+    if type(given) is dict:
+        return {_reworded(model, key): value for key, value in given.items()}
+    return type(given)(_reworded(model, item) for item in given) if type(given) in _LISTS else given
+
+
 def _holds_up(given: Any, depth: int) -> bool:
     if not isinstance(given, list | tuple | Set | Mapping):
         return is_up(given)
-    items = islice((item for item in given if item is not None), _LOOK)
+    filled = (item for item in given if item is not None and not (isinstance(item, dict | list | Set) and not item))
+    items = islice(filled, _LOOK)
     return depth > 0 and any(_holds_up(item, depth - 1) for item in items)

@@ -39,6 +39,31 @@ def constant_of(word: str) -> bool | int:
     return word == "true" if word in ("true", "false") else int(word.replace("minus", "-"))
 
 
+class Rewording:
+    """Turns `At(Living Room)`, as unified-planning and s3e print it, into `At(living_room)`. All else stays."""
+
+    def __init__(self, spellings: Mapping[str, Mapping[str, str]]) -> None:
+        def renamed(kind: str) -> dict[str, str]:
+            return {name: ours for ours, name in spellings.get(RENAMED + kind, {}).items()}
+
+        self._heads, self._objects = renamed("actions") | renamed("predicates"), renamed("objects")
+        self._places = re.compile(
+            rf"^({_any_of(self._heads)})(?=\(|$)|(?:(?<=[(,])|(?<=, ))({_any_of(self._objects)})(?=[,)])"
+        )
+
+    def __bool__(self) -> bool:
+        return bool(self._heads or self._objects)
+
+    def __call__(self, text: str) -> str:
+        if not self or text.startswith("("):
+            return text
+        return self._places.sub(lambda at: (self._heads if at.lastindex == 1 else self._objects)[at[0]], text)
+
+
+def _any_of(names: Iterable[str]) -> str:
+    return "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)"
+
+
 class Names:
     """`tables` has, for each kind of name, our word for theirs."""
 
