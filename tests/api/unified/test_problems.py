@@ -73,7 +73,9 @@ def test_names_that_differ_in_case_stay_apart(tmp_path):
     model = ps.compile(problem)
     assert model.atoms == ["(at corner_shop)", "(at home-1)", "(at home-2)"] and len(model.mutex_groups) == 1
     with pytest.raises(ps.InputError, match="no object 'home'; did you mean"):
-        ps.align(model, [{"At(Home)": 0.9}])
+        ps.align(model, [{"At(HOME)": 0.9}])
+    for name, ours in ("Home", "home-1"), ("home", "home-2"):
+        assert ps.align(model, [{f"At({name})": 0.9}]).states == [{f"(at {ours})"}]
     plan = SequentialPlan([problem.action("Walk")(problem.object("Home"), problem.object("home"))])
     model.save(tmp_path / "errand.npz")
     for copy in ps.load(tmp_path / "errand.npz"), pickle.loads(pickle.dumps(model)):
