@@ -116,6 +116,17 @@ def test_overwriting_spares_what_only_shares_a_name_with_the_output(dataset, tmp
     assert path.read_text() == "mine"
 
 
+def test_a_table_of_several_plans_is_not_read_as_one_log(tmp_path):
+    plans, path = [["(pick-up a)"], ["(pick-up b)"]], tmp_path / "plans.csv"
+    ps.write_csv("blocks", plans[:1], path)
+    assert ps.align("blocks", path).plan == plans[0]
+    ps.write_csv("blocks", plans, path)
+    for verb in ps.align, ps.validate:
+        with pytest.raises(ps.InputError, match="'plan_id' changes here") as raised:
+            verb("blocks", path)
+        assert raised.value.line == 4
+
+
 def test_shards_replace_no_dataset_and_are_whole_or_absent(dataset, tmp_path):
     (tmp_path / "own/train").mkdir(parents=True)
     for out in dataset, dataset / "train", dataset.parent:

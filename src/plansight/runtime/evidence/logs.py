@@ -11,12 +11,13 @@ from plansight.files import parse_json, require_utf8, suffixes
 from plansight.files.columns import Columns, find_columns
 from plansight.grammar.names import split_name
 from plansight.runtime.evidence.plan_file import Entry, parse_plan
-from plansight.runtime.evidence.records import VALUE_KEYS
+from plansight.runtime.evidence.records import SEQUENCES, VALUE_KEYS
 
 COLUMNS = ("action", "actions", "activity", "event", "observation", "operator")
 ARGUMENTS = re.compile(r"(?:arg|argument|object|param|parameter)s?[ _]?(\d{0,3})")  # Headings beside the action's.
 SCORES = frozenset(VALUE_KEYS) - {"confidence"}  # Beside these, actions are the names of a long table.
 CLOCKS = ("step", "t", "time", "timestamp", "frame")
+RUNS = ("plan_id", *(name for name in SEQUENCES if name != "sequence"))  # In a log, that may number the steps.
 LOOK = 4096  # Characters that are enough to tell a log from a table of numbers.
 
 
@@ -61,11 +62,20 @@ def log_as_plan(text: str, file: str) -> list[Entry]:
     return entries
 
 
+def _require_one_log(table: Columns) -> None:
+    if (column := table.find(RUNS)) is None:
+        return
+    runs = [(run, line) for cells, line in zip(table.rows, table.lines, strict=True) if (run := cells[column].strip())]
+    if line := next((line for run, line in runs if run != runs[0][0]), None):
+        raise InputError(f"'{table.headings[column]}' changes here; give each log a file of its own", table.file, line)
+
+
 def _column(table: Columns) -> list[Entry]:
     numbered = [(int(found[1] or 0), at) for at, h in enumerate(table.headings) if (found := ARGUMENTS.fullmatch(h))]
     first = next(at for at, heading in enumerate(table.headings) if heading in COLUMNS)
     columns, clock = [first, *(at for _, at in sorted(numbered))], table.find(CLOCKS)
     entries, latest = [], -math.inf
+    _require_one_log(table)
     for cells, line in zip(table.rows, table.lines, strict=True):
         if words := split_name(" ".join(cells[at] for at in columns)):
             entries.append(Entry(words, line))
