@@ -193,3 +193,14 @@ def test_an_interrupted_save_keeps_the_old_file(saved, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         ps.load(saved).save(saved)
     assert list(saved.parent.iterdir()) == [saved] and saved.read_bytes() == before
+
+
+def test_no_output_replaces_what_a_model_was_compiled_from(tmp_path):
+    texts = ps.compile("blocks").origin.texts
+    for path, text in zip(paths := [tmp_path / "d.pddl", tmp_path / "p.pddl"], texts, strict=True):
+        path.write_text(text)
+    model = ps.compile(*paths)
+    for write in model.save, lambda path: ps.align(model, [None], plan_out=path):
+        with pytest.raises(ps.InputError, match="another name"):
+            write(paths[0])
+    assert paths[0].read_text() == texts[0]

@@ -65,6 +65,7 @@ def compile(
         raise InputError(f"only the built-in models take parameters: {', '.join(builtin.BUILTINS)}")
     elif problem is not None:
         model = Model.from_pddl(_source(domain, "<domain>"), _source(problem, "<problem>"), max_ground)
+        model.sources = _files(domain, problem)
     elif isinstance(domain, Model | Graph):
         model = domain if isinstance(domain, Model) else domain.model
     elif is_up(domain):
@@ -73,7 +74,7 @@ def compile(
 
         model = compile_reading(Reading(domain), max_ground)
     elif (grammar := _grammar(domain)) is not None:
-        model = grammar
+        model, grammar.sources = grammar, _files(domain)
     elif _is_text(domain):
         raise InputError("a PDDL model is a domain and a problem; pass both")
     elif os.path.lexists(path := _path(domain)):
@@ -111,8 +112,15 @@ def _grammar(given: Any) -> Model | None:
 
 
 def parts_of(model: Any) -> list[Any]:
-    """What a MODEL was given as, such as its two files."""
+    """What a MODEL was given as or read from, such as its two files."""
+    if isinstance(model, Model | Graph):
+        return list((model if isinstance(model, Model) else model.model).sources)
     return list(model) if isinstance(model, list | tuple) else [model]
+
+
+def _files(*given: object) -> list[str]:
+    paths = [path for path in given if isinstance(path, str | os.PathLike) and os.path.lexists(path)]
+    return list(map(os.path.realpath, paths))
 
 
 def _is_text(given: object) -> bool:

@@ -17,7 +17,7 @@ from plansight.compiler.grounder.grounding import Ground, ground
 from plansight.compiler.names import NameTable
 from plansight.compiler.search import WORTH_LISTING, enumerate_states, too_many_states
 from plansight.errors import InputError, LimitError, counted, suggest
-from plansight.files import PathLike
+from plansight.files import PathLike, protect
 from plansight.grammar.lifted import EQUALS, Problem
 from plansight.grammar.names import list_names, split_name
 from plansight.grammar.pddl import read_pddl
@@ -52,6 +52,7 @@ class Model:
         self.tables, self.atoms, self.derived_atoms, self.actions = grounded[:4]
         self.max_states = max_states
         self.built_graph: Graph | None = None
+        self.sources: Sequence[str] = ()  # The files that it was compiled from, which no output may replace.
         self._aside: Graph | None = None
         self.cache: dict[Any, Any] = {}  # For what higher layers derive from the model, and its weights if it has any.
         self.link: Any = None  # To a unified-planning problem. It is neither saved nor sent to workers.
@@ -193,6 +194,7 @@ class Model:
         """Write the model, with its graph if that has been built."""
         from plansight.compiler.storage import save
 
+        protect(self.sources, path)
         save(self, path)
 
     def find_atom(self, name: str) -> int | None:

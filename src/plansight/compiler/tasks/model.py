@@ -79,7 +79,7 @@ class HierarchicalModel(Model):
 
         def make() -> Any:
             other = type(self)(self.origin._replace(methods=methods), self.grounded, self._max_states)
-            other.successors, other.link = self.successors, self.link
+            other.successors, other.link, other.sources = self.successors, self.link, self.sources
             return other
 
         model: Self = remembered(self.cache, "weighted", make, methods)
