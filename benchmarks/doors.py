@@ -1,7 +1,7 @@
 """Every feature through Python and the command line, beside its fastest peer: python benchmarks/doors.py [JOB ...].
 
 A job goes from files to its whole answer as JSON, with default options. "Python" is the median of later calls in one
-process, and "command" that of whole processes. A peer is timed in both ways too. This process stays small, because a
+process, and "command" that of whole processes. A peer is timed in both ways too, in turns with it. This process stays small, because a
 child's peak memory starts from its parent's.
 """
 
@@ -12,13 +12,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from harness import header, ms, row
 
 HERE = Path(__file__).resolve().parent
-ENOUGH, MOST = 1.5, 7  # A measurement is repeated for so many seconds, or so many times.
+ENOUGH, FEWEST, MOST = 1.5, 3, 15  # Seconds for which a measurement is repeated, and times, unless each is long.
 
 
 class Job(NamedTuple):
@@ -131,7 +132,7 @@ JOBS = {
         "errands", {"1 errand": (4, 2, 1), "2 errands": (8, 4, 2), "20 errands": (8, 20, 20)}, "log.txt"
     ),
     "parse": parsing("best-sentence"),
-    "parse by Viterbi": parsing("viterbi", "NumPy", "automata.parse()"),
+    "parse by Viterbi": parsing("viterbi", "NumPy, given the automaton", "automata.parse()"),
     "destinations": Job(
         "walk",
         frames(50, 500, 5000),
@@ -161,13 +162,17 @@ JOBS = {
 }
 
 
-def repeated(work):
-    started, results = time.perf_counter(), []
-    while not results or (len(results) < MOST and time.perf_counter() - started < ENOUGH):
-        began = time.perf_counter()
-        work()
-        results.append(time.perf_counter() - began)
-    return statistics.median(results)
+def in_turns(works):
+    """The median seconds of each. They take turns, so that a slow spell of the machine falls on all alike."""
+    started, times = time.perf_counter(), [[] for _ in works]
+    while len(times[0]) < FEWEST or (len(times[0]) < MOST and time.perf_counter() - started < ENOUGH):
+        for work, taken in zip(works, times, strict=True):
+            began = time.perf_counter()
+            work()
+            taken.append(time.perf_counter() - began)
+        if time.perf_counter() - started > 4 * ENOUGH:
+            break
+    return list(map(statistics.median, times))
 
 
 def run(folder, *words):
@@ -180,17 +185,6 @@ def run(folder, *words):
     return usage.ru_maxrss // 1024, printed
 
 
-def in_process(folder, code):
-    """The seconds of a later call, and the peak memory."""
-    peak, printed = run(folder, sys.executable, __file__, "--here", code)
-    return float(printed.split()[-1]), peak
-
-
-def as_process(folder, *words):
-    peaks = []
-    return repeated(lambda: peaks.append(run(folder, *words)[0])), peaks[0]
-
-
 def ours(job, sizes):
     call = job.python.format(*sizes)
     return f"import json, numpy, plansight as ps; r = {call}; json.dumps(r.to_dict() if hasattr(r, 'to_dict') else r)"
@@ -201,17 +195,17 @@ def prepare(folder, job, sizes):
 
 
 def measure(name, job, size, sizes):
+    theirs = [f"from peers import {job.theirs.split('.')[0]}; {job.theirs}"] if job.theirs else []
     with tempfile.TemporaryDirectory() as folder:
         prepare(folder, job, sizes)
-        python, command, ratios = in_process(folder, ours(job, sizes)), None, ["", ""]
+        printed = run(folder, sys.executable, __file__, "--here", ours(job, sizes), *theirs)[1]
+        python, command, peaks = json.loads(printed.splitlines()[-1]), [], [""]
         if job.command:
-            words = job.command.format(*sizes).split()
-            command = as_process(folder, Path(sys.executable).with_name("plansight"), *words, "--json")
-        if job.theirs:
-            code = f"from peers import {job.theirs.split('.')[0]}; {job.theirs}"
-            ratios[0] = ratio(in_process(folder, code)[0] / python[0])
-            ratios[1] = ratio(as_process(folder, sys.executable, "-c", code)[0] / command[0]) if command else ""
-    row(name, size, ms(python[0]), ms(command[0]) if command else "", (command or python)[1], job.peer, *ratios)
+            words = Path(sys.executable).with_name("plansight"), *job.command.format(*sizes).split(), "--json"
+            others = [partial(run, folder, sys.executable, "-c", code) for code in theirs]
+            command = in_turns([lambda: peaks.append(run(folder, *words)[0]), *others])
+    ratios = [ratio(times[1] / times[0]) if len(times) == 2 else "" for times in (python, command)]
+    row(name, size, ms(python[0]), ms(command[0]) if command else "", peaks[-1], name and job.peer, *ratios)
 
 
 def ratio(value):
@@ -220,8 +214,10 @@ def ratio(value):
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--here"]:
-        exec(compiled := compile(sys.argv[2], "job", "exec"), {})
-        print("\n" + json.dumps(repeated(lambda: exec(compiled, {}))))
+        works = [partial(exec, compile(code, "job", "exec"), {}) for code in sys.argv[2:]]
+        for work in works:  # The first call pays for the imports.
+            work()
+        print("\n" + json.dumps(in_turns(works)))
         sys.exit()
     header(
         "Every door", "job", "input", "Python, ms", "command, ms", "peak, MB", "peer", "Python ratio", "command ratio"

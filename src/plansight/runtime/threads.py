@@ -1,7 +1,8 @@
 """Running kernels side by side, which they can since they release the GIL."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 _T = TypeVar("_T")
@@ -22,3 +23,16 @@ def map_on_threads(work: Callable[[_T], _R], items: Sequence[_T], jobs: int | No
 
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(work, items))
+
+
+def map_ahead(work: Callable[[_T], _R], items: Iterable[_T], threads: int) -> Iterator[_R]:
+    """In order, while the caller goes on. No more than one result for each thread waits to be taken."""
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    waiting = deque[Future[_R]]()
+    with ThreadPoolExecutor(threads) as pool:
+        for item in items:
+            waiting.append(pool.submit(work, item))
+            if len(waiting) > threads:
+                yield waiting.popleft().result()
+        yield from (future.result() for future in waiting)

@@ -14,12 +14,14 @@ from PIL import Image, ImageOps, ImageSequence
 from plansight import limits
 from plansight.errors import InputError
 from plansight.files import PathLike, natural, os_errors, write_atomically
+from plansight.runtime.threads import cores, map_ahead
 from plansight.runtime.vision import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 
 GIF_MILLISECONDS = 400
 GIF_MARK = b"Plansight trace"
 # Pillow goes by the content, not the name, and would hand PostScript to an interpreter.
 FORMATS = ("PNG", "JPEG", "GIF", "BMP", "PPM", "TIFF", "WEBP", "AVIF")
+GROUP_PIXELS = 2**19
 SMALLER = "scale it down"
 
 
@@ -52,7 +54,7 @@ def read_frames(source: Any) -> Iterator[Image.Image]:
             inner = next((entry.name for entry in sorted(path.iterdir()) if entry.is_dir()), None)
             advice = f"; give the folder that does, perhaps {path / inner}" if inner else ""
             raise InputError(f"this folder holds no pictures{advice}", str(path))
-        return (open_image(file, "RGB") for file in files)
+        return _decoded(files)
     if path.suffix.lower() == ".npy":
         from plansight.files.numpy_files import read_array
 
@@ -77,6 +79,8 @@ def open_image(path: PathLike, mode: str) -> Image.Image:
 
 def resized(picture: Image.Image, size: tuple[int, int]) -> Image.Image:
     """A whole multiple is averaged, which undoes an enlargement exactly."""
+    if picture.size == size:
+        return picture
     multiple = picture.width % size[0] == 0 and picture.height % size[1] == 0
     return picture.resize(size, Image.Resampling.BOX if multiple else Image.Resampling.BILINEAR)
 
@@ -88,6 +92,15 @@ def write_gif(pictures: Sequence[Image.Image], path: PathLike) -> None:
     frames = [picture.quantize(method=few if picture.getcolors() else many) for picture in pictures]
     with write_atomically(path, "wb") as file:
         frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], **options)
+
+
+def _decoded(files: list[Path]) -> Iterator[Image.Image]:
+    """Pillow releases the GIL as it decodes. Small pictures go to the threads in groups, judged by the first."""
+    yield (first := open_image(files[0], "RGB"))
+    size = min(32, GROUP_PIXELS // (first.width * first.height) + 1)
+    groups = (files[at : at + size] for at in range(1, len(files), size))
+    for group in map_ahead(lambda paths: [open_image(path, "RGB") for path in paths], groups, min(cores(), 4)):
+        yield from group
 
 
 def _is_sequence(item: Any) -> bool:

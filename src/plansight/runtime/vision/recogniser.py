@@ -53,7 +53,7 @@ class Recogniser:
         if not (pictures := list(read_frames(pictures))):
             raise InputError("there are no pictures")
         size = self._size or pictures[0].size
-        fitted = (picture.convert("L" if self._grey else "RGB") for picture in pictures)
+        fitted = [picture.convert("L") for picture in pictures] if self._grey else pictures
         batch = np.stack([np.atleast_3d(np.asarray(resized(picture, size))) for picture in fitted])
         dtype = INPUT_TYPES[self._input.type]
         batch = batch if dtype is np.uint8 else (batch / np.float32(255)).astype(dtype)
