@@ -15,6 +15,7 @@ from harness import header, interleaved_seconds, ms, row
 from peers.hmm import hmmlearn_decoder, kaldi_decoder, numpy_decoder, random_walker
 
 import plansight as ps
+from plansight.runtime.threads import map_on_threads
 
 FRAMES, ROUNDS = 200, 9
 
@@ -38,6 +39,9 @@ def peers():
     for jobs in 1, 2:
         works[jobs] = lambda jobs=jobs: [t.indices for t in ps.align(model, batch, stay=0, jobs=jobs)], 5
     works["default"] = lambda: ps.align(model, one).indices, 15
+    square = np.ones((700, 700), np.float32)  # Virtual cores may share a real one, and then nothing doubles.
+    for jobs in 1, 2:
+        works["products", jobs] = partial(map_on_threads, partial(np.matmul, square), [square] * 8, jobs), 3
     seconds = interleaved_seconds(works, ROUNDS)
 
     ours, fitted = seconds["textbook"], seconds["default"]
@@ -49,6 +53,8 @@ def peers():
         each = seconds[jobs] / len(batch)
         row(f"Plansight, batch of 64, jobs={jobs}", ms(each), f"{seconds['sparse NumPy'] / each:.1f}× sparse NumPy")
     row("Plansight, default options", ms(fitted), f"costs {fitted / ours:.1f}× the textbook model")
+    gains = seconds[1] / seconds[2], seconds["products", 1] / seconds["products", 2]
+    print("\nA second thread gains {:.2f}× on the batch, and {:.2f}× on products of matrices.".format(*gains))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 """Every feature through Python and the command line, beside its fastest peer: python benchmarks/doors.py [JOB ...].
 
 A job goes from files to its whole answer as JSON, with default options. "Python" is the median of later calls in one
-process, and "command" that of whole processes. A peer is timed in both ways too, in turns with it. This process stays small, because a
-child's peak memory starts from its parent's.
+process, and "command" that of whole processes. A peer is timed in both ways too, in turns with it.
+This process stays small, because a child's peak memory starts from its parent's.
 """
 
 import json

@@ -6,7 +6,8 @@ Each looks only at the edges around the path: O(degree) a frame, or O(degree²) 
 from libc.math cimport INFINITY, log
 from libcpp.vector cimport vector
 
-from plansight.runtime._vector cimport real
+from plansight._cpu cimport prefetch
+from plansight.runtime._vector cimport LANES, real
 from plansight.runtime.behaviour._edges cimport Edges, Route
 
 import numpy as np
@@ -35,38 +36,44 @@ cdef double best_route(
     return best
 
 
-def backtrack(
-    Edges edges, const real[:, ::1] rows, int lane, timing, int[::1] path, const real[:, ::1] edge_scores=None
-):
-    """Given the last node of `path`, fill in the others: the best one in each row of a Viterbi trellis.
+def backtrack(Edges edges, const real[:, ::1] rows, timings, int[:, :] paths, const real[:, ::1] edge_scores=None):
+    """Given the last node of each lane's path, fill in the others: the best one in each row of a Viterbi trellis.
 
     No pointers are stored going forward; each choice is made again from the scores. A tie goes to staying, then to
-    the shorter route, then to the lower node. `edge_scores[i]` scores the way from row i to the next.
+    the shorter route, then to the lower node. For one lane, `edge_scores[i]` scores the way from row i to the next.
+    Lanes take turns, so that each one's next scores come from memory while the others choose.
     """
-    cdef double stay = timing[0], skip = timing[1], weight = timing[2], staying = log(stay), best, score
-    cdef Py_ssize_t lanes = rows.shape[1] // edges.width, frame
+    cdef const double[:, ::1] rates = np.array([(*timing, log(timing[0])) for timing in timings])
+    cdef double stay, skip, weight, best, score
+    cdef Py_ssize_t lanes = rows.shape[1] // edges.width, frame, lane
     cdef bint on_edges = edge_scores is not None
     cdef vector[Route] routes
     cdef const Route* route
     cdef int node, i
     with nogil:
-        for frame in range(path.shape[0] - 2, -1, -1):
-            path[frame] = node = path[frame + 1]
-            best = rows[frame, node * lanes + lane] + staying
-            if on_edges:
-                best += weight * edge_scores[frame, edge_scores.shape[1] - 1]
-            for i in range(edges.routes_to(node, skip > 0, &routes)):
-                route = &routes[i]
-                score = rows[frame, route.source * lanes + lane]
-                if score <= best and not on_edges:
-                    continue
-                score += log(chance(route, stay, skip))
+        for frame in range(paths.shape[1] - 2, -1, -1):
+            for lane in range(paths.shape[0]):
+                stay, skip, weight, node = rates[lane, 0], rates[lane, 1], rates[lane, 2], paths[lane, frame + 1]
+                best = rows[frame, node * lanes + lane] + rates[lane, 3]
                 if on_edges:
-                    score += weight * edge_scores[frame, edges.labels[route.last_edge]]
-                    if route.via != DIRECT:
-                        score += weight * edge_scores[frame, edges.labels[route.first_edge]]
-                if score > best:
-                    best, path[frame] = score, route.source
+                    best += weight * edge_scores[frame, edge_scores.shape[1] - 1]
+                for i in range(edges.routes_to(node, skip > 0, &routes)):
+                    route = &routes[i]
+                    score = rows[frame, route.source * lanes + lane]
+                    if score <= best and not on_edges:
+                        continue
+                    score += log(chance(route, stay, skip))
+                    if on_edges:
+                        score += weight * edge_scores[frame, edges.labels[route.last_edge]]
+                        if route.via != DIRECT:
+                            score += weight * edge_scores[frame, edges.labels[route.first_edge]]
+                    if score > best:
+                        best, node = score, route.source
+                paths[lane, frame] = node
+                if frame and lanes > 1:
+                    prefetch(&rows[frame - 1, node * lanes])
+                    for i in range(edges.degrees[node]):
+                        prefetch(&rows[frame - 1, edges.sources[edges.first[node] + LANES * i] * lanes])
 
 
 def detours(Edges edges, const double[:, ::1] rows, timing, const int[::1] path):

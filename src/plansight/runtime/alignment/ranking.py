@@ -23,7 +23,7 @@ def ranked_paths(chain: Chain, task: Task, count: int) -> list[Ints]:
         for start, rows in trellis.sweep_back():
             if (size := min(len(rows), frame - start)) > 0:
                 part = path[start : start + size + 1]
-                _paths.backtrack(trellis.edges, rows[:size], 0, timing, part)
+                _paths.backtrack(trellis.edges, rows[:size], [timing], part[None])
                 found = _paths.detours(trellis.edges, rows[:size], timing, part)
                 found = found[np.argsort(found[:, 0], kind="stable")[:count]]
                 waiting += [

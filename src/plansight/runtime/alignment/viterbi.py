@@ -25,7 +25,8 @@ def best_paths(trellis: Trellis, check: bool = True) -> Ints:
             raise unexplained(trellis.n_frames - 1)
     paths[:, -1] = ends.argmax(axis=0)
     for start, rows in trellis.sweep_back():
-        for lane, task in enumerate(tasks):
-            edge_scores = task.evidence.score_edges(start + 1, len(rows), rows.dtype)
-            backtrack(trellis.edges, rows, lane, task.timing, paths[lane, start : start + len(rows) + 1], edge_scores)
+        edge_scores = tasks[0].evidence.score_edges(start + 1, len(rows), rows.dtype)
+        backtrack(
+            trellis.edges, rows, [task.timing for task in tasks], paths[:, start : start + len(rows) + 1], edge_scores
+        )
     return paths
