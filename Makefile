@@ -39,7 +39,7 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-BENCHMARKS := doors kernels compiler commands alignment accuracy hierarchy goals live motion walkers minds parsing \
+BENCHMARKS := doors kernels compiler batches alignment accuracy hierarchy goals live motion walkers minds parsing \
 	scale vision ecosystem refusals
 
 bench: $(VENV)/.bench kernels

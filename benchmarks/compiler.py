@@ -1,4 +1,4 @@
-"""Grounding and enumeration beside pytyr and pymimir: python benchmarks/compiler.py [ground] [enumerate] [command].
+"""Grounding and enumeration beside pytyr and pymimir: python benchmarks/compiler.py [ground] [enumerate].
 
 Each measurement is one fresh process on one thread, and leaves out imports.
 """
@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from harness import corpus, header, median_seconds, ms, read_tsv, row
+from harness import corpus, header, ms, read_tsv, row
 from peers.planners import pymimir_steps, pytyr_steps
 
 
@@ -88,17 +88,10 @@ def enumerate_():
         row(case["problem_file"][:-5], f"{int(case['states']):,}", ms(seconds), *ratios, f"{memory / allowance:.2f}")
 
 
-def command():
-    header("The whole command", "command", "ms")
-    folder = corpus() / "pddl" / "depot"
-    words = [sys.executable, "-m", "plansight", "compile", folder / "domain.pddl", folder / "p01.pddl"]
-    row("`plansight compile` on depot/p01", ms(median_seconds(lambda: subprocess.check_output(words), 11)))
-
-
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--here"]:
         measure_here(*sys.argv[2:])
     else:
-        parts = {"ground": ground, "enumerate": enumerate_, "command": command}
+        parts = {"ground": ground, "enumerate": enumerate_}
         for name in sys.argv[1:] or parts:
             parts[name]()
