@@ -7,6 +7,13 @@ import pytest
 from click.testing import CliRunner
 
 from plansight.cli import plansight
+from plansight.support import progress
+
+
+@pytest.fixture(autouse=True)
+def no_progress(monkeypatch):
+    """On a slow machine a bar would otherwise turn up in the output that a test compares."""
+    monkeypatch.setattr(progress, "PATIENCE", float("inf"))
 
 
 @pytest.fixture(scope="session")

@@ -73,7 +73,6 @@ def follow(page, text):
 @pytest.fixture
 def scratch(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("TQDM_DISABLE", "1")
 
 
 @pages(">>>", "```console")
