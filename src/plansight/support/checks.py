@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from numbers import Integral, Real
+from typing import TypeGuard
 
 from plansight.errors import InputError, suggest
 
@@ -29,9 +30,14 @@ def require_count(option: str, value: int, least: int = 1, most: int | None = No
     return int(value)
 
 
+def is_within(value: object, least: float, most: float) -> TypeGuard[float]:
+    """False for NaN. It converts nothing, since JSON's integers may be too large for a float."""
+    return isinstance(value, Real) and not value < least and value <= most
+
+
 def require_number(option: str, value: object, most: float, noun: str = "number") -> None:
     """From 0 to `most`."""
-    if not isinstance(value, Real) or value < 0 or not value <= most:  # NaN fails the second.
+    if not is_within(value, 0, most):
         raise InputError(f"{option} must be a {noun} from 0 to {most:,}, not {value!r}")
 
 

@@ -148,3 +148,11 @@ def test_where_the_scores_say_nothing_the_durations_place_the_boundary(method):
     durations = {"pour": {"mean": 90, "deviation": 20}, "stir": 45}
     found = ps.parse("S -> 'pour' 'stir'", [{"pour": 0.5, "stir": 0.5}] * 135, durations=durations, method=method)
     assert found.segments[0].end == pytest.approx(90, abs=5)
+
+
+def test_integers_too_large_for_a_float_are_refused():
+    for durations in {"pour": 10**400}, {"pour": {"mean": 3, "deviation": 10**400}}:
+        with pytest.raises(ps.InputError, match="duration of 'pour'"):
+            ps.parse("S -> 'pour'", [{"pour": 1}], durations=durations)
+    with pytest.raises(ps.InputError, match="error rate of 'on'"):
+        ps.align("blocks", [{"on(a,b)": 1}], errors={"on": 10**400})

@@ -2,7 +2,6 @@
 
 import time
 from importlib.util import find_spec
-from numbers import Real
 from pathlib import Path
 
 from plansight.api.models import ModelLike, compile
@@ -11,7 +10,7 @@ from plansight.domains.training.heads import HEADS
 from plansight.errors import InputError
 from plansight.files import PathLike, write_atomically
 from plansight.runtime.results import Record
-from plansight.support.checks import require_choice, require_count
+from plansight.support.checks import is_within, require_choice, require_count
 
 
 def train(
@@ -40,7 +39,7 @@ def train(
     """
     started = time.perf_counter()
     require_choice("head", head, HEADS)
-    if not isinstance(scale, Real) or not 0 < float(scale) <= 16:
+    if not is_within(scale, 0, 16) or not scale:
         raise InputError(f"scale must be above 0 and at most 16, not {scale!r}")
     if Path(output).suffix.lower() != ".onnx":
         raise InputError("the output's name must end in .onnx", str(output))

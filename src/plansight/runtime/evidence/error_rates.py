@@ -1,7 +1,6 @@
 """How often a perceiver is wrong about each predicate, and readings that allow for it."""
 
 from collections.abc import Mapping
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from plansight.compiler.model import Model
 from plansight.errors import InputError
 from plansight.support.arrays import Array, Floats, Ints
+from plansight.support.checks import is_within
 
 KEYS = ("false_positive", "false_negative")
 
@@ -40,6 +40,6 @@ def allowing_for(values: Array, rates: Floats) -> Floats:
 
 def _pair(name: str, given: Any) -> tuple[float, float]:
     rates = [given.get(key) for key in KEYS] if isinstance(given, Mapping) else [given, given]
-    if not all(isinstance(rate, Real) and 0 <= float(rate) < 1 for rate in rates):
+    if not all(is_within(rate, 0, 1) and rate != 1 for rate in rates):
         raise InputError(f"the error rate of '{name}' must be a probability below 1, or a dict of {' and '.join(KEYS)}")
     return float(rates[0]), float(rates[1])  # type: ignore[arg-type]

@@ -3,13 +3,12 @@
 Both hold the mass of each answer, from which the probabilities are worked out here as s3e does.
 """
 
-import math
 from collections.abc import Mapping
-from numbers import Real
 from typing import Any
 
 from plansight.errors import InputError
 from plansight.grammar.names import format_name, split_name
+from plansight.support.checks import is_within
 
 VERSION = 1
 
@@ -43,7 +42,7 @@ def _holds_predictions(record: Any) -> bool:
 
 def _answers(name: str, prediction: Mapping[str, Any]) -> dict[str, float]:
     masses, null, answers = prediction["masses"], prediction["null_mass"], prediction["answers"]
-    if not all(isinstance(mass, Real) and 0 <= float(mass) < math.inf for mass in (*masses.values(), null)):
+    if not all(is_within(mass, 0, 1e300) for mass in (*masses.values(), null)):
         raise InputError(f"the masses of '{name}' must be numbers of at least 0")
     if not (total := sum(masses.values())) or null > max(masses.values()):
         return {}

@@ -4,7 +4,6 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ import numpy as np
 from plansight.errors import InputError
 from plansight.grammar.names import split_name
 from plansight.support.arrays import Floats, Ints
+from plansight.support.checks import is_within
 
 MAX_STAGES = 16  # As in `_frames.pxd`.
 MAX_MEAN = 1e9
@@ -69,8 +69,8 @@ def make_pace(names: Sequence[str], columns: Ints, has_background: bool, duratio
 
 def _moments(name: str, value: Any) -> tuple[float, float]:
     mean, deviation = (value.get("mean"), value.get("deviation")) if isinstance(value, Mapping) else (value, None)
-    if isinstance(mean, Real) and 1 <= float(mean) <= MAX_MEAN:
+    if is_within(mean, 1, MAX_MEAN):
         deviation = float(mean) / 2 if deviation is None else deviation
-        if isinstance(deviation, Real) and 0 <= float(deviation) <= MAX_MEAN:
+        if is_within(deviation, 0, MAX_MEAN):
             return float(mean), float(deviation)
     raise InputError(f"the duration of '{name}' must be at least 1 frame, or a dict with such a mean and a deviation")
