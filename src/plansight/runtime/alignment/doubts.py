@@ -44,7 +44,8 @@ def is_mismatched(chain: Chain, task: Task, states: Ints, regret: Floats) -> boo
     misfits, done = np.zeros(LANES), 0
     while done < longest:
         look = frames[done : min(longest, max(FIRST_LOOK, 3 * done))]
-        tasks = [Task(evidence.excerpt(look, order), timing) for order in orders]
+        part = evidence.excerpt(look)
+        tasks = [Task(part.excerpt(slice(None), order), timing) for order in orders]
         trellis = Trellis(chain, tasks, np.float32, rolling=True)
         trellis.run(check=False)
         ceiling = timing.weight * tasks[0].evidence.ceiling().sum()
