@@ -175,7 +175,7 @@ class Model:
         size = self.successors.words + len(self.tables.axiom_heads) + len(self.tables.preconditions) // 100
         most = most * USUAL_SIZE // max(USUAL_SIZE, size)
         most = min(most + 1, self.max_states or most + 1)
-        if self.built_graph is None and most not in self._refusals and self._is_plainly_over(most):
+        if not (self.built_graph or self._aside) and most not in self._refusals and self._is_plainly_over(most):
             self._refusals[most] = str(too_many_states(most))
         return self.graph_or_none(most)
 

@@ -4,11 +4,11 @@ import math
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping
-from numbers import Real
 from typing import Any, TypeAlias
 
 from plansight.errors import InputError, suggest
 from plansight.files import PathLike, blaming, parse_json, read_utf8
+from plansight.support.checks import is_within
 
 Weights: TypeAlias = Mapping[str, Any] | PathLike
 
@@ -35,7 +35,7 @@ def read_weights(given: Weights, methods: Collection[str]) -> dict[str, float]:
             if name not in known:
                 advice = suggest(name, known) or f"; the domain has {', '.join(list(methods)[:20])}"
                 raise InputError(f"there is no method '{written}'{advice}", line=line)
-            if isinstance(value, bool) or not isinstance(value, Real) or value < 0 or not value <= MAX_WEIGHT:
+            if isinstance(value, bool) or not is_within(value, 0, MAX_WEIGHT):
                 message = f"the weight of '{written}' must be a number of at least 0, not {value!r:.60}"
                 raise InputError(message, line=line)
             if weights.setdefault(name, float(value)) != value:

@@ -77,7 +77,8 @@ def first_states(model: Model, evidence: AtomEvidence, width: int | None) -> Wor
     usual = bits.unpack(model.packed_initial_state, model.n_atoms) - 0.5  # It decides where no frame does.
     # A guess from the first frame alone copies its noise, and would crowd out the others before later frames refute it.
     seeds = [model.packed_initial_state, guesser.guess(leads + usual)[0]]
-    seeds += [guesser.guess(hints[0] + usual)[0]] * (len(hints) == 2)
+    if len(hints) == 2:
+        seeds.append(guesser.guess(hints[0] + usual)[0])
     for _ in range(ROUNDS):
         route = follow(model, opening, np.unique(seeds, axis=0), fitting.PILOT, width)
         true = bits.unpack(route.states, model.n_atoms)
@@ -95,16 +96,16 @@ def decode(
     """The rates come from the opening frames. If the whole path then shows another pace, it is sought again."""
     long = evidence.n_frames > PILOT_FRAMES[1]
     timing = fit(model, evidence, seeds, given, width, complete, PILOT_FRAMES[: 1 + long])
-    for last in [False] * (PASSES - 1) + [True]:
-        route = follow(model, evidence, seeds, timing, width, complete)
-        if last or given.stay is not None or evidence.n_frames == 1:
-            break
+    route = follow(model, evidence, seeds, timing, width, complete)
+    if given.stay is not None or evidence.n_frames == 1:
+        return timing, route
+    for _ in range(PASSES - 1):
         counted, steps = given.over(_counted(model, evidence, route)), _steps(route)
-        gain = _log_chances(counted)[steps > 0] - _log_chances(timing)[steps > 0]
+        gain = steps @ (_log_chances(counted) - _log_chances(timing))
         steady = 1 / WEIGHT_CHANGE < counted.weight / timing.weight < WEIGHT_CHANGE
-        if steady and steps[steps > 0] @ gain < GAIN + GAIN_A_FRAME * evidence.n_frames:
+        if steady and gain < GAIN + GAIN_A_FRAME * evidence.n_frames:
             break
-        timing = counted
+        timing, route = counted, follow(model, evidence, seeds, counted, width, complete)
     return timing, route
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from plansight.runtime.alignment._smoothing import smooth
 from plansight.runtime.alignment.trellis import BLOCK_SCORES, Task, Trellis
 from plansight.runtime.behaviour.chain import Chain
+from plansight.runtime.threads import cores
 from plansight.support.arrays import Floats, Ints, frozen
 
 WORTH_A_THREAD = 2**20  # Frames × nodes.
@@ -34,7 +35,7 @@ def smoothed(chain: Chain, task: Task) -> Smoothed:
 def along(chain: Chain, task: Task, nodes: Ints, scores: Floats) -> Smoothed:
     """The confidence in a path, whose evidence is `scores`. The two sweeps store nothing, and can run side by side."""
     sweep = partial(_sweep_along, chain, task, nodes)
-    if len(nodes) * chain.n_nodes < WORTH_A_THREAD:
+    if len(nodes) * chain.n_nodes < WORTH_A_THREAD or cores() < 2:
         (past, total), (future, _) = map(sweep, (False, True))
     else:
         from concurrent.futures import ThreadPoolExecutor
@@ -73,10 +74,8 @@ def _sweep_along(
     chain: Chain, task: Task, nodes: Ints, backward: bool, stopped: Event | None = None
 ) -> tuple[Floats, float]:
     """The score of each frame's node, with the peaks put back that the trellis took off; and the total."""
-    trellis, logs = (
-        Trellis(chain, [task], np.float64, summing=True, backward=backward, rolling=True),
-        np.empty(len(nodes)),
-    )
+    trellis = Trellis(chain, [task], np.float64, summing=True, backward=backward, rolling=True)
+    logs = np.empty(len(nodes))
     for start, rows in trellis.sweep():
         if stopped and stopped.is_set():
             return logs, np.nan

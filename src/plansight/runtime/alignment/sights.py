@@ -6,7 +6,8 @@ import numpy as np
 
 from plansight.compiler.model import Model
 from plansight.runtime.alignment.beam import LOWEST, Sight
-from plansight.runtime.evidence.atoms import CHUNK, AtomEvidence
+from plansight.runtime.evidence.atoms import AtomEvidence
+from plansight.runtime.evidence.truth import CHUNK, world_bits
 from plansight.support.arrays import Floats
 
 SURE = 3.0  # The most nats that one reading hints by.
@@ -36,7 +37,7 @@ def sight_arrays(model: Model, evidence: AtomEvidence, start: int, end: int) -> 
         own[:, group] -= if_true[:, [number]]
     derived = atoms >= model.n_atoms
     gains = np.zeros((end - start, 64 * (successors.world_words if derived.any() else successors.words)))
-    gains[:, np.where(derived, atoms - model.n_atoms + 64 * successors.words, atoms)] = own
+    gains[:, world_bits(model, atoms)] = own
     hints = np.zeros((end - start, model.n_atoms))
     values = np.nan_to_num(evidence.values[start:end][:, ~derived].astype(float), nan=0.5).clip(1e-3, 1 - 1e-3)
     hints[:, atoms[~derived]] = np.log(values / (1 - values)).clip(-SURE, SURE)

@@ -7,9 +7,9 @@ import numpy as np
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model
 from plansight.runtime.evidence.base import Evidence
-from plansight.runtime.evidence.truth import CHUNK as CHUNK
-from plansight.runtime.evidence.truth import Truth, holding
+from plansight.runtime.evidence.truth import CHUNK, Truth, holding
 from plansight.support.arrays import Array, Flags, Floats, Ints, Words
+from plansight.support.caching import remembered
 
 CLIP = 1e-4
 MANY_FRAMES = 64
@@ -40,9 +40,9 @@ class AtomEvidence(Evidence):
         if graph is None:
             return
         key = (atoms.tobytes(), [group.tobytes() for group in groups])
-        known, truth = graph.cache.get("truth table", (None, None))  # The next sequence often has the same atoms.
-        self._truth: Truth = truth if known == key else Truth(graph, atoms, groups)
-        graph.cache["truth table"], self._long = (key, self._truth), self.n_frames >= MANY_FRAMES
+        # The next sequence often has the same atoms.
+        self._truth = remembered(graph.cache, "truth table", lambda: Truth(graph, atoms, groups), key)
+        self._long = self.n_frames >= MANY_FRAMES
 
     def score(self, start: int, out: Array) -> None:
         self._truth.score(*self.logs(start, start + len(out)), out, self._long)

@@ -65,10 +65,13 @@ class Truth:
 
 def holding(model: Model, states: Words, atoms: Ints) -> Flags:
     """(states, atoms)"""
-    successors, derived = model.successors, atoms >= model.n_atoms
-    worlds = successors.worlds(states) if derived.any() else states
-    positions = np.where(derived, atoms - model.n_atoms + 64 * successors.words, atoms)
-    return bits.unpack(worlds, 64 * worlds.shape[1]).take(positions, axis=1)
+    worlds = model.successors.worlds(states) if (atoms >= model.n_atoms).any() else states
+    return bits.unpack(worlds, 64 * worlds.shape[1]).take(world_bits(model, atoms), axis=1)
+
+
+def world_bits(model: Model, atoms: Ints) -> Array:
+    """Each atom's bit in a world, where the derived ones start on a word of their own."""
+    return np.where(atoms >= model.n_atoms, atoms - model.n_atoms + 64 * model.successors.words, atoms)
 
 
 def _renumbered(values: Array) -> tuple[int, Array]:
