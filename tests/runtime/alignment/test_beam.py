@@ -145,3 +145,9 @@ def test_the_first_frame_s_noise_is_not_taken_for_its_state():
     true = np.tri(40, 600, -1, bool)
     trace = ps.align(model, true ^ (np.random.default_rng(0).random(true.shape) < 0.05), stay=0.1, weight=0.4)
     assert len(trace.states[0]) <= 2
+
+
+@pytest.mark.parametrize("sure", [0.99, 0.996, 0.999, 1])
+def test_a_few_readings_are_believed_by_default(large, sure):
+    trace = ps.align(large, [None, {"holding(a)": sure}, {"on(a,t)": sure}], start="init")
+    assert trace.plan == ["(pick-up a)", "(stack a t)"]

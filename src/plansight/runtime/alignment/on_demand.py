@@ -23,6 +23,7 @@ MAX_BYTES = 2**27  # Of layers. Past this, the older half is settled along the b
 OPENING, ROUNDS = 24, 3  # The frames that decide the first state, and how often it is guessed again.
 CHANGE = 7.0  # The most nats that later frames say of an atom's first value, before there is a path.
 NEIGHBOURS = 200
+BELIEVED = 4.6  # Nats: a reading of 0.99.
 PILOT_FRAMES = 64, 256  # Of the two paths through the opening frames that rates are counted along.
 # Rates that are counted along the whole path call for another, if they explain its steps better by so many nats, and
 # so many more for each frame; or if the weight has changed by such a factor.
@@ -121,7 +122,11 @@ def fit(
     """Count along a path through so many opening frames, for each of `lengths` in turn."""
     if given.stay is not None or evidence.n_frames == 1:
         return given.over(Timing())
-    timing = given.over(fitting.PILOT._replace(weight=0.5))
+    # At first the surest reading is tempered to BELIEVED, but by no more than half. To temper modest ones would have
+    # the first path ignore them, and they would then be counted as errors.
+    doubt = 0.5 - np.nan_to_num(np.abs(evidence.values[: lengths[-1]] - 0.5)).max(initial=0)
+    surest = -float(np.log(max(doubt, 1e-4)))
+    timing = given.over(fitting.PILOT._replace(weight=min(1.0, max(0.5, BELIEVED / surest))))
     for length in lengths:
         sample = evidence.excerpt(slice(length))
         timing = given.over(_counted(model, sample, follow(model, sample, seeds, timing, width, complete)))
