@@ -84,6 +84,21 @@ def test_a_path_far_below_the_best_is_not_lost():
     assert trace.confidence[50] == pytest.approx(1)
 
 
+@pytest.mark.parametrize("seed", range(40))
+def test_sums_in_probabilities_equal_those_in_logarithms(seed):
+    """Under evidence so sharp, and with so many jumps, that the floor of the probabilities often matters."""
+    rng = np.random.default_rng(seed)
+    model = ps.compile("hanoi", params={"discs": 4, "pegs": 3})
+    graph, method = model.graph(), rng.choice(["viterbi", "greedy"])
+    states = np.concatenate([simulate.walk(graph, 12, rng) for _ in range(rng.integers(1, 4))])
+    logits = (np.eye(graph.n_states)[states] + rng.random((len(states), graph.n_states))) * rng.choice([3, 30, 300])
+    options = {"stay": rng.choice([0, 0.5]), "weight": rng.choice([0.3, 1, 3]), "clip": rng.choice([0, 1e-12])}
+    evidence = logits if seed % 2 else simulate.softmax(logits)
+    trace = ps.align(model, evidence, logits=bool(seed % 2), method=method, **options)
+    assert trace.confidence == pytest.approx(trace.posteriors[np.arange(len(states)), trace.indices], abs=1e-9)
+    assert trace.log_likelihood == pytest.approx(posterior.marginals(trace._chain, trace._task)[0], rel=1e-12)
+
+
 @pytest.mark.parametrize("options", [{"stay": 0}, {"stay": 0.3, "skip": 0.1, "start": "init"}, {}])
 @pytest.mark.parametrize("name", ["blocks", "elevator"])
 def test_a_batch_equals_its_sequences(name, options):
@@ -131,6 +146,6 @@ def test_hidden_nodes_and_evidence_on_edges(seed):
     paths = {path: probability(path) for path in product(range(5), repeat=frames)}
     task, total = Task(evidence, timing), sum(paths.values())
     assert tuple(viterbi(chain, [task], np.float64)[0]) == max(paths, key=paths.get)
-    assert posterior.log_likelihood(chain, task) == pytest.approx(np.log(total))
+    assert posterior.marginals(chain, task)[0] == pytest.approx(np.log(total))
     second = [sum(p for path, p in paths.items() if states[path[1]] == state) / total for state in range(3)]
     assert posterior.table(chain, task)[1] == pytest.approx(second)

@@ -1,6 +1,10 @@
 from plansight.runtime.behaviour._edges import Edges
 from plansight.support.arrays import Array, Floats, Ints
 
+VITERBI: int
+LOGARITHMS: int
+PROBABILITIES: int
+
 def advance(
     edges: Edges,
     rows: Array,
@@ -8,7 +12,7 @@ def advance(
     floor: float,
     timings: Floats,
     peaks: Floats,
-    summing: bool,
+    mode: int,
     starting: bool,
     states: Ints | None = None,
     edge_scores: Array | None = None,

@@ -6,162 +6,30 @@ With x the evidence, ⊕ the maximum or the sum, and T as in `Timing`, a row is
 
 where peak[t] is the largest score of row t. Taking it off keeps float32 accurate over any number of frames. A frame
 costs one sweep over the edges, or two when frames may be skipped; P² is never formed.
+
+Sums are several times faster in PROBABILITIES, where a row is exp(score[t] - peak[t]), as in `_chances.pxd`.
 """
 
 from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 from libc.math cimport INFINITY, log
-from libc.stdint cimport uint32_t, uint64_t
-from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
-from plansight._cpu cimport dispatched, inlined, prefetch
-from plansight.runtime._vector cimport (
-    LANES, exp_of, given, is_probability, larger, log_of, log_of_normal, real, smaller
+from plansight._cpu cimport dispatched, inlined
+from plansight.runtime._vector cimport LANES, exp_of, given, is_probability, larger, log_of, log_of_normal, real
+from plansight.runtime.alignment._chances cimport weigh
+from plansight.runtime.alignment._hops cimport (
+    BEST, FACTORS, LOG_SUM, MOVE, ONE_EDGE, STAY, SUM, TWO_EDGES, Layout, step
 )
 from plansight.runtime.behaviour._edges cimport Edges
 
-# Semirings. The first two work on logarithms. The third is much the faster sum, but can underflow.
-cdef enum:
-    BEST
-    LOG_SUM
-    SUM
-
-# The factors of T, in the order in which a step takes them.
-cdef enum:
-    ONE_EDGE
-    TWO_EDGES
-    STAY
-    MOVE
-    FACTORS
+# How a trellis adds paths up.
+cpdef enum:
+    VITERBI
+    LOGARITHMS
+    PROBABILITIES
 
 cdef enum:
     TILE = 512  # Scores that are laid out at a time.
-
-cdef struct Layout:
-    const int* order
-    const int* slices
-    const int* sources
-    int width
-    bint skipping, staying
-    # What is fetched from memory during a sweep: each lane's evidence for the frame, and the next frame's row.
-    const char* ahead[LANES]
-    const char* next_row
-    int ahead_bytes  # Of a slice's evidence.
-
-
-cdef inline real plus(int semiring, real a, real b) noexcept nogil:
-    if semiring == BEST:
-        return larger(a, b)
-    if semiring == SUM:
-        return a + b
-    return larger(a, b) + log_of_normal(<real>1 + exp_of(smaller(a, b) - larger(a, b)))
-
-
-cdef inline real times(int semiring, real a, real b) noexcept nogil:
-    return a * b if semiring == SUM else a + b
-
-
-cdef inline uint64_t pair_at(const int* indices) noexcept nogil:
-    cdef uint64_t pair
-    memcpy(&pair, indices, 8)
-    return pair
-
-
-cdef inline inlined hop_one(
-    int semiring, const Layout* layout, const real* weights, const real* before, real* after
-) noexcept nogil:
-    """after = before · P, for the nodes of a slice side by side.
-
-    Loads are the bottleneck, so indices are read two at a time. The inner loops are short enough to be unrolled.
-    """
-    cdef real total[LANES]
-    cdef const int* sources = layout.sources
-    cdef Py_ssize_t part, edge, end, k
-    cdef uint64_t pair
-    for part in range(layout.width // LANES):
-        edge, end = layout.slices[part], layout.slices[part + 1]
-        prefetch(layout.ahead[0] + part * layout.ahead_bytes)
-        prefetch(layout.next_row + part * LANES * sizeof(real))
-        for k in range(LANES // 2):
-            total[2 * k] = total[2 * k + 1] = 0 if semiring == SUM else -INFINITY
-        while edge < end:
-            for k in range(LANES // 2):
-                pair = pair_at(sources + edge)
-                total[2 * k] = plus(semiring, total[2 * k], times(semiring, before[<uint32_t>pair], weights[edge]))
-                edge += 1
-                total[2 * k + 1] = plus(semiring, total[2 * k + 1], times(semiring, before[pair >> 32], weights[edge]))
-                edge += 1
-        for k in range(LANES // 2):
-            pair = pair_at(layout.order + LANES * part + 2 * k)
-            after[<uint32_t>pair], after[pair >> 32] = total[2 * k], total[2 * k + 1]
-
-
-cdef inline inlined hop_lanes(
-    const Layout* layout, const real* weights, const real* before, real* after
-) noexcept nogil:
-    """after = before · P in Viterbi's semiring, for LANES sequences side by side."""
-    cdef real total[LANES]
-    cdef real term[LANES]
-    cdef const int* sources = layout.sources
-    cdef const real* source
-    cdef real* target
-    cdef Py_ssize_t part, member, edge, end, k
-    for part in range(layout.width // LANES):
-        end = layout.slices[part + 1]
-        for member in range(LANES):
-            prefetch(layout.ahead[member] + part * layout.ahead_bytes)
-            prefetch(layout.next_row + (LANES * part + member) * LANES * sizeof(real))
-            for k in range(LANES):
-                total[k] = -INFINITY
-            edge = layout.slices[part] + member
-            while edge < end:
-                source = before + <Py_ssize_t>LANES * sources[edge]
-                for k in range(LANES):
-                    term[k] = source[k] + weights[edge]
-                for k in range(LANES):
-                    total[k] = larger(total[k], term[k])
-                edge += LANES
-            target = after + <Py_ssize_t>LANES * layout.order[LANES * part + member]
-            for k in range(LANES):
-                target[k] = total[k] + <real>0  # A plain copy would go through memory, in halves.
-
-
-cdef inline inlined hop(
-    int semiring, int lanes, const Layout* layout, const real* weights, const real* before, real* after
-) noexcept nogil:
-    if lanes == 1:
-        hop_one(semiring, layout, weights, before, after)
-    else:
-        hop_lanes(layout, weights, before, after)
-
-
-cdef inline inlined blend(int semiring, Py_ssize_t size, const real* factors, const real* a, real* b) noexcept nogil:
-    """b = factors[0] · a ⊕ factors[1] · b, each factor being one number for each lane."""
-    cdef real own[2 * LANES]
-    cdef real mixed[LANES]
-    cdef Py_ssize_t _, k
-    for k in range(2 * LANES):
-        own[k] = factors[k]
-    for _ in range(size // LANES):
-        for k in range(LANES):
-            mixed[k] = plus(semiring, times(semiring, a[k], own[k]), times(semiring, b[k], own[LANES + k]))
-        for k in range(LANES):
-            b[k] = mixed[k] + <real>0  # As in `hop_lanes`.
-        a, b = a + LANES, b + LANES
-
-
-cdef inline inlined step(
-    int semiring, int lanes, const Layout* layout, const real* weights, const real* factors,
-    const real* before, real* between, real* after,
-) noexcept nogil:
-    """after = before · T"""
-    cdef Py_ssize_t size = <Py_ssize_t>layout.width * lanes
-    if layout.skipping:
-        hop(semiring, lanes, layout, weights, before, between)
-        blend(semiring, size, factors + ONE_EDGE * LANES, before, between)
-    hop(semiring, lanes, layout, weights, between if layout.skipping else <real*>before, after)
-    if layout.staying:
-        blend(semiring, size, factors + STAY * LANES, before, after)
 
 
 cdef dispatched best_step(
@@ -181,10 +49,16 @@ cdef dispatched log_sum_step(
 
 
 cdef dispatched sum_step(
+    const Layout* layout, const real* weights, const real* factors, const real* before, real* between, real* after
+) noexcept nogil:
+    step(SUM, 1, layout, weights, factors, before, between, after)
+
+
+cdef dispatched shallow_step(
     const Layout* layout, const real* weights, const real* factors,
     const real* before, real peak, real* scratch, real* after, bint* done,
 ) noexcept nogil:
-    """The sum by way of probabilities. It is not `done` if a score is so far below the peak that it might be lost."""
+    """`log_sum_step` by way of probabilities. It is not `done` if a score is so low that it might be lost."""
     cdef Py_ssize_t size = layout.width, i
     cdef real deepest = -40 if real is float else -500, score
     cdef int too_deep = 0
@@ -194,7 +68,7 @@ cdef dispatched sum_step(
         too_deep |= (score < deepest) & (score > <real>-INFINITY)
     done[0] = not too_deep
     if done[0]:
-        step(SUM, 1, layout, weights, factors, scratch, scratch + size, after)
+        sum_step(layout, weights, factors, scratch, scratch + size, after)
         for i in range(size):
             after[i] = log_of(after[i]) + peak
 
@@ -288,6 +162,16 @@ cdef dispatched observe(
     find_peaks(lanes, LANES, &highest[0], peaks)
 
 
+cdef dispatched take_in(
+    int mode, int lanes, Py_ssize_t n_nodes, const int* states, const given* values, const Py_ssize_t* offsets,
+    real floor, const real* weights, real* peaks, real* row, int* valid,
+) noexcept nogil:
+    if mode != PROBABILITIES:
+        observe(lanes, n_nodes, states, values, offsets, floor, weights, peaks, row, valid)
+    elif real is double:
+        weigh(n_nodes, values, floor, weights[0], row, peaks, valid)
+
+
 def advance(
     Edges edges,
     real[:, ::1] rows,
@@ -295,7 +179,7 @@ def advance(
     double floor,
     const double[:, ::1] timings,
     double[:, ::1] peaks,
-    bint summing,
+    int mode,
     bint starting,
     const int[::1] states=None,
     const real[:, ::1] edge_scores=None,
@@ -308,7 +192,8 @@ def advance(
     floor        0 if `scores` are logarithms; else they are probabilities, to be raised to this normal number.
     timings      (lanes, 3): stay, skip and weight.
     peaks        (frames, lanes), written. They add up to the best path's score; -inf means that none is possible.
-    summing      the forward algorithm instead of Viterbi's, for one lane.
+    mode         VITERBI, or for one lane the forward algorithm in LOGARITHMS or PROBABILITIES. The last needs float64
+                 rows, and takes no `states` or `edge_scores`.
     states       each node's world state; None if nodes are states.
     edge_scores  (frames, labels + 1), for one lane: the evidence on each edge taken to reach a frame, by its label,
                  and last that on staying.
@@ -319,7 +204,8 @@ def advance(
     cdef Py_ssize_t size = rows.shape[1], frame, i
     cdef bint on_edges = edge_scores is not None, done
     dtype = "f" if real is float else "d"
-    cdef const real[::1] log_weights = edges.weights(dtype, True), weights = edges.weights(dtype, not summing)
+    cdef const real[::1] log_weights = edges.weights(dtype, mode != PROBABILITIES)
+    cdef const real[::1] weights = edges.weights(dtype, mode == VITERBI)
     cdef const int* node_states = <int*>NULL if states is None else <int*>&states[0]
     cdef Layout layout
     layout.order, layout.slices, layout.sources = &edges.order[0], &edges.slices[0], &edges.sources[0]
@@ -369,24 +255,26 @@ def advance(
             if starting and not frame:
                 for i in range(size):
                     after[i] = before[i]
-            elif not summing:
+            elif mode == PROBABILITIES:
+                sum_step(&layout, &weights[0], factors, before, scratch.data(), after)
+            elif mode == VITERBI:
                 best_step(lanes, &layout, hop_weights, log_factors, before, scratch.data(), after)
             else:
                 done = False
                 if not on_edges:
-                    sum_step(&layout, &weights[0], factors, before, peak[0], scratch.data(), after, &done)
+                    shallow_step(&layout, &weights[0], factors, before, peak[0], scratch.data(), after, &done)
                 if not done:
                     log_sum_step(&layout, hop_weights, log_factors, before, scratch.data(), after)
 
             if itemsize == sizeof(float):
-                observe(
-                    lanes, edges.n_nodes, node_states, <const float*>(values + frame * stride), offsets, <real>floor,
-                    evidence_weights, peak, after, &valid,
+                take_in(
+                    mode, lanes, edges.n_nodes, node_states, <const float*>(values + frame * stride), offsets,
+                    <real>floor, evidence_weights, peak, after, &valid,
                 )
             else:
-                observe(
-                    lanes, edges.n_nodes, node_states, <const double*>(values + frame * stride), offsets, <real>floor,
-                    evidence_weights, peak, after, &valid,
+                take_in(
+                    mode, lanes, edges.n_nodes, node_states, <const double*>(values + frame * stride), offsets,
+                    <real>floor, evidence_weights, peak, after, &valid,
                 )
             for k in range(lanes):
                 peaks[frame, k] = peak[k]

@@ -56,11 +56,9 @@ class GraphTrace(Trace):
         with np.errstate(divide="ignore"):
             return float(np.log(first) + np.log(self._routes[0]).sum() + self.weight * self._along.sum())
 
-    @cached_property
+    @property
     def log_likelihood(self) -> float:
-        if self._given is not None or "_smoothed" in vars(self):
-            return self._smoothed.log_likelihood
-        return posterior.log_likelihood(self._chain, self._checked_task())
+        return self._smoothed.log_likelihood
 
     @property
     def confidence(self) -> Floats:

@@ -14,6 +14,15 @@ from plansight.runtime.threads import cores
 from plansight.support.arrays import Floats, Ints, frozen
 
 WORTH_A_THREAD = 2**20  # Frames × nodes.
+DEEPEST = 170  # Nats. The floor of `_chances.pxd` is 60 lower, which leaves room for the number of frames and nodes.
+
+
+class Sweep(NamedTuple):
+    """Logarithms: in each frame, of the path's node against the peak, and of the peak. Forward, of all paths."""
+
+    own: Floats
+    scale: Floats
+    total: float
 
 
 class Smoothed(NamedTuple):
@@ -34,21 +43,12 @@ def smoothed(chain: Chain, task: Task) -> Smoothed:
 
 def along(chain: Chain, task: Task, nodes: Ints, scores: Floats) -> Smoothed:
     """The confidence in a path, whose evidence is `scores`. The two sweeps store nothing, and can run side by side."""
-    sweep = partial(_sweep_along, chain, task, nodes)
-    if len(nodes) * chain.n_nodes < WORTH_A_THREAD or cores() < 2:
-        (past, total), (future, _) = map(sweep, (False, True))
-    else:
-        from concurrent.futures import ThreadPoolExecutor
-
-        stopped = Event()  # So that Ctrl-C need not wait for the other.
-        with ThreadPoolExecutor(1) as pool:
-            try:
-                other = pool.submit(sweep, True, stopped)
-                (past, total), (future, _) = sweep(False), other.result()
-            finally:
-                stopped.set()
-    logs = past + future - task.timing.weight * np.where(scores > -np.inf, scores, 0) - total
-    return Smoothed(nodes, frozen(np.exp(np.minimum(logs, 0))), total)
+    past, future = _both_ways(chain, task, nodes, linear=True)
+    if not _is_certain(past, future):
+        past, future = _both_ways(chain, task, nodes, linear=False)
+    logs = past.own + past.scale + future.own + future.scale - past.total
+    logs -= task.timing.weight * np.where(scores > -np.inf, scores, 0)
+    return Smoothed(nodes, frozen(np.exp(np.minimum(logs, 0))), past.total)
 
 
 def table(chain: Chain, task: Task) -> Floats:
@@ -59,32 +59,50 @@ def table(chain: Chain, task: Task) -> Floats:
     return probabilities
 
 
-def log_likelihood(chain: Chain, task: Task) -> float:
-    forward = Trellis(chain, [task], np.float64, summing=True, rolling=True)
-    return _total(forward, forward.run())
-
-
 def marginals(chain: Chain, task: Task) -> tuple[float, Iterator[tuple[int, Floats]]]:
     """The log-likelihood, and blocks of frames: the first frame of each, and its probabilities (frames, nodes)."""
     forward = Trellis(chain, [task], np.float64, summing=True)
     return _total(forward, forward.run()), _blocks(forward, task)
 
 
-def _sweep_along(
-    chain: Chain, task: Task, nodes: Ints, backward: bool, stopped: Event | None = None
-) -> tuple[Floats, float]:
-    """The score of each frame's node, with the peaks put back that the trellis took off; and the total."""
-    trellis = Trellis(chain, [task], np.float64, summing=True, backward=backward, rolling=True)
-    logs = np.empty(len(nodes))
+def _both_ways(chain: Chain, task: Task, nodes: Ints, linear: bool) -> tuple[Sweep, Sweep]:
+    stopped = Event()  # So that Ctrl-C need not wait for the other thread.
+    sweep = partial(_sweep_along, chain, task, nodes, linear, stopped)
+    if len(nodes) * chain.n_nodes < WORTH_A_THREAD or cores() < 2:
+        return sweep(False), sweep(True)
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            other = pool.submit(sweep, True)
+            return sweep(False), other.result()
+        finally:
+            stopped.set()
+
+
+def _sweep_along(chain: Chain, task: Task, nodes: Ints, linear: bool, stopped: Event, backward: bool) -> Sweep:
+    trellis = Trellis(chain, [task], np.float64, summing=True, linear=linear, backward=backward, rolling=True)
+    own = np.empty(len(nodes))
     for start, rows in trellis.sweep():
-        if stopped and stopped.is_set():
-            return logs, np.nan
-        logs[start : start + len(rows)] = rows[np.arange(len(rows)), nodes[start : start + len(rows)]]
+        if stopped.is_set():
+            raise KeyboardInterrupt
+        own[start : start + len(rows)] = rows[np.arange(len(rows)), nodes[start : start + len(rows)]]
     peaks = trellis.peaks[:, 0]
-    if backward:
-        return logs + np.append(peaks[:0:-1].cumsum()[::-1], 0), np.nan
+    scale = peaks[::-1].cumsum()[::-1] if backward else peaks.cumsum()
+    if linear:
+        return Sweep(np.log(own), scale, float(scale[-1] + np.log(rows[-1].sum())))
     trellis.require_possible()
-    return logs + np.append(0, peaks[:-1].cumsum()), _total(trellis, rows[-1])
+    return Sweep(own - peaks, scale, _total(trellis, rows[-1]))
+
+
+def _is_certain(past: Sweep, future: Sweep) -> bool:
+    """Whether the floor of sums in probabilities did no harm.
+
+    What it adds to a row of one sweep grows by no more than the other's scale, which must leave it far below the total.
+    """
+    reach = (past.scale + np.append(future.scale[1:], 0)).max(), (np.append(0, past.scale[:-1]) + future.scale).max()
+    finite = min(past.total, future.scale[0]) > -np.inf
+    return bool(finite and max(reach) < past.total + DEEPEST and min(past.own.min(), future.own.min()) > -DEEPEST)
 
 
 def _by_state(chain: Chain, block: Floats) -> Floats:

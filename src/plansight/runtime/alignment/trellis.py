@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plansight.errors import UnexplainedError
-from plansight.runtime.alignment._trellis import advance
+from plansight.runtime.alignment._trellis import LOGARITHMS, PROBABILITIES, VITERBI, advance
 from plansight.runtime.behaviour.chain import Chain, Timing
 from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.workspace import borrow
@@ -38,8 +38,9 @@ class Task(NamedTuple):
 class Trellis:
     """The scores of up to LANES equally long sequences, a chunk of frames at a time.
 
-    With `summing` they are forward scores, else Viterbi's. With `backward`, frame t holds the log-probability of the
-    evidence from t on, given each node at t. A `whole` trellis is one chunk, and keeps all its evidence too.
+    With `summing` they are forward scores, else Viterbi's; and with `linear` too they are probabilities, each row's
+    highest being one. With `backward`, frame t holds the probability of the evidence from t on, given each node at t.
+    A `whole` trellis is one chunk, and keeps all its evidence too.
     A `rolling` one cannot be swept back, and its chunks are small enough to stay in cache.
     """
 
@@ -50,11 +51,13 @@ class Trellis:
         dtype: type,
         *,
         summing: bool = False,
+        linear: bool = False,
         backward: bool = False,
         whole: bool = False,
         rolling: bool = False,
     ) -> None:
-        self.chain, self.tasks, self.summing, self.backward = chain, tasks, summing, backward
+        self.chain, self.tasks, self.backward = chain, tasks, backward
+        self._mode = PROBABILITIES if linear else LOGARITHMS if summing else VITERBI
         self.edges = chain.backward if backward else chain.forward
         self.lanes = 1 if len(tasks) == 1 else LANES
         self.n_frames = tasks[0].evidence.n_frames
@@ -128,7 +131,7 @@ class Trellis:
                 prior[: self.chain.n_nodes, lane] = task.first
             elif task.last is not None and self.backward:
                 prior[: self.chain.n_nodes, lane] = task.last
-        return prior.ravel()
+        return np.exp(prior.ravel()) if self._mode == PROBABILITIES else prior.ravel()
 
     def _fill(self, start: int, end: int, starting: bool, progress: Progress | None = None) -> Array:
         for done in range(0, end - start, self._block):
@@ -142,7 +145,7 @@ class Trellis:
                 on_edges = None if on_edges is None else on_edges[::-1].copy()
             scores += scores[:1] * (self.lanes - len(scores))
             rows, peaks = self._rows[done : done + count + 1], self.peaks[first : first + count]
-            options = (self.summing, starting and not done, self.chain.states, on_edges)
+            options = (self._mode, starting and not done, self.chain.states, on_edges)
             if not advance(self.edges, rows, scores, self._floor, self._timings, peaks, *options):
                 for task in self.tasks:  # It raises, and says which value is at fault.
                     task.evidence.score(first, np.empty((count, self.chain.n_states), self._rows.dtype))
