@@ -33,11 +33,11 @@ CASES = {
 }
 
 
-def observe(model, case, seed):
+def observe(model, case, seed, steps=STEPS):
     """The true states, the probabilities, and the true stay and skip."""
     filming, perceiver, options = CASES[case]
     graph, rng, options = model.graph(), np.random.default_rng(seed), dict(options)
-    states, stay, skip = simulate.film(simulate.walk(graph, STEPS, rng), rng, **filming)
+    states, stay, skip = simulate.film(simulate.walk(graph, steps, rng), rng, **filming)
     seen = simulate.bursts(graph, states, rng) if options.pop("bursts", False) else states
     subject = graph if perceiver == "classifier" else simulate.truth_table(graph)
     return states, getattr(simulate, perceiver)(subject, seen, rng, **options), stay, skip
@@ -58,6 +58,19 @@ def table():
         row(case, *(f"{right:.1f}, {gain:+.1f}, {found:.2f}×" for right, gain, _, found in means))
 
 
+def mismatches():
+    """The thresholds of doubts.py were chosen on other seeds. Each cell has 12 sequences of 300 frames."""
+    header("Sequences called a mismatch: as they are, and with shuffled columns", "", *DOMAINS)
+    models, rng = list(map(ps.compile, DOMAINS)), np.random.default_rng(14)
+
+    def called(model, case, seed):
+        seen = observe(model, case, seed, 300)[1][:300]
+        return [ps.align(model, part).mismatch for part in (seen, seen[:, rng.permutation(seen.shape[1])])]
+
+    for case in CASES:
+        row(case, *("{}, {}".format(*np.sum([called(m, case, s) for s in range(21, 33)], axis=0)) for m in models))
+
+
 def tune(name, *values):
     results = {float(value): [] for value in values}
     for model in map(ps.compile, DOMAINS):
@@ -73,4 +86,8 @@ def tune(name, *values):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", ps.PlansightWarning)
-    tune(*sys.argv[2:]) if sys.argv[1:2] == ["tune"] else table()
+    if sys.argv[1:2] == ["tune"]:
+        tune(*sys.argv[2:])
+    else:
+        table()
+        mismatches()

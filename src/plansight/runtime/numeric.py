@@ -1,4 +1,8 @@
-"""Small sums that several jobs need. SciPy has most, but takes longer to import than a command takes to run."""
+"""Small sums that several jobs need. Libraries have most, but take longer to import than a command takes to run."""
+
+import math
+import random
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -26,6 +30,19 @@ def sigmoid(logits: Array) -> Floats:
     with np.errstate(over="ignore"):
         probabilities: Floats = 1 / (1 + np.exp(-logits.astype(np.float64)))
     return probabilities
+
+
+def quantiles(values: Array, shares: Sequence[float]) -> list[float]:
+    """As `numpy.quantile`, which imports `numpy.ma`."""
+    found: list[float] = np.interp(
+        np.multiply(shares, len(values) - 1), np.arange(len(values)), np.sort(values)
+    ).tolist()
+    return found
+
+
+def scatter(*shape: int) -> Floats:
+    """Numbers that are uniform from 0 to 1, and the same each time, without `numpy.random`."""
+    return np.frombuffer(random.Random(0).randbytes(4 * math.prod(shape)), "<u4").reshape(shape) / 2**32
 
 
 def runs(flags: Flags) -> Array:

@@ -63,7 +63,7 @@ def align(
     logits, clip  Whether the numbers are logits, and the least that a probability may be.
     errors        Each predicate's error rates, from `fit_errors` or a JSON file; or "fit", to fit them here.
     vision        An ONNX file or a function. The observations are then pictures: a folder, a video, or a list.
-    jobs          Threads for several sequences; by default, one for each core.
+    jobs          Threads to work on; by default, one for each core.
     plan_out, report  Files to write: the actions as a plan, and an HTML page.
     csv_out       A file for the states and actions of all the sequences, as macq loads them.
     Given paths and `out` or `scheduler`, it returns what `batch` does.

@@ -32,7 +32,6 @@ cdef struct Arc:
 cdef struct Frame:
     int nodes, nodes_end
     int arcs, arcs_end
-    bint last
 
 
 @cython.final
@@ -42,13 +41,11 @@ cdef class Lattice:
     cdef vector[float] scores  # By node, relative to the best state of its frame.
     cdef vector[float] emissions, past, future  # By node and lane.
     cdef vector[float] expected, normalisers, means  # By frame and lane.
-    cdef float top_weight
 
-    def __init__(self, float top_weight):
-        self.top_weight = top_weight
-
-    def add_window(self, Edges edges, const float[:, ::1] rows, const float[:, ::1] scores, timing, int size):
-        """Add a run of frames, from its Viterbi trellis under `timing`; windows are added last first.
+    def __init__(
+        self, Edges edges, const float[:, ::1] rows, const float[:, ::1] scores, timing, int size, float top_weight
+    ):
+        """Of a run of frames, from its Viterbi trellis under `timing`.
 
         Going backward, keep in each frame the `size` nodes that score best with both the trellis and the kept future.
         """
@@ -67,10 +64,11 @@ cdef class Lattice:
         cdef float best, rank
         with nogil:
             candidates.resize(edges.n_nodes + 1)
+            self.normalisers.resize(scores.shape[0] * LANES)
+            self.means.resize(scores.shape[0] * LANES)
             for t in range(scores.shape[0] - 1, -1, -1):
-                frame.last = t == scores.shape[0] - 1
                 n_arcs = n_candidates = 0
-                if frame.last:
+                if t == scores.shape[0] - 1:
                     for node in range(edges.n_nodes):
                         candidates[node], reach[node] = node, 1
                     n_candidates = edges.n_nodes
@@ -98,10 +96,8 @@ cdef class Lattice:
                 count = min(size, n_candidates)
                 nth_element(ranked.begin(), ranked.begin() + (count - 1), ranked.end())
 
-                self.normalisers.resize(self.normalisers.size() + LANES)
-                self.means.resize(self.normalisers.size())
                 moments(
-                    &scores[t, 0], edges.n_nodes, self.top_weight, &best,
+                    &scores[t, 0], edges.n_nodes, top_weight, &best,
                     &self.normalisers[self.frames.size() * LANES], &self.means[self.frames.size() * LANES],
                 )
                 frame.nodes, frame.arcs = self.scores.size(), self.arcs.size()
@@ -129,23 +125,20 @@ cdef class Lattice:
                     reach[candidates[i]] = 0
                 frame.nodes_end, frame.arcs_end = self.scores.size(), self.arcs.size()
                 self.frames.push_back(frame)
-            self._raise_scores()
+            self._raise_scores(top_weight)
 
-    def expect(self, const double[:, ::1] rates):
+    def expect(self, const double[:, ::1] rates, double[:, ::1] counts):
         """The E-step, given each lane's probabilities of staying, one edge and two edges: shape (3, LANES).
 
-        Returns the expected number of each, and the log-likelihood against that of evidence that says nothing.
+        It adds to `counts` the expected number of each, and in a last row the log-likelihood against that of evidence
+        that says nothing.
         """
-        counts, likelihoods = np.zeros((KINDS, LANES)), np.zeros(LANES)
-        cdef double[:, ::1] counted = counts
-        cdef double[::1] total = likelihoods
         cdef float narrow[KINDS * LANES]
         cdef int i
         for i in range(KINDS * LANES):
             narrow[i] = rates[i // LANES, i % LANES]
         with nogil:
-            forward_backward(self, narrow, &counted[0, 0], &total[0])
-        return counts, likelihoods
+            forward_backward(self, narrow, &counts[0, 0], &counts[KINDS, 0])
 
     def count_moves(self, double stay, double skip):
         """In each lane, the gaps in which the best path through the lattice does not stay."""
@@ -166,16 +159,16 @@ cdef class Lattice:
             out[i] = self.expected[i] - self.means[i]
         return residuals.reshape(-1, LANES)[::-1]
 
-    cdef int _raise_scores(self) except -1 nogil:
-        cdef size_t node, done = self.emissions.size() // LANES
+    cdef int _raise_scores(self, float top_weight) except -1 nogil:
+        cdef size_t node
         cdef float power
         cdef int k
         self.emissions.resize(self.scores.size() * LANES)
         self.past.resize(self.emissions.size())
         self.future.resize(self.emissions.size())
         self.expected.resize(self.means.size())
-        for node in range(done, self.scores.size()):
-            power = exp_of(self.scores[node] * self.top_weight / (1 << (LANES - 1)))
+        for node in range(self.scores.size()):
+            power = exp_of(self.scores[node] * top_weight / (1 << (LANES - 1)))
             for k in range(LANES - 1, -1, -1):
                 power = larger(power, TINY)
                 self.emissions[node * LANES + k] = power
@@ -260,7 +253,7 @@ cdef void viterbi(Lattice self, const float* rates, double* counts) noexcept nog
     for t in range(n_frames - 1, -1, -1):
         frame = &self.frames[t]
         for i in range(frame.nodes * LANES, frame.nodes_end * LANES):
-            past[i], moves[i] = t == n_frames - 1 or self.frames[t + 1].last, 0
+            past[i], moves[i] = t == n_frames - 1, 0
         if t < n_frames - 1:
             for i in range(self.frames[t + 1].arcs, self.frames[t + 1].arcs_end):
                 arc = self.arcs[i]
@@ -272,12 +265,12 @@ cdef void viterbi(Lattice self, const float* rates, double* counts) noexcept nog
         for i in range(frame.nodes * LANES, frame.nodes_end * LANES):
             past[i] *= self.emissions[i]
         normalise(past, frame, total)
-        for k in range(LANES if frame.last else 0):
-            best = frame.nodes
-            for i in range(frame.nodes, frame.nodes_end):
-                if past[i * LANES + k] > past[best * LANES + k]:
-                    best = i
-            counts[k] += moves[best * LANES + k]
+    for k in range(LANES):
+        best = 0
+        for i in range(self.frames[0].nodes_end):
+            if past[i * LANES + k] > past[best * LANES + k]:
+                best = i
+        counts[k] = moves[best * LANES + k]
 
 
 cdef dispatched forward_backward(Lattice self, const float* rates, double* counts, double* likelihoods) noexcept nogil:
@@ -294,7 +287,7 @@ cdef dispatched forward_backward(Lattice self, const float* rates, double* count
     for t in range(n_frames - 1, -1, -1):
         frame = &self.frames[t]
         for i in range(frame.nodes * LANES, frame.nodes_end * LANES):
-            past[i] = t == n_frames - 1 or self.frames[t + 1].last
+            past[i] = t == n_frames - 1
         if t < n_frames - 1:
             for i in range(self.frames[t + 1].arcs, self.frames[t + 1].arcs_end):
                 arc = self.arcs[i]
@@ -311,7 +304,7 @@ cdef dispatched forward_backward(Lattice self, const float* rates, double* count
     for t in range(n_frames):
         frame = &self.frames[t]
         for i in range(frame.nodes * LANES, frame.nodes_end * LANES):
-            future[i] = frame.last
+            future[i] = t == 0
         for k in range(4 * KINDS * LANES):
             flows[k] = 0
         for i in range(frame.arcs, frame.arcs_end):

@@ -1,7 +1,7 @@
 """Aligning sequences of evidence on a state graph."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
 
@@ -42,10 +42,9 @@ class Settings:
 def align(graph: Graph, sequences: Sequence[Evidence], start: int | None, settings: Settings) -> list[GraphTrace]:
     """`start` is the first frame's state, or None for any."""
     chain = random_walker(graph)
-    work = partial(_align_group, graph, chain, sequences, start, settings)
+    chain.forward  # noqa: B018  # Laid out once, not by each thread.
     groups = _groups(chain, sequences, settings)
-    if len(groups) > 1:
-        chain.forward  # noqa: B018  # Laid out once, not by each thread.
+    work = partial(_align_group, graph, chain, sequences, start, replace(settings, jobs=1) if groups[1:] else settings)
     done = map_on_threads(work, groups, settings.jobs)
     traces = dict(pair for group, found in zip(groups, done, strict=True) for pair in zip(group, found, strict=True))
     if settings.given.stay is None and (bad := sorted(number for number, trace in traces.items() if trace.mismatch)):
@@ -86,7 +85,9 @@ def _align_group(
 def _align_together(
     graph: Graph, chain: Chain, sequences: list[Evidence], start: int | None, settings: Settings
 ) -> list[GraphTrace]:
-    tasks = [Task(sequence, fit(chain, sequence, start, settings.given), start) for sequence in sequences]
+    tasks = [
+        Task(sequence, fit(chain, sequence, start, settings.given, settings.jobs), start) for sequence in sequences
+    ]
     smoothed = None
     if settings.method == "posterior":
         smoothed = posterior.smoothed(chain, tasks[0])

@@ -7,6 +7,7 @@ import numpy as np
 from plansight.runtime.alignment import persistence
 from plansight.runtime.alignment.trellis import LANES, Task, Trellis
 from plansight.runtime.behaviour.chain import Chain, Timing
+from plansight.runtime.numeric import quantiles, scatter
 from plansight.support.arrays import Array, Flags, Floats, Ints
 
 MISMATCH = (
@@ -21,11 +22,13 @@ MIN_FRAMES, FIRST_LOOK, LAST_LOOK = 8, 24, 648
 MAX_SCORES = 2**22  # Frames × nodes of the longest look.
 SURE = 5.5  # Standard deviations above the shuffles at which looking stops.
 SURE_SHARE = 0.45  # Or, share of their misfit that the real order must be rid of.
+SURE_MARGIN = 0.16  # Or, share of it by which the real order must beat the best of them.
 ENOUGH = 3.2  # Standard deviations, for the last look at a long sequence with many columns.
-ENOUGH_SHARE = 0.25  # Or, share of their misfit, if the real order also beats each of them.
+ENOUGH_SHARE = 0.22  # Or, share of their misfit, if the real order also beats each of them.
 SURPRISE = 9.0  # Nats by which a stretch must be less likely than any that chance would give.
 MIN_EXCESS = 8.0  # Nats of misfit that it must have beyond the rest's.
 LASTING = 12  # Frames for which an atom must be contradicted, beyond four times as long as most atoms ever are.
+SLOPES = np.geomspace(0.02, 2, 16)[:, None]  # At which Chernoff's bound is tried.
 
 
 def is_mismatched(chain: Chain, task: Task, states: Ints, regret: Floats) -> bool:
@@ -53,10 +56,11 @@ def is_mismatched(chain: Chain, task: Task, states: Ints, regret: Floats) -> boo
         done += len(look)
         # Seven shuffles may agree by chance, so their spread is taken to be at least that of a count.
         spread = max(misfits[1:].std(ddof=1), 0.35 * abs(misfits[1:].mean()) ** 0.5)
-        lead = misfits[1:].mean() - misfits[0]
-        if lead > SURE * spread or (done >= FIRST_LOOK and lead > SURE_SHARE * misfits[1:].mean()):
+        usual = misfits[1:].mean()
+        lead, margin = usual - misfits[0], misfits[1:].min() - misfits[0]
+        if lead > SURE * spread or (done >= FIRST_LOOK and (lead > SURE_SHARE * usual or margin > SURE_MARGIN * usual)):
             return False
-    if misfits.argmin() == 0 and lead > ENOUGH_SHARE * misfits[1:].mean():
+    if margin >= 0 and lead > ENOUGH_SHARE * usual:
         return False
     if np.count_nonzero(np.diff(states)) < 2 and regret.mean() < 1:
         return False
@@ -67,8 +71,7 @@ def is_mismatched(chain: Chain, task: Task, states: Ints, regret: Floats) -> boo
 
 @lru_cache(1)
 def shuffles(n_columns: int) -> Ints:
-    rng = np.random.default_rng(0)
-    return np.array([rng.permutation(n_columns) for _ in range(LANES - 1)], np.int32)
+    return scatter(LANES - 1, n_columns).argsort().astype(np.int32)
 
 
 def poor_stretches(regret: Floats) -> list[tuple[int, int]]:
@@ -85,7 +88,8 @@ def poor_stretches(regret: Floats) -> list[tuple[int, int]]:
     return [
         (start, end)
         for start, end in _stretches(regret, regret[best : best + size])
-        if end - start >= size and np.median(regret[start:end]) > 2 + 4 * np.delete(regret, np.s_[start:end]).mean()
+        if end - start >= size
+        and quantiles(regret[start:end], [0.5])[0] > 2 + 4 * np.delete(regret, np.s_[start:end]).mean()
     ]
 
 
@@ -99,14 +103,14 @@ def contradicted(values: Array, true: Flags) -> tuple[int, int, int] | None:
     heights = totals - np.minimum.accumulate(totals)
     longest = heights.max(axis=0)
     column = int(longest.argmax())
-    if longest[column] < LASTING + 4 * np.quantile(longest, 0.75, method="lower"):
+    if longest[column] < LASTING + 4 * np.sort(longest)[3 * (len(longest) - 1) // 4]:
         return None
     end = int(heights[:, column].argmax())
     return column, int(np.flatnonzero(heights[:end, column] == 0)[-1]), end
 
 
 def _stretches(regret: Floats, sample: Floats) -> list[tuple[int, int]]:
-    low, middle, high = np.quantile(sample, [0.25, 0.5, 0.75]).tolist()
+    low, middle, high = quantiles(sample, [0.25, 0.5, 0.75])
     usual = float(sample[sample <= high + 3 * (high - low)].mean())
     found = [_tightened(regret, *span, usual) for span in _excursions(regret - usual - max(1.0, middle - low))[:100]]
     rest = np.ones(len(regret), bool)
@@ -154,7 +158,7 @@ def _excursions(excess: Floats) -> list[tuple[int, int]]:
 
 def _surprise(stretch: Floats, sample: Floats) -> float:
     """Chernoff's bound on −log P(as many frames drawn from the sample have so high a sum), less for lasting errors."""
-    slopes = np.geomspace(0.02, 2, 16)[:, None] / max(1.0, float(sample.std()))
+    slopes = SLOPES / max(1.0, float(sample.std()))
     # A Gaussian kernel about each value allows for those that so small a sample has missed.
     moments = slopes[:, 0] * sample.max() + np.log(np.exp(slopes * (sample - sample.max())).mean(axis=1))
     moments += 0.5 * (slopes[:, 0] * max(0.5, 0.5 * float(sample.std()))) ** 2

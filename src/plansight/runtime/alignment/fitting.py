@@ -7,17 +7,19 @@ skipped steps, so `skip` is lowered with it. Too high a weight then invents visi
 amounts that depend on the graph, so last it is moved until the best path has about as many moves as `stay` foresees.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from plansight.runtime.alignment import persistence
 from plansight.runtime.alignment._lattice import Lattice
-from plansight.runtime.alignment.trellis import LANES, Task, Trellis
+from plansight.runtime.alignment.trellis import LANES, WORTH_A_THREAD, Task, Trellis
 from plansight.runtime.alignment.viterbi import best_paths
 from plansight.runtime.behaviour.chain import Chain, Timing
 from plansight.runtime.evidence.base import Evidence
-from plansight.support.arrays import Floats, Ints
+from plansight.runtime.threads import map_on_threads
+from plansight.support.arrays import Array, Floats, Ints
 from plansight.support.checks import require_probability, require_weight
 
 WINDOW = 256  # Frames. A longer sequence is sampled in windows of this length.
@@ -61,11 +63,21 @@ class Given(NamedTuple):
         return Timing(*(float(a if given is None else given) for a, given in zip(timing, self, strict=True)))
 
 
-def fit(chain: Chain, evidence: Evidence, start: int | None, given: Given) -> Timing:
+class Survey(NamedTuple):
+    """What the pilot's pass leaves of a window."""
+
+    path: Ints
+    sketch: Array
+    lattice: Lattice
+
+
+def fit(chain: Chain, evidence: Evidence, start: int | None, given: Given, jobs: int | None = 1) -> Timing:
     if given.stay is not None or evidence.n_frames == 1:
         return given.over(Timing())
     windows = windows_of(evidence.n_frames, min(MAX_FRAMES, max(32, MAX_SCORES // chain.n_nodes)))
-    return fit_windows(chain, evidence, windows, start, given, evidence.n_frames - sum(b - a for a, b in windows) < 8)
+    size = sum(b - a for a, b in windows)
+    jobs = jobs if size * chain.n_nodes >= WORTH_A_THREAD else 1
+    return fit_windows(chain, evidence, windows, start, given, evidence.n_frames - size < 8, jobs)
 
 
 def fit_windows(
@@ -75,6 +87,7 @@ def fit_windows(
     start: int | None,
     given: Given,
     whole: bool = False,
+    jobs: int | None = 1,
 ) -> Timing:
     """From these stretches of frames, of which none need follow from the one before.
 
@@ -83,14 +96,14 @@ def fit_windows(
     pilot = given.over(PILOT)
     for _ in range(1 if len(windows) == 1 else PASSES):
         tasks = [Task(evidence.excerpt(slice(a, b)), pilot, None if a else start) for a, b in windows]
-        timing, lattice = _fit_once(chain, tasks, given, whole)
+        timing, lattices = _fit_once(map_on_threads(partial(_survey, chain, given), tasks, jobs), given, whole)
         if timing.weight > 0.85 * pilot.weight:
             break
         # The pilot's settings chose the lattice, and proved far off.
         pilot = given.over(Timing(min(max(timing.stay, 0.1), 0.9), max(timing.skip, 0.02), timing.weight))
-    if lattice is None:
+    if not lattices:
         return timing
-    return timing._replace(weight=_matching_weight(lattice, sum(b - a - 1 for a, b in windows), timing))
+    return timing._replace(weight=_matching_weight(lattices, sum(b - a - 1 for a, b in windows), timing))
 
 
 def windows_of(n_frames: int, budget: int) -> list[tuple[int, int]]:
@@ -100,27 +113,26 @@ def windows_of(n_frames: int, budget: int) -> list[tuple[int, int]]:
     return [(start, start + length) for start in np.linspace(0, n_frames - length, count).astype(int).tolist()]
 
 
-def _fit_once(chain: Chain, tasks: list[Task], given: Given, whole: bool) -> tuple[Timing, Lattice | None]:
-    """The timing, and the lattice too if errors persist."""
-    weights = WEIGHTS if given.weight is None else given.weight * WEIGHTS / WEIGHTS[0]
-    lattice = Lattice(weights[0])
-    paths, sketches = [], []
-    for task in reversed(tasks):
-        trellis = Trellis(chain, [task], np.float32, whole=True)
-        paths.append(best_paths(trellis, check=False)[0])
-        sketches.append(persistence.sketch(scores := trellis.node_scores()))
-        lattice.add_window(chain.forward, trellis.rows, scores, task.timing, NODES_KEPT)
-    path = np.concatenate(paths[::-1])
-    stay, skip, likelihoods = _expectation_maximisation(lattice, path, given)
+def _survey(chain: Chain, given: Given, task: Task) -> Survey:
+    trellis = Trellis(chain, [task], np.float32, whole=True)
+    path, scores = best_paths(trellis, check=False)[0], trellis.node_scores()
+    lattice = Lattice(chain.forward, trellis.rows, scores, task.timing, NODES_KEPT, given.weight or WEIGHTS[0])
+    return Survey(path, persistence.sketch(scores), lattice)
+
+
+def _fit_once(surveys: list[Survey], given: Given, whole: bool) -> tuple[Timing, list[Lattice]]:
+    """The timing, and the lattices too if errors persist."""
+    path, lattices = np.concatenate([survey.path for survey in surveys]), [survey.lattice for survey in surveys]
+    stay, skip, likelihoods = _expectation_maximisation(lattices, path, given)
     if given.weight is not None:
-        return Timing(float(stay[0]), float(skip[0]), given.weight), None
+        return Timing(float(stay[0]), float(skip[0]), given.weight), []
 
     best = _summit(likelihoods - 0.5 * (np.log2(WEIGHTS) / PRIOR_OCTAVES) ** 2)
-    calibrated, residuals = float(WEIGHTS[0] / 2**best), lattice.residuals()
+    calibrated, residuals = float(WEIGHTS[0] / 2**best), np.concatenate([lattice.residuals() for lattice in lattices])
     misfit = persistence.of_misfit(residuals[:, round(best)])
     if misfit > 1.5:  # The path follows part of each burst. At a lower weight it does not, and the whole burst shows.
         misfit = max(misfit, persistence.of_misfit(residuals[:, min(round(best) + 4, LANES - 1)]))
-    noise = persistence.of_noise(np.concatenate(sketches[::-1]), path) or misfit
+    noise = persistence.of_noise(np.concatenate([survey.sketch for survey in surveys]), path) or misfit
     if noise**2 < misfit:  # Bursts alone make neighbouring frames this much alike.
         noise = 1.0
     # An error that outlasts a visit favours other states in the next, so it counts only for the visit's length.
@@ -137,12 +149,12 @@ def _fit_once(chain: Chain, tasks: list[Task], given: Given, whole: bool) -> tup
     if whole and moves >= MANY_MOVES and moves * max(skip_there, skip[round(best)]) < NO_SKIPS:
         skip_there = 0.0
     timing = given.over(Timing(stay_there, skip_there / lasting**2, 1.0 if weight > TRUSTED else weight))
-    return timing, lattice if lasting > LASTING else None
+    return timing, lattices if lasting > LASTING else []
 
 
-def _matching_weight(lattice: Lattice, n_gaps: int, timing: Timing) -> float:
+def _matching_weight(lattices: list[Lattice], n_gaps: int, timing: Timing) -> float:
     """A weight near `timing.weight` at which the best path moves as often as `timing.stay` says."""
-    moves = lattice.count_moves(timing.stay, timing.skip)
+    moves = np.sum([lattice.count_moves(timing.stay, timing.skip) for lattice in lattices], axis=0)
     lanes = np.linspace(np.log2(WEIGHTS[0]), LANES - 1, 41)  # From a weight of 1 down.
     octaves = np.log2(WEIGHTS[0] / timing.weight) - lanes
     excess = np.interp(lanes, np.arange(LANES), np.log((moves + 1) / ((1 - timing.stay) * n_gaps + 1)))
@@ -152,15 +164,17 @@ def _matching_weight(lattice: Lattice, n_gaps: int, timing: Timing) -> float:
     return float(WEIGHTS[0] / 2 ** lanes[((excess / COUNT_ERROR) ** 2 + octaves**2).argmin()])
 
 
-def _expectation_maximisation(lattice: Lattice, path: Ints, given: Given) -> tuple[Floats, Floats, Floats]:
+def _expectation_maximisation(lattices: list[Lattice], path: Ints, given: Given) -> tuple[Floats, Floats, Floats]:
     """For each lane: stay, skip and the log-likelihood. Steps are lengthened, as plain EM creeps on weak evidence."""
     moves = np.count_nonzero(np.diff(path))
     odds = np.array([[(len(path) - moves) / (moves + 1)], [PRIOR_SKIPS / PRIOR_SINGLE_STEPS]]).repeat(LANES, axis=1)
     before = np.full(LANES, -np.inf)
     for iteration in range(ITERATIONS):
         stay, skip = _rates(odds, given)
-        counts, likelihoods = lattice.expect(np.array([stay, (1 - stay) * (1 - skip), (1 - stay) * skip]))
-        stays, steps, skips = counts
+        rates, counts = np.array([stay, (1 - stay) * (1 - skip), (1 - stay) * skip]), np.zeros((4, LANES))
+        for lattice in lattices:
+            lattice.expect(rates, counts)
+        stays, steps, skips, likelihoods = counts
         better = np.array([stays + PRIOR_STAYS, skips + PRIOR_SKIPS])
         better /= np.array([steps + skips + PRIOR_MOVES, steps + PRIOR_SINGLE_STEPS])
         if (likelihoods - before)[_lanes_in_use(likelihoods)].max() < CONVERGED:

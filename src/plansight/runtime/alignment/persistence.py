@@ -4,6 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from plansight.runtime.numeric import scatter
 from plansight.support.arrays import Array, Floats, Ints
 
 SKETCH = 32
@@ -54,5 +55,5 @@ def sketch(scores: Array) -> Array:
 
 @lru_cache(4)
 def _signs(parts: int, width: int) -> Array:
-    signs = np.random.default_rng(0).standard_normal((parts, width), np.float32)
+    signs = (12**0.5 * (scatter(parts, width) - 0.5)).astype(np.float32)
     return signs - signs.mean(axis=0) if parts > 1 else signs

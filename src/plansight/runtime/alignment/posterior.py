@@ -8,12 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from plansight.runtime.alignment._smoothing import smooth
-from plansight.runtime.alignment.trellis import BLOCK_SCORES, Task, Trellis
+from plansight.runtime.alignment.trellis import BLOCK_SCORES, WORTH_A_THREAD, Task, Trellis
 from plansight.runtime.behaviour.chain import Chain
 from plansight.runtime.threads import cores
 from plansight.support.arrays import Floats, Ints, frozen
 
-WORTH_A_THREAD = 2**20  # Frames × nodes.
 DEEPEST = 170  # Nats. The floor of `_chances.pxd` is 60 lower, which leaves room for the number of frames and nodes.
 
 

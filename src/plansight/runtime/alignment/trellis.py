@@ -19,6 +19,7 @@ LANES = 8
 MAX_BYTES = 2**28  # Rows past this are not kept, but computed again from checkpoints.
 BLOCK_SCORES = 2**16  # Of one lane's evidence at a time: they stay in cache until the kernel takes them.
 RAW_SCORES = 2**21  # The same where the kernel reads the user's array: some milliseconds, for Ctrl-C's sake.
+WORTH_A_THREAD = 2**20  # Frames × nodes.
 
 
 class Task(NamedTuple):

@@ -277,7 +277,7 @@ def _merged(table: Table, values: Array, atoms: Ints) -> tuple[Array, Ints]:
     distinct, first = np.unique(atoms, return_index=True)
     distinct, first = distinct[distinct >= 0], first[distinct >= 0]
     merged = values.take(first, axis=1)
-    for column in np.setdiff1d(np.flatnonzero(atoms >= 0), first).tolist():
+    for column in sorted({*np.flatnonzero(atoms >= 0).tolist()} - {*first.tolist()}):
         into, other = merged[:, np.searchsorted(distinct, atoms[column])], values[:, column]
         if (clash := np.abs(into - other) > 0).any():
             raise table.error(f" gives '{(table.names or ())[column]}' two different values", int(clash.argmax()))

@@ -116,7 +116,7 @@ class StateEvidence(Evidence):
             return block
         self._check(block)
         spread = np.zeros((len(block), self.n_states + 1), block.dtype)  # Unreachable states land in the last column.
-        if len(np.unique(self.states)) == len(self.states):
+        if np.bincount(self.states + 1)[1:].max(initial=0) <= 1:
             spread[:, self.states] = block
         else:
             np.add.at(spread.T, self.states, block.T)
