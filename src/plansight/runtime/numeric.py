@@ -42,7 +42,8 @@ def quantiles(values: Array, shares: Sequence[float]) -> list[float]:
 
 def scatter(*shape: int) -> Floats:
     """Numbers that are uniform from 0 to 1, and the same each time, without `numpy.random`."""
-    return np.frombuffer(random.Random(0).randbytes(4 * math.prod(shape)), "<u4").reshape(shape) / 2**32
+    words = np.frombuffer(random.Random(0).randbytes(4 * math.prod(shape)), "<u4")
+    return np.asarray(words.reshape(shape) / 2**32)
 
 
 def runs(flags: Flags) -> Array:

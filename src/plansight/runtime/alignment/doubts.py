@@ -1,5 +1,6 @@
 """Reasons to doubt an alignment: evidence that is not about this model at all, and stretches that fit it badly."""
 
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -117,10 +118,11 @@ def _stretches(regret: Floats, sample: Floats) -> list[tuple[int, int]]:
     for start, end in found:
         rest[start:end] = False
     # Judge the weakest first. Each that fails joins the rest, against which the stronger ones are then judged.
-    kept = []
+    kept, judged = [], 0
     for start, end in reversed(found):
-        others = regret[rest][:4096]
-        if len(others) >= MIN_FRAMES and _surprise(regret[start:end], others) > SURPRISE + np.log(len(regret)):
+        if (count := int(np.count_nonzero(rest))) >= max(MIN_FRAMES, 1.02 * judged):
+            surprise, judged = _judge(regret[rest][:4096]), count
+        if judged and surprise(regret[start:end]) > SURPRISE + np.log(len(regret)):
             kept.append((start, end))
         else:
             rest[start:end] = True
@@ -156,10 +158,12 @@ def _excursions(excess: Floats) -> list[tuple[int, int]]:
     return [(start, end) for _, start, end in sorted(found, reverse=True)]
 
 
-def _surprise(stretch: Floats, sample: Floats) -> float:
-    """Chernoff's bound on −log P(as many frames drawn from the sample have so high a sum), less for lasting errors."""
+def _judge(sample: Floats) -> Callable[[Floats], float]:
+    """A stretch's surprise: Chernoff's bound on −log P(as many frames drawn from the sample have so high a sum), and
+    less where errors last."""
     slopes = SLOPES / max(1.0, float(sample.std()))
     # A Gaussian kernel about each value allows for those that so small a sample has missed.
     moments = slopes[:, 0] * sample.max() + np.log(np.exp(slopes * (sample - sample.max())).mean(axis=1))
     moments += 0.5 * (slopes[:, 0] * max(0.5, 0.5 * float(sample.std()))) ** 2
-    return float((slopes[:, 0] * stretch.sum() - len(stretch) * moments).max()) / persistence.of_misfit(sample)
+    lasting = persistence.of_misfit(sample)
+    return lambda stretch: float((slopes[:, 0] * stretch.sum() - len(stretch) * moments).max()) / lasting

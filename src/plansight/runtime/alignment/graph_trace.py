@@ -1,7 +1,6 @@
 """The result of an alignment on a state graph."""
 
-from functools import cached_property
-from itertools import pairwise
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from plansight.runtime.alignment.trellis import BLOCK_SCORES, Task
 from plansight.runtime.behaviour.chain import Chain
 from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.results import FrozenList
-from plansight.support.arrays import Array, Flags, Floats, Ints, Words, frozen
+from plansight.support.arrays import Array, Flags, Floats, Ints, Words, frozen, owners, take_rows
 from plansight.support.checks import require_count
 
 MAX_BEST = 10_000
@@ -41,12 +40,15 @@ class GraphTrace(Trace):
 
     @cached_property
     def actions(self) -> list[list[str] | None]:
-        vias, nothing = self._routes[1], FrozenList[str]()
-        gaps: list[list[str] | None] = [nothing] * len(vias)
-        for gap in np.flatnonzero(vias != _paths.STAYED).tolist():
-            route = [self._nodes[gap], *([vias[gap]] if vias[gap] >= 0 else []), self._nodes[gap + 1]]
-            names = (self._action(source, target) for source, target in pairwise(route))
-            gaps[gap] = None if vias[gap] == _paths.UNCONNECTED else FrozenList(name for name in names if name)
+        vias, nodes = self._routes[1], self._nodes
+        moves = np.flatnonzero((vias >= 0) | (vias == _paths.DIRECT))
+        middles = np.where(vias[moves] >= 0, vias[moves], nodes[moves + 1])
+        firsts, seconds = self._first_actions(nodes[moves], middles), self._first_actions(middles, nodes[moves + 1])
+        gaps: list[list[str] | None] = [FrozenList()] * len(vias)
+        for gap, first, second in zip(moves.tolist(), firsts, seconds, strict=True):
+            gaps[gap] = FrozenList(first + second)
+        for gap in np.flatnonzero(vias == _paths.UNCONNECTED).tolist():
+            gaps[gap] = None
         return FrozenList(gaps)
 
     @cached_property
@@ -141,10 +143,14 @@ class GraphTrace(Trace):
         self._task.evidence.check_seal(self._probe)
         return self._task
 
-    def _action(self, source: int, target: int) -> str | None:
-        """None for the step that a dead end takes to itself."""
-        if source == target:
-            return None
-        graph, first = self._graph, self._graph.offsets[source]
-        edge = first + graph.targets[first : graph.offsets[source + 1]].tolist().index(target)
-        return graph.model.actions[int(graph.actions[edge])]
+    def _first_actions(self, sources: Ints, targets: Ints) -> list[list[str]]:
+        """The first action from each source to its target; none for the step that a dead end takes to itself."""
+        graph = self._graph
+        offsets, reached = take_rows(graph.offsets, graph.targets, sources)
+        hits = np.flatnonzero(reached == targets[owners(offsets)])
+        moved = np.flatnonzero(sources != targets)
+        edges = graph.offsets[sources[moved]] + hits[hits.searchsorted(offsets[moved])] - offsets[moved]
+        steps, name = [list[str]()] * len(sources), cache(graph.model.actions.__getitem__)
+        for place, action in zip(moved.tolist(), graph.actions[edges].tolist(), strict=True):
+            steps[place] = [name(action)]
+        return steps

@@ -6,6 +6,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Set
+from contextlib import suppress
 from itertools import islice
 
 import numpy as np
@@ -32,8 +33,9 @@ def read_spreadsheet(text: str, file: str, index_names: Set[str]) -> Table:
 
 def split_table(text: str, file: str) -> tuple[list[str], list[Row], int]:
     """The header, which may be empty, the rows below it, and their width."""
+    lines = io.StringIO(text.removeprefix("# ")).readlines()
     try:
-        rows = _rows(text, max(SEPARATORS, key=lambda separator: _suitability(_rows(text, separator, 40), separator)))
+        rows = _rows(lines, max(SEPARATORS, key=lambda separator: _suitability(_rows(lines, separator, 40), separator)))
     except csv.Error as error:
         raise InputError(f"this is not a table: {error}", file) from None
     first = next((at for at in range(len(rows)) if _is_data(rows[at][1]) and not _is_title(rows, at)), len(rows))
@@ -90,8 +92,8 @@ def split_line(line: str) -> list[str]:
     return [name for name in join_names(cells, separator) if name]
 
 
-def _rows(text: str, separator: str, limit: int | None = None) -> list[Row]:
-    reader = csv.reader(io.StringIO(text.removeprefix("# ")), delimiter=separator, skipinitialspace=True)
+def _rows(lines: list[str], separator: str, limit: int | None = None) -> list[Row]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows = ((reader.line_num, cells) for cells in reader if any(map(str.strip, cells)))
     return list(islice(rows, limit))
 
@@ -100,7 +102,7 @@ def _suitability(rows: list[Row], separator: str) -> tuple[bool, float]:
     """Whether the separator splits the rows, and how much it leaves as numbers. A tie goes to the rarer one."""
     body = rows[len(rows) // 2 :]
     width = Counter(len(cells) for _, cells in body).most_common(1)[0][0] if body else 0
-    cells = [cell for _, row in body for cell in row[:50]]
+    cells = [cell for _, row in body for cell in row[:50]] if width > 1 else []
     numeric = sum(_number(cell) is not None for cell in cells) / max(1, len(cells))
     # In "0,5;0,5" the commas split more cells, but not into numbers alone.
     return width > 1 and numeric > 0, numeric if separator in ", " else 1.0
@@ -164,20 +166,17 @@ def _value(cell: str) -> float | str | None:
 
 
 def cell_numbers(body: list[Row], columns: list[int], file: str, header: list[str]) -> Floats:
-    values = np.empty((len(body), len(columns)))
-    for frame, (line, cells) in enumerate(body):
-        used = cells if len(columns) == len(cells) else [cells[at] for at in columns]
-        try:
-            values[frame] = used
-            if not np.isnan(values[frame]).any():
-                continue
-        except ValueError:
-            pass
-        for at, cell in enumerate(used):
+    used = [cells if len(columns) == len(cells) else [cells[at] for at in columns] for _, cells in body]
+    values = np.full((len(body), len(columns)), np.nan)
+    for frame, cells in enumerate(used):
+        with suppress(ValueError):
+            values[frame] = list(map(float, cells))
+    for frame in np.flatnonzero(np.isnan(values).any(axis=1)).tolist():
+        for at, cell in enumerate(used[frame]):
             value = _number(cell)
             if value is None or (math.isnan(value) and cell.strip().lower() not in MISSING):
                 problem = f"'{cell[:40]}' is not a number" if value is None else NAN
                 heading = f", under '{header[columns[at]]}'" if header else ""
-                raise InputError(f"cell {columns[at] + 1} of this row{heading}: {problem}", file, line)
+                raise InputError(f"cell {columns[at] + 1} of this row{heading}: {problem}", file, body[frame][0])
             values[frame, at] = value
     return values

@@ -29,9 +29,9 @@ def sequences(source: Any) -> list[Any]:
     """The several sequences that this is, or none if it is one: a folder of folders, in natural order, or a list."""
     if getattr(source, "ndim", 0) == 5 or (isinstance(source, list | tuple) and any(map(_is_sequence, source[:8]))):
         return list(source)
-    if not isinstance(source, str | os.PathLike) or not Path(source).is_dir() or image_files(Path(source)):
+    if not isinstance(source, str | os.PathLike) or not Path(source).is_dir() or _picture_names(Path(source)):
         return []
-    return list(filter(image_files, subfolders(Path(source))))
+    return list(filter(_picture_names, subfolders(Path(source))))
 
 
 def subfolders(folder: Path) -> list[Path]:
@@ -63,9 +63,8 @@ def read_frames(source: Any) -> Iterator[Image.Image]:
 
 
 def image_files(folder: Path) -> list[Path]:
-    """In natural order: 2 before 10. Hidden files, such as those that macOS leaves, are passed over."""
-    with os_errors(folder, "read"):
-        files = [p for p in folder.iterdir() if p.suffix.lower() in IMAGE_SUFFIXES and not p.name.startswith(".")]
+    """In natural order: 2 before 10."""
+    files = [folder / name for name in _picture_names(folder)]
     if all(re.fullmatch(r"\d+\.\d+", path.stem) for path in files):  # Times in seconds: 1.25 is before 1.5.
         return sorted(files, key=lambda path: (float(path.stem), path.name))
     return sorted(files, key=natural)
@@ -92,6 +91,13 @@ def write_gif(pictures: Sequence[Image.Image], path: PathLike) -> None:
     frames = [picture.quantize(method=few if picture.getcolors() else many) for picture in pictures]
     with write_atomically(path, "wb") as file:
         frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], **options)
+
+
+def _picture_names(folder: Path) -> list[str]:
+    """Hidden files, such as those that macOS leaves, are passed over."""
+    suffixes = tuple(IMAGE_SUFFIXES)
+    with os_errors(folder, "read"), os.scandir(folder) as entries:
+        return [e.name for e in entries if e.name.lower().endswith(suffixes) and not e.name.startswith(".")]
 
 
 def _decoded(files: list[Path]) -> Iterator[Image.Image]:

@@ -55,7 +55,7 @@ def _perceive(vision: Callable[..., Any], pictures: Any, index_names: Set[str]) 
     outputs, done = [], 0
     with Progress("Looking", "frames") as progress:
         for batch in _batches(read_frames(pictures)):
-            outputs.append(vision(batch) if isinstance(vision, Recogniser) else _call(vision, batch))
+            outputs.append(vision.look(batch) if isinstance(vision, Recogniser) else _call(vision, batch))
             progress.show(done := done + len(batch))
     if not outputs:
         raise InputError("there are no frames to align")

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from plansight import limits
 from plansight.compiler.model import Model
@@ -52,6 +53,10 @@ class Recogniser:
     def __call__(self, pictures: Any) -> Array:
         if not (pictures := list(read_frames(pictures))):
             raise InputError("there are no pictures")
+        return self.look(pictures)
+
+    def look(self, pictures: list[Image.Image]) -> Array:
+        """The output for a batch of RGB pictures."""
         size = self._size or pictures[0].size
         fitted = [picture.convert("L") for picture in pictures] if self._grey else pictures
         batch = np.stack([np.atleast_3d(np.asarray(resized(picture, size))) for picture in fitted])
@@ -89,7 +94,7 @@ class Recogniser:
 
     def _run(self, batch: Array, size: int) -> Array:
         """A model that was exported for one size of batch is given blanks to fill it."""
-        padded = np.pad(batch, [(0, size - len(batch)), (0, 0), (0, 0), (0, 0)])
+        padded = np.pad(batch, [(0, size - len(batch)), (0, 0), (0, 0), (0, 0)]) if len(batch) < size else batch
         try:
             output = np.asarray(self._session.run(None, {self._input.name: padded})[0])
         except Exception as error:  # onnxruntime's errors have no other common base.
