@@ -8,6 +8,7 @@ import os
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -26,6 +27,7 @@ from plansight.runtime.evidence.atoms import AtomEvidence
 from plansight.runtime.evidence.states import StateEvidence
 from plansight.runtime.goals.agent import Agent
 from plansight.runtime.goals.candidates import atom_goals
+from plansight.runtime.goals.filtering import begin, see_frame
 from plansight.runtime.goals.layers import lay_out
 from plansight.runtime.goals.seeker import Seeker
 
@@ -54,8 +56,8 @@ def dense():
     atoms = AtomEvidence(rng.random((FRAMES, len(columns))), graph, columns, [], None)
     yield "evidence per atom", lambda: atoms.score(0, out), "scores", cells, len(columns), 4 + len(columns) / 8
     seeker = Seeker(lay_out(graph, atom_goals(graph.model, range(1, 9))), Agent(), np.ones(8), None)
-    mass = seeker.first()
-    yield "goal flow", lambda: seeker.step(mass, 1, None, True), "edges", 8 * graph.n_transitions, 4, 8 + 16 / degree
+    flow = partial(see_frame, seeker, begin(seeker), np.zeros(n), Timing(0.5))
+    yield "goal flow", flow, "edges", 8 * graph.n_transitions, 4 + (12 + EXP / 4) / degree, 9 + 16 / degree
     a, b = rng.normal(size=(2, 2000, 2)).cumsum(axis=1)
     yield "DTW", lambda: ps.dtw(a, b).distance, "cells", 2000**2, 8, 0
 

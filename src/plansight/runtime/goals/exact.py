@@ -17,7 +17,7 @@ from plansight.runtime.evidence.actions import ActionEvidence, require_observed
 from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.goals import filtering, readings
 from plansight.runtime.goals.answer import NOT_WHOLE, answer, wrong_entries
-from plansight.runtime.goals.inference import Frames, Pass, Sequence
+from plansight.runtime.goals.inference import FrameSequence, Pass, Sequence
 from plansight.runtime.goals.seeker import Seeker
 from plansight.runtime.recognition import Recognition
 from plansight.runtime.results import FrozenList, Record
@@ -81,7 +81,7 @@ def _read_frames(seeker: Seeker, evidence: Evidence, watcher: Watcher) -> tuple[
     ongoing = float(watcher.observed != "whole")
     if watcher.timing.stay is None and trace.stay < BRISK and 1 < len(trace) < SHORT:
         timings.append(Timing(0.0, watcher.timing.skip or 0.0, trace.weight))
-    passes = [Pass(seeker, Frames(evidence, seeker.graph.n_states, timing, ongoing)) for timing in timings]
+    passes = [Pass(seeker, FrameSequence(evidence, seeker.graph.n_states, timing, ongoing)) for timing in timings]
     return trace, _explained(max(passes, key=lambda found: found.log_likelihood))
 
 

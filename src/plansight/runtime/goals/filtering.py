@@ -3,13 +3,12 @@
 Each function is linear in the mass, and with `back` applies its transpose. So the same code filters and smooths.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from plansight.runtime.behaviour.chain import Timing
-from plansight.runtime.goals.seeker import Mass, Seeker, by_layer
+from plansight.runtime.goals.seeker import Mass, Seeker
 from plansight.support.arrays import Floats, Ints
 
 TOLERANCE = 1e-6  # The sum over missed actions stops when what is left could add this share of the least likelihood.
@@ -54,59 +53,33 @@ def see_frame(
     seeker: Seeker, belief: Belief, scores: Floats, timing: Timing, moving: bool = True, back: bool = False
 ) -> Belief:
     """`scores` has the evidence on each state. The first frame of a sequence is not `moving`."""
-    mass, logs = belief[:2], belief.logs
-    if back:
-        mass, logs = _weighed(mass, logs, scores, timing.weight)
-    if moving and timing.skip:
-        one = seeker.step(mass, 1 - timing.stay, None, True, back)
-        two = seeker.step(one, 1, None, True, back)
-        mass = seeker.mix((timing.stay, mass), (1 - timing.skip, one), (timing.skip, two))
-    elif moving:
-        mass = seeker.tarry(mass, timing.stay, back)
-    if not back:
-        mass, logs = _weighed(mass, logs, scores, timing.weight)
-    return scaled(seeker, mass, logs)
+    stay = timing.stay if moving else 1
+    return Belief(*seeker.flow.frame(belief, scores, stay, timing.skip, timing.weight, back))
 
 
 def see_action(
     seeker: Seeker, belief: Belief, row: Floats, lapses: Lapses, again: float = 0.0, back: bool = False
 ) -> Belief:
     """`row` has each action's likelihood, misreadings included, and `again` that of the last action's being shown."""
-    mass, (moving, staying) = belief[:2], lapses.weights(row, again)
     tolerance = TOLERANCE * max(row.min(initial=1), 1e-8) if lapses.missed else 0
-    moved = mass if back else _unseen(seeker, mass, lapses.missed, tolerance, back)
-    moved = seeker.step(moved, moving, row, False, back)
-    moved = _unseen(seeker, moved, lapses.missed, tolerance, back) if back else moved
-    return scaled(seeker, seeker.mix((1, moved), (staying, mass)) if staying else moved, belief.logs)
+    moving, staying = lapses.weights(row, again)
+    return Belief(*seeker.flow.entry(belief, row, moving, staying, lapses.missed, tolerance, seeker.pruner, back))
+
+
+def joined(seeker: Seeker, past: Belief, future: Belief) -> tuple[Mass, Belief]:
+    """The probabilities given both; and the future on the states that these leave worth following further back."""
+    states, joint, values = seeker.flow.joined(past, future)
+    return (states, joint), Belief(states, values, future.logs, 0.0)
+
+
+def by_goal(seeker: Seeker, belief: Belief) -> Floats:
+    return np.exp(belief.logs - belief.log_likelihood) if seeker.independent else seeker.by_goal(belief[:2])
 
 
 def next_actions(seeker: Seeker, mass: Mass) -> Floats:
     """The probability of each of the model's actions."""
-    return seeker.flow.spending(*seeker.redraw(mass), seeker.graph.model.n_actions)
+    return seeker.flow.spending(*mass, seeker.graph.model.n_actions)
 
 
 def scaled(seeker: Seeker, mass: Mass, logs: Floats) -> Belief:
-    states, values = mass
-    totals = by_layer(values) if seeker.independent else values.sum(keepdims=True)[0]
-    if totals.all():
-        values, logs = values / totals, logs + np.log(totals)
-    else:
-        some = np.where(totals > 0, totals, 1)
-        values, logs = values / some, np.where(totals > 0, logs + np.log(some), -np.inf)
-    total = np.logaddexp.reduce(logs) if seeker.independent else logs[0]
-    return Belief(states, values, logs, float(total))
-
-
-def _weighed(mass: Mass, logs: Floats, scores: Floats, weight: float) -> tuple[Mass, Floats]:
-    states, values = mass
-    own = weight * scores[states]
-    peak = own.max(initial=-math.inf)
-    return (states, values * np.exp(own - peak)[:, None] if peak > -math.inf else 0 * values), logs + peak
-
-
-def _unseen(seeker: Seeker, mass: Mass, missed: float, tolerance: float, back: bool) -> Mass:
-    """The sum over k of mass · (missed · P)^k."""
-    total = mass
-    while missed and (mass := seeker.step(seeker.prune(mass, back), missed, None, False, back))[1].sum() > tolerance:
-        total = seeker.mix((1, total), (1, mass))
-    return total
+    return Belief(*seeker.flow.scaled(*mass, logs))

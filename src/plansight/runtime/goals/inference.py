@@ -17,7 +17,7 @@ from plansight.runtime.goals.seeker import Mass, Seeker
 from plansight.support.arrays import Floats, Ints
 from plansight.support.progress import Progress
 
-BLOCK_SCORES = 2**17
+ROOM = 2**18  # Numbers of the first beliefs, which are all kept for the backward pass.
 
 
 class Sequence(ABC):
@@ -29,6 +29,11 @@ class Sequence(ABC):
     length: int
     ongoing: float
     lapses, timing = Lapses(), Timing()
+
+    @property
+    def stride(self) -> int:
+        """Observations from one checkpoint to the next."""
+        return math.isqrt(self.length) + 1
 
     @abstractmethod
     def see(self, seeker: Seeker, step: int, belief: Belief, back: bool = False) -> Belief: ...
@@ -46,10 +51,10 @@ class Sequence(ABC):
         return self.ongoing + (1 - self.ongoing) * (1 - seeker.agent.gamma if self.ongoing else 1) * done
 
 
-class Frames(Sequence):
+class FrameSequence(Sequence):
     def __init__(self, evidence: Evidence, n_states: int, timing: Timing, ongoing: float) -> None:
         self.evidence, self.timing, self.ongoing, self.length = evidence, timing, ongoing, evidence.n_frames
-        self._scores, self._first = np.empty((min(self.length, BLOCK_SCORES // n_states + 1), n_states)), -1
+        self._scores, self._first = np.empty((self.stride, n_states)), -1
 
     def see(self, seeker: Seeker, step: int, belief: Belief, back: bool = False) -> Belief:
         first = step - step % len(self._scores)
@@ -85,24 +90,24 @@ class Pass:
         self.seeker, self.sequence, self.failed = seeker, sequence, None
         self.history = np.zeros((sequence.length, seeker.n_goals))
         self.surprise = np.zeros(sequence.length)
-        self._stride, self._checkpoints = math.isqrt(sequence.length) + 1, []
-        belief = filtering.begin(seeker)
+        self._checkpoints: dict[int, Belief] = {}
+        belief, stride, room = filtering.begin(seeker), sequence.stride, ROOM
         with Progress("Recognising", "observations", sequence.length) as progress:
             for step in range(sequence.length):
-                if recording and step % self._stride == 0:
-                    self._checkpoints.append(belief)
                 before, belief = belief.log_likelihood, sequence.see(seeker, step, belief)
                 if belief.log_likelihood == -math.inf:
                     self.failed = step
                     break
                 if recording:
-                    self.history[step] = seeker.by_goal(belief.mass)
+                    self.history[step] = filtering.by_goal(seeker, belief)
                     self.surprise[step] = before - belief.log_likelihood
+                    if (room := room - belief.values.size) > 0 or step % stride == 0:
+                        self._checkpoints[step] = belief
                 progress.show(step)
         ending = sequence.ending(seeker, belief.states)
         self.last = filtering.scaled(seeker, (belief.states, belief.values * ending), belief.logs)
         self.log_likelihood = self.last.log_likelihood
-        self.posterior = seeker.by_goal(self.last.mass) if self.log_likelihood > -math.inf else seeker.prior
+        self.posterior = filtering.by_goal(seeker, self.last) if self.log_likelihood > -math.inf else seeker.prior
         self.history[-1:] = self.posterior
 
     @cached_property
@@ -125,28 +130,20 @@ class Pass:
         ending = np.ones(self.last.values.shape) * sequence.ending(seeker, self.last.states)
         future = Belief(self.last.states, ending, np.zeros(len(seeker.shares)), 0.0)
         for step, past in self._backward():
-            future = Belief(past.states, self._on(past.states, future[:2]), future.logs, 0.0)
-            joint = past.states, past.values * future.values
-            yield step, filtering.scaled(seeker, joint, past.logs + future.logs).mass
+            mass, future = filtering.joined(seeker, past, future)
+            yield step, mass
             future = sequence.see(seeker, step, future, back=True)
-        first, shares = seeker.first()
-        opening = shares * self._on(first, seeker.settle(future[:2], back=True))
-        yield -1, filtering.scaled(seeker, (first, opening), future.logs).mass
+        opening = Belief(*seeker.first(), np.zeros(len(seeker.shares)), 0.0)
+        yield -1, filtering.joined(seeker, opening, Belief(*seeker.settle(future[:2], back=True), *future[2:]))[0]
 
     def _backward(self) -> Iterator[tuple[int, Belief]]:
-        for number, belief in reversed(list(enumerate(self._checkpoints))):
-            steps = range(number * self._stride, min((number + 1) * self._stride, self.sequence.length))
-            beliefs = [belief := self.sequence.see(self.seeker, step, belief) for step in steps]
-            yield from zip(reversed(steps), reversed(beliefs), strict=True)
-
-    def _on(self, states: Ints, mass: Mass) -> Floats:
-        """The rows of `mass` for these states, with zeros for those that it does not list."""
-        if len(states) == len(mass[0]) and (states == mass[0]).all():
-            return mass[1]
-        _, wanted, found = np.intersect1d(states, mass[0], assume_unique=True, return_indices=True)
-        values = np.zeros((len(states), mass[1].shape[1]))
-        values[wanted] = mass[1][found]
-        return values
+        end = self.sequence.length
+        for first, belief in reversed(self._checkpoints.items()):
+            beliefs = [belief]
+            for step in range(first + 1, end):
+                beliefs.append(self.sequence.see(self.seeker, step, beliefs[-1]))
+            yield from zip(reversed(range(first, end)), reversed(beliefs), strict=True)
+            end = first
 
 
 def likeliest(mass: Mass) -> tuple[int, float]:

@@ -28,7 +28,7 @@ def draw(seeker: Seeker, length: int, rng: np.random.Generator) -> Record:
             goal = _pick(seeker.prior, rng)
         if layer < seeker.n_goals or layers.arrived[state, layer]:
             layer = goal
-        chances = seeker.flow.choices(state)[:, layer].cumsum()
+        chances = seeker.policy.choices(state)[:, layer].cumsum()
         if (choice := int(chances.searchsorted(rng.random(), "right"))) == len(chances):
             break
         edge = graph.offsets[state] + choice
