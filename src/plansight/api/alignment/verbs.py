@@ -144,7 +144,7 @@ def _align(
     settings: aligner.Settings,
 ) -> Sequence[Trace]:
     if logs := [part for part in seen if isinstance(part, ActionEvidence)]:
-        from plansight.runtime.alignment.actions import align_actions
+        from plansight.runtime.goals.aligning import align_actions
 
         if len(logs) < len(seen):
             raise InputError("some of these sequences are of actions, and others of states; align them apart")

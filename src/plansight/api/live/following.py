@@ -13,17 +13,16 @@ from plansight.compiler.model import Model
 from plansight.compiler.search import WORTH_LISTING
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import InputError
-from plansight.runtime.alignment.actions import aimless
 from plansight.runtime.alignment.fitting import Given
 from plansight.runtime.evidence.atoms import AtomEvidence
 from plansight.runtime.goals import exact
+from plansight.runtime.goals.aligning import aimless
 from plansight.runtime.live import listed, unlisted
 from plansight.runtime.live.entries import Entries
 from plansight.runtime.live.estimate import Step
 from plansight.runtime.live.hierarchy import Plans
 from plansight.runtime.live.pursuit import Pursuit
 from plansight.runtime.live.relaxed import Scoring
-from plansight.runtime.live.sweep import Sweep
 from plansight.runtime.live.walker import Walker
 from plansight.runtime.plans import accounts
 from plansight.runtime.plans.filtering import small_graph
@@ -93,13 +92,11 @@ class Following:
         most = goal_methods.FOR_UNBROKEN if kind == "actions" else WORTH_LISTING
         return model.graph_if_worth_listing(most)
 
-    def _seeking(self, start: Any, framed: bool) -> listed.Seeking | None:
+    def _seeking(self, start: Any) -> listed.Seeking | None:
         if self.actor is None:
             return None
         self.actor.start = start
-        seeker = self.actor.seeker(None)
-        pursuit = (Sweep if framed and seeker.layers.subgoals is None else Pursuit)(seeker, self.lag)
-        return listed.Seeking(pursuit, self.recover)
+        return listed.Seeking(Pursuit(self.actor.seeker(None), self.lag), self.recover)
 
     def _actions(self, graph: Graph | None, plans: Plans | None) -> Follow:
         entries = Entries(self.model.n_actions, self.given.stay, self.strict)
@@ -120,7 +117,7 @@ class Following:
         model, start = self.model, "init" if self.start is None else self.start
         if graph is not None:
             scout = Pursuit(aimless(graph, find_start(graph, start)), self.lag)
-            return listed.Actions(scout, self._seeking(start, False), self.watcher, self.recover).see
+            return listed.Actions(scout, self._seeking(start), self.watcher, self.recover).see
         if (first := on_demand.first_state(model, start)) is None:
             raise InputError("without a state graph, actions are followed from 'init' or from a state's atoms")
         states = unlisted.Actions(model, first, self.lag, self.recover)
@@ -134,7 +131,7 @@ class Following:
             return self._unlisted_frames(plans)
         start = "any" if self.start is None else self.start
         walker = Walker(graph, find_start(graph, start), self.given, self.lag, self.recover)
-        states = listed.Frames(walker, self._seeking(start, True))
+        states = listed.Frames(walker, self._seeking(start))
 
         def follow(seen: Any) -> Step:
             step = states.see(seen and reader.over(seen, graph))

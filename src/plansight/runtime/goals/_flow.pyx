@@ -98,6 +98,15 @@ cdef double row_sum(const double* row, Py_ssize_t size) noexcept nogil:
     return total
 
 
+cdef inline double dot(Py_ssize_t size, const double* a, const double* b, const double* c) noexcept nogil:
+    """Of three rows, or two if the last is NULL."""
+    cdef double total = 0
+    cdef Py_ssize_t k
+    for k in range(size):
+        total += a[k] * b[k] * (c[k] if c != NULL else 1)
+    return total
+
+
 @cython.final
 cdef class Pruning:
     """Drops the states that have no more than `least` in every layer, and says whether it has `dropped` any."""
@@ -234,46 +243,37 @@ cdef class Flow:
             self._weigh(joint[0], NULL, 0)
         states, values, logs, total = self._belief(joint[0], past[2] + future[2], 0)
         cdef Mass found = view(states, values)
-        cdef const double[::1] own = logs
-        cdef double whole = total
+        cdef const double* shares = self._shares(logs, total)
         later = np.empty_like(values)
         cdef double* kept = view(states, later).values
-        for k in range(layers):
-            self.totals[k] = exp(own[k] - whole) if whole > -INFINITY else 0
         with nogil:
             self._index(after)
             for i in range(found.count):
                 row, found.states[count] = found.values + count * layers, found.states[i]
                 for k in range(layers):
-                    row[k] = found.values[i * layers + k] * self.totals[k]
+                    row[k] = found.values[i * layers + k] * shares[k]
                     kept[count * layers + k] = after.values[(self.rows[found.states[count]] - 1) * layers + k]
                 count += row_sum(row, layers) > FAINT
             self._forget(after)
         return states[:count], values[:count], later[:count]
 
-    def spending(self, states, values, int n_actions):
-        """How much of the mass takes each action next."""
+    def spending(self, belief, int n_actions):
+        """The probability that each action is taken next."""
         totals = np.zeros(n_actions)
         cdef double[::1] total = totals
-        cdef Mass mass = view(states, values)
+        cdef Mass mass = self._padded(belief[0], belief[1]) if self.gamma else view(belief[0], belief[1])
+        cdef const double* shares = self._shares(belief[2], belief[3])
         cdef const double* row
-        cdef double taking
-        cdef Py_ssize_t i, k
-        cdef int edge
+        cdef Py_ssize_t i
+        cdef int state, edge
         with nogil:
-            if self.gamma:
-                copy(mass, &self.spare)
-                mass = self.spare
-                self._redraw(mass, False)
-            self.policy.decide(mass.states, mass.count)
+            self._redraw(mass, False)
             for i in range(mass.count):
-                row = mass.values + i * mass.width
-                if row_sum(row, self.layers) > FAINT:
-                    for edge in range(self.outward.offsets[mass.states[i]], self.outward.offsets[mass.states[i] + 1]):
-                        taking = 0
-                        for k in range(self.layers):
-                            taking += row[k] * self.policy.chances[edge, k]
-                        total[self.actions[edge]] += taking
+                state, row = mass.states[i], mass.values + i * mass.width
+                if dot(self.layers, shares, row, NULL) > FAINT:
+                    self.policy.decide(&state, 1)
+                    for edge in range(self.outward.offsets[state], self.outward.offsets[state + 1]):
+                        total[self.actions[edge]] += dot(self.layers, shares, row, &self.policy.chances[edge, 0])
         return totals
 
     cdef void _step(
@@ -427,6 +427,13 @@ cdef class Flow:
             for k in range(self.layers if self.independent else 1):
                 whole += exp(after[k] - most)
         return states, values, logs, most + log(whole) if most > -INFINITY else most
+
+    cdef const double* _shares(self, const double[::1] logs, double whole) noexcept:
+        """By which each layer's values are multiplied to make probabilities. They last until the next sum."""
+        cdef Py_ssize_t k
+        for k in range(self.layers):
+            self.totals[k] = exp(logs[k] - whole) if whole > -INFINITY else 0
+        return self.totals.data()
 
     cdef void _index(self, Mass mass) noexcept nogil:
         cdef int* rows = &self.rows[0]

@@ -118,7 +118,7 @@ def _answer(
         seeker.layers.goals,
         found.posterior,
         seeker.reachable,
-        lambda: filtering.next_actions(seeker, found.last.mass),
+        lambda: filtering.next_actions(seeker, found.last),
         history=found.history,
         surprise=frozen(found.surprise),
         log_likelihood=found.log_likelihood,

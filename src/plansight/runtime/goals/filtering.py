@@ -23,9 +23,9 @@ class Belief(NamedTuple):
     log_likelihood: float  # Of all that has been seen.
 
     @property
-    def mass(self) -> Mass:
-        """Probabilities."""
-        return self.states, self.values * np.exp(self.logs - self.log_likelihood)
+    def shares(self) -> Floats:
+        """By which each layer of `values` is multiplied to make probabilities."""
+        return np.exp(self.logs - self.log_likelihood)
 
 
 class Lapses(NamedTuple):
@@ -73,12 +73,12 @@ def joined(seeker: Seeker, past: Belief, future: Belief) -> tuple[Mass, Belief]:
 
 
 def by_goal(seeker: Seeker, belief: Belief) -> Floats:
-    return np.exp(belief.logs - belief.log_likelihood) if seeker.independent else seeker.by_goal(belief[:2])
+    return belief.shares if seeker.independent else seeker.by_goal(belief[:2])
 
 
-def next_actions(seeker: Seeker, mass: Mass) -> Floats:
+def next_actions(seeker: Seeker, belief: Belief) -> Floats:
     """The probability of each of the model's actions."""
-    return seeker.flow.spending(*mass, seeker.graph.model.n_actions)
+    return seeker.flow.spending(belief, seeker.graph.model.n_actions)
 
 
 def scaled(seeker: Seeker, mass: Mass, logs: Floats) -> Belief:

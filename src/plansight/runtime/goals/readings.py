@@ -66,8 +66,8 @@ def forced(found: Pass, evidence: ActionEvidence) -> Flags:
 def name_of(found: Pass, observed: str | None) -> str:
     if observed or found.sequence.lapses.missed:
         return observed or "gaps"
-    (states, values), goals = found.last.mass, found.seeker.n_goals
-    done = (values * found.seeker.layers.arrived[states])[:, :goals].sum()
+    last, goals = found.last, found.seeker.n_goals
+    done = (last.values * last.shares * found.seeker.layers.arrived[last.states])[:, :goals].sum()
     return "whole" if done > 0.5 and found.sequence.length else "prefix"
 
 

@@ -8,10 +8,10 @@ import math
 
 import numpy as np
 
-from plansight.runtime.alignment.actions import aimless
 from plansight.runtime.alignment.trellis import unexplained
 from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.goals import exact, readings
+from plansight.runtime.goals.aligning import aimless
 from plansight.runtime.goals.filtering import Belief, Lapses
 from plansight.runtime.goals.inference import Log
 from plansight.runtime.goals.seeker import Seeker
@@ -72,7 +72,8 @@ class Frames:
         step = walker.see(evidence, smoothing=seeking is None)
         if seeking is None:
             assert self.aimless is not None
-            chances = self.aimless.flow.spending(self._states, walker.row.chances[:, None], graph.model.n_actions)
+            belief = Belief(self._states, walker.row.chances[:, None], np.zeros(1), 0.0)
+            chances = self.aimless.flow.spending(belief, graph.model.n_actions)
             return step._replace(outlook=outlook(graph.model, chances))
         see = seeking.pursuit.seeing(walker.scores, walker.timing, walker.n_frames > 1)
         step, unbroken = seeking.see(see, step, walker.row.chances, walker.doubted, walker.n_frames - 1)

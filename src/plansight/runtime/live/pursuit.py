@@ -23,10 +23,7 @@ class Pursuit:
     def __init__(self, seeker: Seeker, lag: int) -> None:
         self.seeker = seeker
         self.past = deque[tuple[Belief, See]](maxlen=lag + 1)
-        self.hold(filtering.begin(seeker))
-
-    def hold(self, belief: Belief) -> None:
-        self.belief, self.mass = belief, belief.mass
+        self.belief = filtering.begin(seeker)
 
     def seeing(self, scores: Floats, timing: Timing, moving: bool) -> See:
         return partial(filtering.see_frame, self.seeker, scores=scores, timing=timing, moving=moving)
@@ -37,7 +34,7 @@ class Pursuit:
         return see(belief._replace(logs=belief.logs - belief.log_likelihood, log_likelihood=0.0))
 
     def accept(self, belief: Belief, see: See) -> None:
-        self.hold(belief)
+        self.belief = belief
         self.past.append((belief, see))
 
     def restart(self, chances: Floats, goals: Floats) -> bool:
@@ -49,15 +46,15 @@ class Pursuit:
         belief = filtering.scaled(seeker, mass, np.zeros(len(shares)))
         self.past.clear()
         if belief.log_likelihood > -math.inf:
-            self.hold(belief)
+            self.belief = belief
         return belief.log_likelihood > -math.inf
 
     def chances(self) -> Floats:
         """Of each state of the graph."""
-        return self._by_state(*self.mass)
+        return self._by_state(self.belief.states, self.belief.values @ self.belief.shares)
 
     def by_goal(self) -> Floats:
-        return self.seeker.by_goal(self.mass)
+        return filtering.by_goal(self.seeker, self.belief)
 
     def marginals(self) -> list[Floats]:
         """`chances` after each observation in `past`, given them all."""
@@ -65,23 +62,16 @@ class Pursuit:
         if len(self.past) > 1:
             future = Belief(future.states, np.ones(future.values.shape), np.zeros(len(future.logs)), 0.0)
         for at in range(len(self.past) - 1, 0, -1):
-            future, chances = self.joined(self.past[at - 1][0], self.past[at][1](future, back=True))
-            found.append(chances)
+            past = self.past[at - 1][0]
+            (states, joint), future = filtering.joined(self.seeker, past, self.past[at][1](future, back=True))
+            states, joint = (states, joint) if len(states) else (past.states, past.values * past.shares)
+            found.append(self._by_state(states, joint.sum(axis=1)))
         return found[::-1]
 
-    def joined(self, past: Belief, future: Belief) -> tuple[Belief, Floats]:
-        """The future on the states of the past, and the probability of each state given both."""
-        rows = np.full(self.seeker.graph.n_states, -1)
-        rows[future.states] = np.arange(len(future.states))
-        values = np.vstack([future.values, np.zeros(len(past.logs))]).take(rows[past.states], axis=0)
-        joint = filtering.scaled(self.seeker, (past.states, past.values * values), past.logs + future.logs)
-        chances = self._by_state(*(joint if joint.log_likelihood > -math.inf else past).mass)
-        return Belief(past.states, values, future.logs, 0.0), chances
-
     def next_actions(self) -> Floats:
-        return filtering.next_actions(self.seeker, self.mass)
+        return filtering.next_actions(self.seeker, self.belief)
 
-    def _by_state(self, states: Ints, values: Floats) -> Floats:
+    def _by_state(self, states: Ints, listed: Floats) -> Floats:
         chances = np.zeros(self.seeker.graph.n_states)
-        chances[states] = values @ np.ones(values.shape[1])
+        chances[states] = listed
         return chances
