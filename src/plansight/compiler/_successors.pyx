@@ -39,6 +39,13 @@ cdef inline void mark(Successors self, Workspace* space, int atom) noexcept nogi
         watcher += 1
 
 
+cdef inline int prepare_to_apply(Successors self, Workspace* space) except -1 nogil:
+    """Enough for all but `expand`, and at a cost that does not grow with the number of operators."""
+    space.world.resize(self.world_words)
+    space.fired.resize(self.most_effects)
+    return 0
+
+
 @cython.final
 cdef class Successors:
     def __init__(self, tables, const double[::1] frequency):
@@ -62,9 +69,16 @@ cdef class Successors:
         cdef Workspace space
         successor = np.empty(self.words, np.uint64)
         cdef uint64_t[::1] out = successor
-        self.prepare(&space)
+        prepare_to_apply(self, &space)
         self.enter(&space, &state[0])
         return successor, self.apply(&space, number, &out[0])
+
+    def meets(self, const uint64_t[::1] state, int condition):
+        """`satisfy`, for one state."""
+        cdef Workspace space
+        prepare_to_apply(self, &space)
+        self.enter(&space, &state[0])
+        return self.holds(condition, space.world.data())
 
     def applicable(self, const uint64_t[::1] state):
         """The operators that apply."""
@@ -79,7 +93,7 @@ cdef class Successors:
         cdef uint64_t[:, ::1] out = worlds
         cdef Py_ssize_t state, word
         with nogil:
-            self.prepare(&space)
+            prepare_to_apply(self, &space)
             for state in range(states.shape[0]):
                 self.enter(&space, &states[state, 0])
                 for word in range(self.world_words):
@@ -93,18 +107,16 @@ cdef class Successors:
         cdef unsigned char[::1] out = flags
         cdef Py_ssize_t state
         with nogil:
-            self.prepare(&space)
+            prepare_to_apply(self, &space)
             for state in range(states.shape[0]):
                 self.enter(&space, &states[state, 0])
                 out[state] = self.holds(condition, space.world.data())
         return flags.view(np.bool_)
 
     cdef int prepare(self, Workspace* space) except -1 nogil:
-        space.world.resize(self.world_words)
         space.marks.resize((self.n_operators + 63) // 64)
         space.operators.resize(self.n_operators)
-        space.fired.resize(self.most_effects)
-        return 0
+        return prepare_to_apply(self, space)
 
     cdef void enter(self, Workspace* space, const uint64_t* state) noexcept nogil:
         """Make `space.world` the world of this state."""

@@ -33,6 +33,7 @@ class Graph:
         self.transitions = transitions
         self.states, self.offsets = frozen(transitions.states), frozen(transitions.offsets)
         self.targets = frozen(transitions.targets)
+        frozen(transitions.operators)
         self.cache: dict[str, Any] = {}  # For what higher layers derive from the graph alone.
 
     def __repr__(self) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 from threading import Lock
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -13,18 +13,19 @@ from plansight.compiler import bits
 from plansight.compiler._counting import has_more_states
 from plansight.compiler._successors import Successors
 from plansight.compiler.graph import Graph
-from plansight.compiler.grounder.grounding import Ground, ground
 from plansight.compiler.names import NameTable
 from plansight.compiler.search import WORTH_LISTING, enumerate_states, too_many_states
+from plansight.compiler.tables import Ground
 from plansight.errors import InputError, LimitError, counted, suggest
 from plansight.files import PathLike, protect
-from plansight.grammar.lifted import EQUALS, Problem
 from plansight.grammar.names import list_names, split_name
-from plansight.grammar.pddl import read_pddl
-from plansight.grammar.sexpr import Source
 from plansight.grammar.unified.names import Rewording
-from plansight.support.arrays import Array, Ints, Words
+from plansight.support.arrays import Array, Ints, Words, frozen
 from plansight.support.checks import require_count
+
+if TYPE_CHECKING:  # A model that is opened from a compiled file needs no parser and no grounder.
+    from plansight.grammar.lifted import Problem
+    from plansight.grammar.sexpr import Source
 
 USUAL_SIZE = 100  # Words, axioms and hundreds of operators, above which a state takes longer to expand.
 
@@ -50,6 +51,9 @@ class Model:
     def __init__(self, origin: Origin, grounded: Ground, max_states: int | None = None) -> None:
         self.origin, self.grounded = origin, grounded
         self.tables, self.atoms, self.derived_atoms, self.actions = grounded[:4]
+        for table in (*self.tables, *(grounded.hierarchy or ())):
+            if isinstance(table, np.ndarray):
+                frozen(table)
         self.max_states = max_states
         self.built_graph: Graph | None = None
         self.sources: Sequence[str] = ()  # The files that it was compiled from, which no output may replace.
@@ -70,11 +74,16 @@ class Model:
         return (HierarchicalModel if origin.language == "pddl" else GrammarModel)(origin, grounded)
 
     @classmethod
-    def from_pddl(cls, domain: Source, problem: Source, max_ground: int | None = None) -> "Model":
+    def from_pddl(cls, domain: "Source", problem: "Source", max_ground: int | None = None) -> "Model":
+        from plansight.grammar.pddl import read_pddl
+
         return cls.from_lifted(read_pddl(domain, problem), (domain.text, problem.text), max_ground)
 
     @classmethod
-    def from_lifted(cls, lifted: Problem, texts: Sequence[str], max_ground: int | None = None) -> "Model":
+    def from_lifted(cls, lifted: "Problem", texts: Sequence[str], max_ground: int | None = None) -> "Model":
+        from plansight.compiler.grounder.grounding import ground
+        from plansight.grammar.lifted import EQUALS
+
         predicates = {name: arity for name, arity in lifted.predicates.items() if name != EQUALS}
         origin = Origin(lifted.domain_name, lifted.name, predicates, lifted.spellings, texts)
         if lifted.htn:
@@ -145,7 +154,10 @@ class Model:
         return tuple(tuple(self._atom_names[group]) for group in self.mutex_atoms)
 
     @cached_property
-    def lifted(self) -> Problem:
+    def lifted(self) -> "Problem":
+        from plansight.grammar.pddl import read_pddl
+        from plansight.grammar.sexpr import Source
+
         return read_pddl(Source(self.origin.texts[0], "domain"), Source(self.origin.texts[1], "problem"))
 
     def graph(self, max_states: int | None = None) -> Graph:

@@ -18,6 +18,7 @@ from plansight.support.arrays import Ints, frozen
 
 MAX_CANDIDATES = 2_000
 MAX_WORK = 300_000_000  # Literals looked at, over all candidates.
+MAX_LESSONS = 8  # Groups of one candidate mostly fail alike, so a few of them are enough to learn from.
 MAX_COUNTED = 2  # Arguments that vary within a group, as the two coordinates of a position do.
 
 # For each predicate, the positions of the arguments that its atoms must share with the others of their group.
@@ -26,25 +27,18 @@ Candidate: TypeAlias = frozenset[tuple[int, tuple[int, ...]]]
 
 def find_mutex_groups(tables: Tables, atoms: NameTable) -> tuple[Ints, ...]:
     """Proved groups of two or more atoms, largest first, none inside another."""
-    prover = Prover(tables)
+    prover = Prover(tables, atoms)
     queue = deque(_seeds(atoms))
     tried = set(queue)
-    proved: list[Ints] = []
+    proved: list[list[int]] = []
     for _ in range(min(MAX_CANDIDATES, 10 + MAX_WORK // (len(tables.changes) + 20 * len(atoms) + 1))):
         if not queue:
             break
         candidate = queue.popleft()
-        members, groups, keys = _partition(candidate, atoms, tables.n_derived)
-        sizes = np.bincount(groups[members]).astype(np.int32)
-        threats = prover.threats(groups, sizes)
-        holds_initially = np.bincount(groups[tables.initial] + 1, minlength=len(sizes) + 1)[1:] <= 1
-        starts = np.cumsum(sizes) - sizes
-        safe = np.flatnonzero(holds_initially & (threats[:, 0] < 0) & (sizes > 1))
-        proved += [np.sort(members[starts[group] : starts[group] + sizes[group]]) for group in safe]
-        # Groups of one candidate mostly fail alike, so a few of them are enough to learn from.
-        broken = np.flatnonzero(holds_initially & (threats[:, 0] >= 0))
-        for group in broken[:: len(broken) // 8 + 1]:
-            wider = set(_widen(candidate, keys[group].tolist(), *threats[group], tables=tables, atoms=atoms)) - tried
+        groups, broken = prover.attempt(sorted(candidate), MAX_LESSONS)
+        proved += groups
+        for key, deleted in broken:
+            wider = set(_widen(candidate, key, deleted)) - tried
             tried |= wider
             queue += sorted(wider, key=sorted)
     return _maximal(proved)
@@ -58,27 +52,10 @@ def _seeds(atoms: NameTable) -> Iterator[Candidate]:
             yield from (frozenset({(predicate, positions)}) for positions in combinations(range(arity), shared))
 
 
-def _partition(candidate: Candidate, atoms: NameTable, n_derived: int) -> tuple[Ints, Ints, Ints]:
-    """The candidate's atoms in order of their groups, each atom's group or -1, and the objects that name each group."""
-    parts = [(np.flatnonzero(atoms.rows[:, 0] == predicate), positions) for predicate, positions in candidate]
-    members = np.concatenate([part for part, _ in parts]).astype(np.int32)
-    keys = np.concatenate([atoms.rows[part, 1:][:, list(positions)] for part, positions in parts])
-    order = np.lexsort([members, *keys.T])
-    members, keys = members[order], keys[order]
-    first = np.concatenate([[True], (keys[1:] != keys[:-1]).any(axis=1)])
-    groups = np.full(len(atoms) + n_derived, -1, np.int32)
-    groups[members] = np.cumsum(first) - 1
-    return members, groups, keys[first]
-
-
-def _widen(
-    candidate: Candidate, key: list[int], operator: int, effect: int, *, tables: Tables, atoms: NameTable
-) -> Iterator[Candidate]:
-    """Candidates with one more predicate, of which the threatening effect deletes an atom."""
-    certain = tables.effect_offsets[operator + 1] - 1
-    changes = np.concatenate([tables.changes[slice(*tables.change_offsets[e : e + 2])] for e in {effect, certain}])
+def _widen(candidate: Candidate, key: list[int], deleted: list[list[int]]) -> Iterator[Candidate]:
+    """Candidates with one more predicate, of which the effect that threatens the group `key` deletes an atom."""
     present = {predicate for predicate, _ in candidate}
-    for predicate, *arguments in atoms.rows[changes[changes % 2 == 1] // 2].tolist():
+    for predicate, *arguments in deleted:
         if predicate not in present:
             places = [[place for place, argument in enumerate(arguments) if argument == shared] for shared in key]
             for positions in islice(product(*places), MAX_CANDIDATES):
@@ -86,13 +63,13 @@ def _widen(
                     yield candidate | {(predicate, positions)}
 
 
-def _maximal(groups: list[Ints]) -> tuple[Ints, ...]:
+def _maximal(groups: list[list[int]]) -> tuple[Ints, ...]:
     kept: list[Ints] = []
     containing: dict[int, list[frozenset[int]]] = {}
-    for group in sorted(groups, key=lambda group: (-len(group), group.tolist())):
-        members = frozenset(group.tolist())
-        if not any(members <= larger for larger in containing.get(int(group[0]), ())):
-            kept.append(frozen(group))
+    for group in sorted(groups, key=lambda group: (-len(group), group)):
+        members = frozenset(group)
+        if not any(members <= larger for larger in containing.get(group[0], ())):
+            kept.append(frozen(np.array(group, np.int32)))
             for atom in members:
                 containing.setdefault(atom, []).append(members)
     return tuple(kept)

@@ -1,12 +1,13 @@
 """Ground names, kept as rows of numbers and spelt out on demand."""
 
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Any, overload
 
 import numpy as np
 
+from plansight.compiler._names import Lexicon
 from plansight.grammar.names import format_name, split_name
 from plansight.support.arrays import Array, Ints, frozen
 
@@ -24,6 +25,9 @@ class NameTable(Sequence[str]):
         self.objects = objects
         self.rows = frozen(rows)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return NameTable, (self.heads, self.objects, self.rows)
+
     def __len__(self) -> int:
         return len(self.rows)
 
@@ -32,11 +36,10 @@ class NameTable(Sequence[str]):
     @overload
     def __getitem__(self, index: slice) -> list[str]: ...
     def __getitem__(self, index: int | slice) -> str | list[str]:
-        return self._spell(self.rows[index]) if isinstance(index, slice) else format_name(self.words(index))
+        return self._lexicon.spell(self.rows[index]) if isinstance(index, slice) else format_name(self.words(index))
 
     def __iter__(self) -> Iterator[str]:
-        for start in range(0, len(self), 65_536):
-            yield from self[start : start + 65_536]
+        return chain.from_iterable(self[start : start + 4096] for start in range(0, len(self), 4096))
 
     def __contains__(self, name: object) -> bool:
         return isinstance(name, str) and self.find(split_name(name)) is not None
@@ -58,32 +61,16 @@ class NameTable(Sequence[str]):
         return (self.heads[head], *(self.objects[argument] for argument in arguments if argument != PADDING))
 
     def find(self, words: Sequence[str]) -> int | None:
-        """The number of the name with this head and these arguments, by binary search."""
-        try:
-            row = [self._head_numbers[words[0]], *(self._object_numbers[word] for word in words[1:])]
-        except LookupError:
-            return None
-        row += [PADDING] * (self.rows.shape[1] - len(row))
-        number = bisect_left(range(len(self)), row, key=lambda number: self.rows[number].tolist())
-        return number if number < len(self) and self.rows[number].tolist() == row else None
+        """The number of the name with this head and these arguments."""
+        return self._lexicon.find(words)
 
     def respelt(self, heads: Mapping[str, str], objects: Mapping[str, str]) -> "NameTable":
         """The same names in the same order, for printing only, with these words written otherwise."""
         return NameTable([heads.get(w, w) for w in self.heads], [objects.get(w, w) for w in self.objects], self.rows)
 
     @cached_property
-    def _head_numbers(self) -> dict[str, int]:
-        return {word: number for number, word in enumerate(self.heads)}
-
-    @cached_property
-    def _object_numbers(self) -> dict[str, int]:
-        return {word: number for number, word in enumerate(self.objects)}
-
-    def _spell(self, rows: Ints) -> list[str]:
-        spaced = np.array([*(" " + word for word in self.objects), ""], object)  # PADDING picks the last.
-        heads = np.array(["(" + word for word in self.heads], object)
-        columns = [heads[rows[:, 0]], *(spaced[column] for column in rows.T[1:]), [")"] * len(rows)]
-        return list(map("".join, zip(*columns, strict=True)))
+    def _lexicon(self) -> Lexicon:
+        return Lexicon(self.heads, self.objects, self.rows)
 
 
 def stack_rows(heads: Iterable[int], tables: Sequence[Ints]) -> Ints:

@@ -1,9 +1,8 @@
 """Taking one named action from Python. It has several operators where schemas share a name."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from typing import NamedTuple
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from plansight.compiler._successors import Successors
 from plansight.compiler.tables import Tables
@@ -17,12 +16,13 @@ class Outcome(NamedTuple):
 
 
 def operators_of(tables: Tables, action: int) -> range:
-    # Keys of another type would have NumPy convert the whole table.
-    return range(*tables.operator_actions.searchsorted(np.array([action, action + 1], np.int32)).tolist())
+    actions: Any = tables.operator_actions.data  # Unlike the array, this gives Python's own integers, and quickly.
+    end = min(len(actions), action + len(actions) - actions[-1])  # Each action has an operator, so they lie near.
+    return range(bisect_left(actions, action, action, end), bisect_right(actions, action, action, end))
 
 
 def outcomes(tables: Tables, successors: Successors, state: Words, action: int | None) -> Iterator[Outcome]:
     """One for each of the action's operators that applies. None stands for an action that the model lacks."""
     for operator in () if action is None else operators_of(tables, action):
-        if successors.satisfy(state[None], tables.preconditions[operator])[0]:
+        if successors.meets(state, tables.preconditions[operator]):
             yield Outcome(operator, *successors.after(state, operator))

@@ -7,18 +7,17 @@ from typing import Any
 import numpy as np
 
 from plansight.compiler.graph import Graph
-from plansight.compiler.grounder.grounding import Ground
 from plansight.compiler.integrity import is_sound
 from plansight.compiler.model import Model, Origin
 from plansight.compiler.names import NameTable
 from plansight.compiler.search import Transitions
-from plansight.compiler.tables import Tables
+from plansight.compiler.tables import Ground, Tables
 from plansight.compiler.tasks.graph import Remainders, TaskGraph
 from plansight.compiler.tasks.hierarchy import Hierarchy
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import InputError
 from plansight.files import PathLike, os_errors, write_atomically
-from plansight.files.numpy_files import open_arrays
+from plansight.files.numpy_files import open_arrays, read_own
 
 FORMAT = "plansight-model"
 VERSION = 1
@@ -59,7 +58,7 @@ def load(path: PathLike) -> Model:
 
 
 def _read(archive: Any, file: str) -> Model:
-    header = json.loads(archive["header"].tobytes()) if "header" in archive else {}
+    header = json.loads(read_own(archive, "header").tobytes()) if "header" in archive else {}
     if header.get("format") != FORMAT:
         raise InputError("this archive is not a model compiled by Plansight", file)
     if header["version"] > VERSION:
@@ -69,7 +68,7 @@ def _read(archive: Any, file: str) -> Model:
     arrays: dict[str, dict[str, Any]] = {group: {} for group in _GROUPS}
     for key in set(archive) - {"header"}:
         group, name = key.split(".")
-        arrays[group][name] = np.ascontiguousarray(archive[key])
+        arrays[group][name] = read_own(archive, key)
     hierarchy = Hierarchy(**arrays["hierarchy"]) if "tasks" in header["heads"] else None
     names = [
         NameTable(header["heads"][k], header["objects"], arrays["names"][k]) for k in _NAMES[: 3 + bool(hierarchy)]

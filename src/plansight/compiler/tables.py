@@ -8,6 +8,8 @@ binding; operators are in the order of their actions' names, and several share a
 
 from typing import NamedTuple
 
+from plansight.compiler.names import NameTable
+from plansight.compiler.tasks.hierarchy import Hierarchy
 from plansight.support.arrays import Floats, Ints
 
 ALWAYS = 0  # The row of the empty conjunction.
@@ -40,3 +42,12 @@ class Tables(NamedTuple):
     @property
     def has_conditional_costs(self) -> bool:
         return bool(self.effect_costs[self.effect_conditions != ALWAYS].any())
+
+
+class Ground(NamedTuple):
+    tables: Tables
+    atoms: NameTable
+    derived_atoms: NameTable
+    actions: NameTable
+    tasks: NameTable | None = None
+    hierarchy: Hierarchy | None = None

@@ -1,7 +1,7 @@
 """The built-in models, by name."""
 
 from collections.abc import Callable, Mapping
-from importlib.resources import files
+from pathlib import Path
 from typing import NamedTuple
 
 from plansight.domains import problems
@@ -19,7 +19,7 @@ class Builtin(NamedTuple):
 
 
 def _bundled(file: str) -> str:
-    return files("plansight.domains").joinpath("pddl", file).read_text(encoding="utf-8")
+    return Path(__file__).parent.joinpath("pddl", file).read_text(encoding="utf-8")
 
 
 BUILTINS = {

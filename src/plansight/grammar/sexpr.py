@@ -56,8 +56,8 @@ def _grammar() -> "pyparsing.ParserElement":
         "closing": r"\)",
         "words": r"[^()]++",
     }
-    elements = [pp.Regex(f"(?P<{name}>{pattern})", as_match=True) for name, pattern in pieces.items()]
-    return pp.MatchFirst(elements).parse_with_tabs()
+    either = "|".join(f"(?P<{name}>{pattern})" for name, pattern in pieces.items())  # `MatchFirst` raises at each miss.
+    return pp.Regex(either, as_match=True).parse_with_tabs()
 
 
 class Source:

@@ -35,8 +35,8 @@ def offsets_of(sizes: Ints | list[int]) -> Ints:
 
 def take_rows(offsets: Ints, items: Ints, rows: Ints) -> tuple[Ints, Ints]:
     """The offsets and the items of some rows, in the order given."""
-    sizes = np.diff(offsets)[rows]
+    sizes = np.diff(offsets).take(rows)
     taken = offsets_of(sizes)
-    places = np.repeat(offsets[rows] - taken[:-1], sizes)
+    places = np.repeat(offsets.take(rows) - taken[:-1], sizes)
     places += np.arange(len(places), dtype=np.int32)
-    return taken, items[places]
+    return taken, items.take(places)

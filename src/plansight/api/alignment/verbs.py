@@ -105,8 +105,9 @@ def align(
         traces[0].write_plan(plan_out)
     if report:
         from plansight.api.reports.alignment import write_report
-        from plansight.runtime.vision.frames import read_frames
 
+        if vision is not None:
+            from plansight.runtime.vision.frames import read_frames
         write_report(traces[0], report, () if vision is None else read_frames(observations))
     return traces if isinstance(seen, list) else traces[0]
 

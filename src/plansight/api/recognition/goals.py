@@ -119,7 +119,7 @@ def recognize(
 
 
 def sample(
-    model: Model, n: int, rng: np.random.Generator, *, length: int | None = None, **options: Any
+    model: Model, n: int, rng: "np.random.Generator", *, length: int | None = None, **options: Any
 ) -> list[Record]:
     if length is not None:
         require_count("length", length, most=walks.MAX_LENGTH - 1)

@@ -71,7 +71,7 @@ def recognize(
 def sample(
     model: HierarchicalModel,
     n: int,
-    rng: np.random.Generator,
+    rng: "np.random.Generator",
     *,
     depth: int = 1,
     weights: Weights | None = None,
@@ -122,7 +122,7 @@ def checked_depth(depth: int) -> int:
 
 
 def _sampler(
-    model: HierarchicalModel, rng: np.random.Generator, depth: int, intent: Any, length: int
+    model: HierarchicalModel, rng: "np.random.Generator", depth: int, intent: Any, length: int
 ) -> sampling.Sampler:
     symbols = None
     if intent is not None:

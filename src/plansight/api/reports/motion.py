@@ -42,7 +42,7 @@ def write_report(found: Recognition, layout: Layout, track: Track | None, path: 
         size=(high - low) * scale,
         floor=_floor(layout, pixels),
         sites=[(name, *at, name in lost) for name, at in zip(layout.sites, pixels(layout.points), strict=True)],
-        track=pixels(points[np.unique(np.linspace(0, len(points) - 1, min(len(points), MAX_POINTS)).astype(int))]),
+        track=pixels(points[np.linspace(0, len(points) - 1, min(len(points), MAX_POINTS)).round().astype(int)]),
         predictions=[(intent, chance, pixels(route)) for intent, chance, route in predictions if len(route) > 1][::-1],
         bar=(f"{bar:g} m", bar * scale),
         stretches=stretches,

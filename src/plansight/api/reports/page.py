@@ -3,6 +3,7 @@
 import base64
 import io
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import jinja2
@@ -31,10 +32,16 @@ def embedded(image: "Image.Image", side: int = THUMBNAIL) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(buffer.getvalue()).decode()}"
 
 
+class _Environment(jinja2.Environment):
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        """Jinja would try a dict's keys only after an AttributeError, which is most of the time of a long page."""
+        return obj[attribute] if type(obj) is dict and attribute in obj else super().getattr(obj, attribute)
+
+
 @cache
 def _environment() -> jinja2.Environment:
-    loader = jinja2.PackageLoader("plansight.api.reports")
-    environment = jinja2.Environment(
+    loader = jinja2.FileSystemLoader(Path(__file__).with_name("templates"))
+    environment = _Environment(
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters |= {"percent": "{:.0%}".format, "count": "{:,}".format, "px": "{:.1f}".format}

@@ -38,7 +38,7 @@ def write_report(
         charts.append(("In retrospect", "The goal at each observation, given the later ones too.", smoothed))
     n_steps = len(posteriors)
     names = list(found.steps or map(str, range(n_steps)))
-    steps = np.unique(np.linspace(0, n_steps - 1, min(n_steps, MAX_POINTS)).round().astype(int))
+    steps = np.linspace(0, n_steps - 1, min(n_steps, MAX_POINTS)).round().astype(int)
     xs = (np.arange(n_steps) + 0.5) * WIDTH / max(1, n_steps)
     odd = {step for anomaly in found.anomalies or () for step in range(anomaly.start, anomaly.end)}
     write_page(

@@ -74,6 +74,10 @@ cdef class Database:
             query.heads.push_back(self.pattern(literal))
         return self.queries.size() - 1
 
+    def only_collect(self, int number, list queries):
+        """Promise that a relation is in no body, and is only filled by these, with all their heads' variables."""
+        self.relations[number].is_list = len(queries) == 1 and not self.queries[queries[0]].projects
+
     def table(self, int number):
         """A copy of a relation's rows, in the order in which they were found."""
         cdef Relation* relation = &self.relations[number]

@@ -15,14 +15,15 @@ def prune(const int[::1] heads, const int[::1] offsets, const int[::1] subtasks,
     # Linked lists by symbol: of the rules that wait for it, and then of its own rules.
     cdef vector[int] first = vector[int](live.shape[0], -1), following, users
     with nogil:
-        for rule in range(n_rules):
+        for rule in range(n_rules - 1, -1, -1):  # Methods are mostly written from the top down, so few rules wait.
             for at in range(offsets[rule], offsets[rule + 1]):
                 if not live[subtasks[at]]:
                     waiting[rule] += 1
                     following.push_back(first[subtasks[at]])
                     first[subtasks[at]] = users.size()
                     users.push_back(rule)
-            if not waiting[rule]:
+            if not waiting[rule] and not live[heads[rule]]:
+                live[heads[rule]] = True
                 stack.push_back(heads[rule])
         while not stack.empty():
             symbol = stack.back()

@@ -20,6 +20,7 @@ cdef struct Relation:
     int size
     int settled  # Rows below this were joined in earlier rounds.
     int visible  # Rows from this on were found in the current round, and wait for the next.
+    bint is_list  # No row comes twice or is looked up, so none is hashed.
     vector[int] cells
     Index rows  # Keyed by all columns; it keeps no chains.
     map[uint64_t, Index] indexes  # By the bit set of key columns.
@@ -80,15 +81,16 @@ cdef inline int clear(Relation* relation) except -1 nogil:
 
 cdef inline int insert(Relation* relation, const int* key) except -1 nogil:
     """Add a row; 1 if it is new."""
-    cdef int* slot = slot_of(relation, &relation.rows, key)
+    cdef int* slot = <int*>NULL if relation.is_list else slot_of(relation, &relation.rows, key)
     cdef int i
-    if slot[0] != NO_ROW:
+    if slot and slot[0] != NO_ROW:
         return 0
     for i in range(relation.arity):
         relation.cells.push_back(key[i])
-    slot[0] = relation.size
     relation.size += 1
-    count_key(relation, &relation.rows)
+    if slot:
+        slot[0] = relation.size - 1
+        count_key(relation, &relation.rows)
     return 1
 
 

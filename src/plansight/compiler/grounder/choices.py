@@ -108,7 +108,7 @@ class Choices:
         choice_of = np.full(len(sizes), -1, np.int32)
         choice_of[tasks] = np.arange(self.n_choices, self.n_choices + len(tasks))
         self.n_choices += len(tasks)
-        symbols = self.symbols[rules.symbols]
+        symbols = self.symbols.take(rules.symbols)
         shares = np.ones(len(symbols))
         for column, subtask in enumerate(method.subtasks, 1):
             if subtask.predicate.startswith(" "):
@@ -120,7 +120,7 @@ class Choices:
             bindings=bindings,
             factor_sizes=np.full(len(tasks), len(tallies)),
             factors=np.array(tallies, np.int32).T.ravel(),
-            choices=choice_of[symbols[:, 0]],
+            choices=choice_of.take(symbols[:, 0]),
             guards=self.program.instantiate(self.instances, method.parameters, method.precondition, rules.arguments),
             shares=shares,
             widths=np.full(len(symbols), len(method.subtasks), np.int32),
@@ -142,7 +142,7 @@ class Choices:
     def _sorted(self) -> Hierarchy:
         tasks = self._take("tasks") - self.n_actions
         choices = tasks.argsort(kind="stable").astype(np.int32)
-        places = np.append(choices.argsort(), len(choices)).astype(np.int32)[self._take("choices")]
+        places = np.append(choices.argsort(), len(choices)).astype(np.int32).take(self._take("choices"))
         counts = np.bincount(places, minlength=len(choices) + 1)[:-1]
         rules = places.argsort(kind="stable").astype(np.int32)[: counts.sum()]  # Less those that have no choice.
         factor_offsets, factors = take_rows(offsets_of(self._take("factor_sizes")), self._take("factors"), choices)
@@ -159,8 +159,8 @@ class Choices:
             tally_offsets=offsets_of(self._take("tally_sizes")),
             tally_conditions=self._take("tally_conditions"),
             rule_offsets=offsets_of(counts.astype(np.int32)),
-            guards=self._take("guards")[rules],
-            shares=self._take("shares", np.float64)[rules],
+            guards=self._take("guards").take(rules),
+            shares=self._take("shares", np.float64).take(rules),
             subtask_offsets=subtask_offsets,
             subtasks=subtasks,
             shape_offsets=offsets_of([0, 0, *map(len, self.shapes)]),

@@ -1,7 +1,6 @@
 """Grounding, step by step: reach, number the atoms, then instantiate operators, axioms and the goal."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +10,7 @@ from plansight.compiler.grounder.choices import Choices
 from plansight.compiler.grounder.methods import Reach
 from plansight.compiler.grounder.program import Program
 from plansight.compiler.names import NameTable, number_names, sort_names, stack_rows
-from plansight.compiler.tables import NEVER, Tables
-from plansight.compiler.tasks.hierarchy import Hierarchy
+from plansight.compiler.tables import NEVER, Ground, Tables
 from plansight.errors import LimitError
 from plansight.grammar.lifted import Literal, Problem, Stratum, literals
 from plansight.support.arrays import Array, Ints
@@ -21,15 +19,6 @@ from plansight.support.progress import Progress
 # What else each of the atoms, actions and methods that `limits.GROUND` allows may take.
 LITERALS_PER_INSTANCE = 15
 STEPS_PER_INSTANCE = 40  # Joins may search for ever and find nothing.
-
-
-class Ground(NamedTuple):
-    tables: Tables
-    atoms: NameTable
-    derived_atoms: NameTable
-    actions: NameTable
-    tasks: NameTable | None = None
-    hierarchy: Hierarchy | None = None
 
 
 def ground(problem: Problem, max_size: int | None = None) -> Ground:

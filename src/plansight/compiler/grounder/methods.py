@@ -150,7 +150,9 @@ class Reach:
         joined = [self._in(done, subtask) for subtask in dict.fromkeys(method.subtasks) if free_variables(subtask)]
         heads = [(relation, True, self.program.terms(method.parameters)), self._in(done, method.task)]
         given = [*self._wanted_task(method), *joined]
-        return self.program.queries(method.precondition, method.parameters, heads, given=given)
+        queries = self.program.queries(method.precondition, method.parameters, heads, given=given)
+        self.program.database.only_collect(relation, queries)
+        return queries
 
     def _possible(self, instances: Instances, parameters: Sequence[Variable], formula: Formula, rows: Ints) -> Flags:
         """The joins have checked plain literals already."""

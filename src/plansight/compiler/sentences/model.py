@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from plansight.compiler.grounder.grounding import Ground
 from plansight.compiler.model import Origin
 from plansight.compiler.names import NameTable
-from plansight.compiler.tables import ALWAYS, Tables
+from plansight.compiler.tables import ALWAYS, Ground, Tables
 from plansight.compiler.tasks.hierarchy import HIDDEN, Hierarchy
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.files import PathLike, write_atomically

@@ -39,11 +39,11 @@ class TaskGraph(Graph):
 
     def __init__(self, model: "HierarchicalModel", transitions: Transitions, remainders: Remainders) -> None:
         super().__init__(model, transitions)
-        self.remainders = remainders
+        self.remainders = Remainders._make(map(frozen, remainders))
 
     @cached_property
     def is_goal(self) -> Flags:
-        return frozen(self.remainders.finished)
+        return self.remainders.finished
 
     @cached_property
     def probabilities(self) -> Floats:

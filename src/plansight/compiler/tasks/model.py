@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from plansight.compiler.grounder.grounding import Ground
 from plansight.compiler.model import Model, Origin
-from plansight.compiler.tables import ALWAYS
+from plansight.compiler.tables import ALWAYS, Ground
 from plansight.compiler.tasks.hierarchy import HIDDEN
 from plansight.errors import LimitError
 from plansight.files import PathLike

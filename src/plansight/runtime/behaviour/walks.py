@@ -43,7 +43,7 @@ class Filming:
         require_number("drop", self.drop, 0.99, "probability")
 
 
-def film(graph: Graph, filming: Filming, rng: np.random.Generator) -> list[Frame]:
+def film(graph: Graph, filming: Filming, rng: "np.random.Generator") -> list[Frame]:
     """The random actor is the one that alignment assumes. The other takes any of the cheapest ways to the goal."""
     to_go = _costs_to_go(graph) if filming.actor == "goal" else None
     state = 0
@@ -62,7 +62,7 @@ def film(graph: Graph, filming: Filming, rng: np.random.Generator) -> list[Frame
     return [Frame(*shot) for shot in _shots(state, steps(state), final, filming, rng)]
 
 
-def film_unlisted(model: Model, filming: Filming, rng: np.random.Generator) -> list[tuple[Words, tuple[str, ...]]]:
+def film_unlisted(model: Model, filming: Filming, rng: "np.random.Generator") -> list[tuple[Words, tuple[str, ...]]]:
     """Without a graph: each frame's packed state, and the actions since the frame before."""
     if filming.actor != "random":
         raise InputError("goal-directed traces need the state graph, and this one is too large; use the random actor")
@@ -71,7 +71,7 @@ def film_unlisted(model: Model, filming: Filming, rng: np.random.Generator) -> l
     return _shots(first, steps, lambda state: False, filming, rng)
 
 
-def scattered(model: Model, rng: np.random.Generator) -> Iterator[Words]:
+def scattered(model: Model, rng: "np.random.Generator") -> Iterator[Words]:
     """States far apart along a random walk, which starts afresh at a dead end. They are not drawn uniformly."""
     state, successors = model.packed_initial_state, model.successors
     for stride in chain([FIRST_STRIDE], repeat(STRIDE)):
@@ -88,7 +88,7 @@ def _shots(
     steps: Iterator[tuple[str | None, _T]],
     final: Callable[[_T], Any],
     filming: Filming,
-    rng: np.random.Generator,
+    rng: "np.random.Generator",
 ) -> list[tuple[_T, tuple[str, ...]]]:
     shots: list[tuple[_T, tuple[str, ...]]] = []
     pending: list[str] = []
@@ -140,7 +140,7 @@ def cheapest_way(graph: Graph, state: int, goals: Flags) -> list[int] | None:
     return edges
 
 
-def wander(model: Model, state: Words, rng: np.random.Generator) -> Iterator[tuple[int | None, Words]]:
+def wander(model: Model, state: Words, rng: "np.random.Generator") -> Iterator[tuple[int | None, Words]]:
     """The random actor without a graph: each action, or None at a dead end, and the state after it, without end."""
     successors = model.successors
     while True:

@@ -11,7 +11,7 @@ from plansight.support.arrays import Array
 LENGTH, WALK = 1000, 50  # The most actions by default: of a goal seeker, and of the random walker.
 
 
-def draw(seeker: Seeker, length: int, rng: np.random.Generator) -> Record:
+def draw(seeker: Seeker, length: int, rng: "np.random.Generator") -> Record:
     """It ends when the actor first stays where it is, or after `length` actions.
 
     `intent` and `index` are those of the last goal, and `goals` has the index of the one behind each action.
@@ -47,7 +47,7 @@ def draw(seeker: Seeker, length: int, rng: np.random.Generator) -> Record:
     )
 
 
-def wander(graph: Graph, filming: Filming, rng: np.random.Generator) -> Record:
+def wander(graph: Graph, filming: Filming, rng: "np.random.Generator") -> Record:
     """The random walker that alignment assumes. It has no intent."""
     frames = film(graph, filming, rng)
     frames = [frames[0], *(frame for frame in frames if frame.actions)]  # At a dead end it stays.
@@ -56,6 +56,6 @@ def wander(graph: Graph, filming: Filming, rng: np.random.Generator) -> Record:
     return Record(intent=None, actions=actions, states=FrozenList(graph.atoms_of_each(states)), state_indices=states)
 
 
-def _pick(weights: Array, rng: np.random.Generator) -> int:
+def _pick(weights: Array, rng: "np.random.Generator") -> int:
     totals = weights.cumsum()
     return int(totals.searchsorted(rng.random() * totals[-1], "right"))

@@ -38,7 +38,7 @@ class Sampler:
     def __init__(
         self,
         model: HierarchicalModel,
-        rng: np.random.Generator,
+        rng: "np.random.Generator",
         depth: int,
         length: int = LENGTH,
         intent: Sequence[int] | None = None,

@@ -66,6 +66,8 @@ def _outcomes(model: Model, reached: list[tuple[float, Words]], action: int | No
         for cost, state in reached
         for outcome in stepping.outcomes(model.tables, model.successors, state, action)
     ]
+    if len(found) < 2:
+        return found
     distinct: dict[bytes, tuple[float, Words]] = {}
     for cost, state in sorted(found, key=lambda outcome: outcome[0]):
         distinct.setdefault(state.tobytes(), (cost, state))
