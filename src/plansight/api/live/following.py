@@ -5,7 +5,6 @@ from typing import Any, TypeAlias
 
 from plansight.api.alignment import on_demand
 from plansight.api.alignment.verbs import find_start
-from plansight.api.live.streams import Reader
 from plansight.api.recognition import goal_methods, goals
 from plansight.api.recognition.hierarchies import checked_depth
 from plansight.compiler.graph import Graph
@@ -15,6 +14,7 @@ from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import InputError
 from plansight.runtime.alignment.fitting import Given
 from plansight.runtime.evidence.atoms import AtomEvidence
+from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.goals import exact
 from plansight.runtime.goals.aligning import aimless
 from plansight.runtime.live import listed, unlisted
@@ -70,11 +70,11 @@ class Following:
         if kind != "actions" and (stray := self._of_actions()):
             raise InputError(f"{stray} is about actions; for states and atoms there are stay, skip, clip and weight")
 
-    def begin(self, reader: Reader, kind: str) -> Follow:
+    def begin(self, kind: str) -> Follow:
         graph, plans = self._graph(kind), None
         if isinstance(self.model, HierarchicalModel) and self.faults is not None:
             plans = Plans(self.model, self.depth, self.faults, self.beam, self.recover)
-        return self._actions(graph, plans) if kind == "actions" else self._frames(graph, plans, reader)
+        return self._actions(graph, plans) if kind == "actions" else self._frames(graph, plans)
 
     def _of_actions(self) -> str | None:
         gaps = "observed" if self.watcher.observed == "gaps" else None
@@ -126,7 +126,7 @@ class Following:
         scoring = Scoring(self.actor.candidates, self.actor.chances, first, self.watcher.observed != "gaps")
         return lambda entry: scoring.see(states.see(entry), states.done)
 
-    def _frames(self, graph: Graph | None, plans: Plans | None, reader: Reader) -> Follow:
+    def _frames(self, graph: Graph | None, plans: Plans | None) -> Follow:
         if graph is None:
             return self._unlisted_frames(plans)
         start = "any" if self.start is None else self.start
@@ -134,7 +134,7 @@ class Following:
         states = listed.Frames(walker, self._seeking(start))
 
         def follow(seen: Any) -> Step:
-            step = states.see(seen and reader.over(seen, graph))
+            step = states.see(seen and _over(seen, graph))
             return step if plans is None else plans.see_frame(seen, step)
 
         return follow
@@ -157,3 +157,9 @@ class Following:
             return scoring.see(step, states.done)
 
         return follow
+
+
+def _over(seen: Evidence, graph: Graph) -> Evidence:
+    if not isinstance(seen, AtomEvidence):
+        return seen
+    return AtomEvidence(seen.values, graph, seen.atoms, seen.groups, seen.clip, seen.leftover)

@@ -46,7 +46,7 @@ class SceneFollowing:
         if self.kind not in (None, kind):
             raise InputError(f"the kind of this stream is {self.kind}, and this frame's is {kind}")
 
-    def begin(self, reader: Any, kind: str) -> Callable[[Sight | None], Step]:
+    def begin(self, kind: str) -> Callable[[Sight | None], Step]:
         layout, self._walker = self.setting.layout, None
         start = layout.points[0] if layout.start is None else layout.start
         follower = Entries(self.setting.reading()) if kind == "actions" else Positions(self.setting.walking, start)

@@ -104,7 +104,7 @@ class Tracker:
         if isinstance(following, Following):
             self._reader = Reader(self.model or following.model, self._reading, self._vision)
         self._kind: str | None = None
-        self._follow: Follow = self._following.begin(self._reader, self._following.guess(self._reading.kind))
+        self._follow: Follow = self._following.begin(self._following.guess(self._reading.kind))
         self._log_likelihood: float | None = 0.0
         self._places, self.n_frames = list[Place](), 0
 
@@ -141,7 +141,7 @@ class Tracker:
     def _settle(self, kind: str) -> None:
         self._following.check(kind)
         if kind != self._following.guess(self._reading.kind):
-            follow = self._following.begin(self._reader, kind)
+            follow = self._following.begin(kind)
             surprises = [follow(None).surprise for _ in range(min(self.n_frames, max(REPLAYED, self.lag)))]
             self._follow, self._log_likelihood = follow, -sum(surprise or 0.0 for surprise in surprises)
         self._kind = kind

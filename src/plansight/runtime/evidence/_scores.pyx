@@ -1,10 +1,13 @@
 """Log-scores of every state in a block of frames."""
 
+from libc.math cimport NAN
 from libc.string cimport memset
 from libcpp.vector cimport vector
 
 from plansight._cpu cimport dispatched
-from plansight.runtime._vector cimport given, is_probability, larger, log_of_normal, real
+from plansight.runtime._vector cimport given, is_probability, larger, log_of, log_of_normal, real, smaller
+
+import numpy as np
 
 ctypedef const unsigned char* bytes_at
 ctypedef const int* ints_at
@@ -34,6 +37,48 @@ def score_states(const given[:, ::1] probabilities, double floor, real[:, ::1] o
     with nogil:
         take_logs(out.shape[0] * out.shape[1], &probabilities[0, 0], <real>floor, &out[0, 0], &valid)
     return valid
+
+
+cdef dispatched take_both_logs(Py_ssize_t size, double clip, double* if_true, double* if_false) noexcept nogil:
+    """`if_true` comes with the probabilities."""
+    cdef double value, clipped, yes, no
+    cdef Py_ssize_t i
+    for i in range(size):
+        value = if_true[i]
+        clipped = smaller(larger(value, clip), 1 - clip)
+        yes, no = log_of(clipped), log_of(larger(1 - clipped, clip))
+        if_true[i], if_false[i] = yes if value == value else 0, no if value == value else 0
+
+
+def atom_logs(const double[:, ::1] values, list groups, bint leftover, double clip):
+    """`AtomEvidence.logs` of these frames: a column for each atom, then for each group, and zeros up to whole bytes."""
+    cdef Py_ssize_t frames = values.shape[0], columns = values.shape[1], frame, i, number
+    cdef Py_ssize_t width = (columns + len(groups) + 7) // 8 * 8
+    logs = np.empty((frames, width)), np.empty((frames, width))
+    cdef double[:, ::1] if_true = logs[0], if_false = logs[1]
+    cdef const int[::1] group
+    cdef vector[char] grouped = vector[char](width)
+    cdef double total
+    if not frames * width:
+        return logs
+    for frame in range(frames):
+        for i in range(width):
+            if_true[frame, i] = values[frame, i] if i < columns else NAN
+    for number, group in enumerate(groups, columns):
+        grouped[number] = True
+        for i in range(group.shape[0]):
+            grouped[group[i]] = True
+        for frame in range(frames):
+            total = 0
+            for i in range(group.shape[0]):
+                total += values[frame, group[i]]
+            if_true[frame, number] = leftover * (1 - total)  # NaN stays NaN.
+    with nogil:
+        take_both_logs(frames * width, clip, &if_true[0, 0], &if_false[0, 0])
+        for frame in range(frames):
+            for i in range(width):
+                if_false[frame, i] = 0 if grouped[i] else if_false[frame, i]
+    return logs
 
 
 cdef dispatched fill_table(const double* if_true, const double* if_false, double* table) noexcept nogil:

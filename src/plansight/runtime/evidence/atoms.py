@@ -6,6 +6,7 @@ import numpy as np
 
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model
+from plansight.runtime.evidence._scores import atom_logs
 from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.evidence.truth import CHUNK, Truth, holding
 from plansight.support.arrays import Array, Flags, Floats, Ints, Words
@@ -85,17 +86,7 @@ class AtomEvidence(Evidence):
 
     def logs(self, start: int, end: int) -> tuple[Floats, Floats]:
         """What each row of the truth table adds to a state's score if it is true, and if it is false."""
-        values = np.full((end - start, (self.n_columns + len(self.groups) + 7) // 8 * 8), np.nan)
-        values[:, : self.n_columns] = self.values[start:end]
-        for number, group in enumerate(self.groups, self.n_columns):
-            values[:, number] = self.leftover * (1 - values[:, group].sum(axis=1))  # NaN stays NaN.
-        missing, values = np.isnan(values), np.minimum(np.maximum(values, self.clip), 1 - self.clip)
-        with np.errstate(divide="ignore"):
-            if_true, if_false = np.log(values), np.log(np.maximum(1 - values, self.clip))
-        if_true[missing] = if_false[missing] = 0
-        for number, group in enumerate(self.groups, self.n_columns):
-            if_false[:, group] = if_false[:, number] = 0
-        return if_true, if_false
+        return atom_logs(np.ascontiguousarray(self.values[start:end], float), self.groups, self.leftover, self.clip)
 
 
 def find_softmaxes(values: Array, atoms: Ints, mutexes: tuple[Ints, ...]) -> list[Ints]:

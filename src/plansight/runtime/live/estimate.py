@@ -2,20 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from itertools import groupby
 from typing import Any, NamedTuple
 
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model
 from plansight.runtime.behaviour.chain import Timing
+from plansight.runtime.live.outlook import Forecast
 from plansight.runtime.recognition import Recognition
-from plansight.runtime.results import FrozenList, Record, Result
+from plansight.runtime.results import FrozenList, Record, Result, plain
 from plansight.support.arrays import Floats, Words, frozen
 
 FORBIDDEN = "what is seen here cannot follow from the state before by the actions of the domain"
 WRONG_ACTION = "this action cannot be taken here, so it is a wrong entry or others were missed"
 NO_GOAL = "an actor with one of the goals would not have come here"
 NO_PLAN = "this is no part of any plan that explains what came before"
+RECENT = 64  # States whose names are kept.
 BUSY = 0.05  # The least chance of any action at all, for one to be called the next.
 
 
@@ -34,7 +35,7 @@ class Step(NamedTuple):
     probabilities: Floats | None = None  # Of the graph's states, in the frame of the first place.
     surprise: float | None = None
     timing: Timing | None = None
-    outlook: Recognition | None = None
+    outlook: Forecast | Recognition | None = None
     reason: str | None = None  # Why this frame is flagged, if it is.
     lasted: int = 1  # For how many frames that has held.
     resumed: bool = False  # Whether the trace was picked up afresh here.
@@ -54,10 +55,11 @@ class Estimate(Result):
     )
 
     def __init__(self, model: Model | None, n_frames: int, log_likelihood: float | None, step: Step) -> None:
-        self._model, self._step, place = model, step, step.places[0]
+        place, (stay, skip, weight) = step.places[0], step.timing or (None, None, None)
         anomaly = step.reason and Record(start=n_frames - step.lasted, end=n_frames, reason=step.reason)
         vars(self).update(
-            dict(zip(Timing._fields, step.timing or (None,) * 3, strict=True)),
+            _model=model,
+            _step=step,
             frame=n_frames - len(step.places),
             n_frames=n_frames,
             index=place.number,
@@ -66,6 +68,9 @@ class Estimate(Result):
             anomaly=anomaly,
             surprise=step.surprise,
             log_likelihood=log_likelihood,
+            stay=stay,
+            skip=skip,
+            weight=weight,
             method=step.method,
             exact=step.exact,
         )
@@ -81,9 +86,12 @@ class Estimate(Result):
 
     def __getstate__(self) -> dict[str, Any]:
         """For worker processes, to which functions cannot be sent."""
-        named = {"state": self.state, "segments": self.segments}
-        return vars(self) | named | {"_step": self._step._replace(places=())}
+        named = {name: getattr(self, name) for name in ("state", "segments", "intents", "next_actions")}
+        outlook = None if isinstance(self._step.outlook, Forecast) else self._step.outlook
+        return vars(self) | named | {"_step": self._step._replace(places=(), outlook=outlook)}
 
+    _model: Model | None
+    _step: Step
     frame: int
     n_frames: int
     index: int | None
@@ -109,19 +117,22 @@ class Estimate(Result):
     @cached_property
     def segments(self) -> list[Record]:
         """The runs of one state from `frame` to the newest frame: `state`, `index`, `start` and `end`."""
-        found, end = [], self.frame
         first, *later = self._step.places
-        for (number, state), run in groupby([(first.number, self.state), *((p.number, self._atoms(p)) for p in later)]):
-            start, end = end, end + len(list(run))
-            found.append(Record(state=state, index=number, start=start, end=end))
-        return FrozenList(found)
+        runs: list[list[Any]] = [[self.state, first.number, self.frame]]
+        for frame, place in enumerate(later, self.frame + 1):
+            if (run := [self._atoms(place), place.number]) != runs[-1][:2]:
+                runs.append([*run, frame])
+        ends = [run[2] for run in runs[1:]] + [self.n_frames]
+        return FrozenList(
+            [Record(state=run[0], index=run[1], start=run[2], end=end) for run, end in zip(runs, ends, strict=True)]
+        )
 
-    @property
+    @cached_property
     def intents(self) -> list[Record]:
         """As a recognition has them. Empty for a PDDL model without goals."""
         return self._step.outlook.intents if self._step.outlook else FrozenList()
 
-    @property
+    @cached_property
     def next_actions(self) -> list[Record]:
         return (self._step.outlook and self._step.outlook.next_actions) or FrozenList()
 
@@ -140,8 +151,21 @@ class Estimate(Result):
         """`anomaly` as a list, as the other results have it."""
         return FrozenList([self.anomaly] if self.anomaly else [])
 
+    def to_dict(self) -> dict[str, Any]:
+        """The object that the command prints with --follow."""
+        if not isinstance(outlook := self._step.outlook, Forecast):
+            return super().to_dict()
+        actions = outlook.plain_actions()  # They are most of it, and need not be made records first.
+        return {key: actions if key == "next_actions" else plain(getattr(self, key)) for key in self.KEYS}
+
     def _atoms(self, place: Place) -> frozenset[str]:
         if callable(place.state):
             return place.state()
         assert self._model is not None
-        return self._model.true_atoms(place.state)
+        named: dict[bytes, frozenset[str]]
+        named = self._model.cache.setdefault("names of recent states", {})  # Most frames repeat one.
+        if (atoms := named.get(key := place.state.tobytes())) is None:
+            if len(named) >= RECENT:
+                named.clear()
+            named[key] = atoms = self._model.true_atoms(place.state)
+        return atoms

@@ -15,9 +15,10 @@ from plansight.runtime.goals.aligning import aimless
 from plansight.runtime.goals.filtering import Belief, Lapses
 from plansight.runtime.goals.inference import Log
 from plansight.runtime.goals.seeker import Seeker
+from plansight.runtime.live._outlook import at_random
 from plansight.runtime.live.entries import Entry, Expectation
 from plansight.runtime.live.estimate import NO_GOAL, WRONG_ACTION, Step, places_of
-from plansight.runtime.live.outlook import outlook
+from plansight.runtime.live.outlook import Forecast
 from plansight.runtime.live.pursuit import Pursuit, See
 from plansight.runtime.live.walker import Walker
 from plansight.support.arrays import Floats
@@ -57,26 +58,22 @@ class Seeking:
         if agreed and not doubted:
             self._trusted = self.posterior
         chances = pursuit.next_actions() if following else np.zeros(0)
-        found = outlook(seeker.graph.model, chances, seeker.layers.goals, self.posterior)
+        found = Forecast(seeker.graph.model, chances, seeker.layers.goals, self.posterior)
         return step._replace(method=exact.METHOD, exact=self.exact and step.exact, outlook=found), not restarting
 
 
 class Frames:
     def __init__(self, walker: Walker, seeking: Seeking | None) -> None:
         self.walker, self.seeking = walker, seeking
-        self.aimless = None if seeking else aimless(walker.graph, None)
-        self._states = np.arange(walker.size, dtype=np.int32)
 
     def see(self, evidence: Evidence | None) -> Step:
         walker, seeking, graph = self.walker, self.seeking, self.walker.graph
         step = walker.see(evidence, smoothing=seeking is None)
         if seeking is None:
-            assert self.aimless is not None
-            belief = Belief(self._states, walker.row.chances[:, None], np.zeros(1), 0.0)
-            chances = self.aimless.flow.spending(belief, graph.model.n_actions)
-            return step._replace(outlook=outlook(graph.model, chances))
+            chances = at_random(graph.offsets, graph.actions, walker.chances, graph.model.n_actions)
+            return step._replace(outlook=Forecast(graph.model, chances))
         see = seeking.pursuit.seeing(walker.scores, walker.timing, walker.n_frames > 1)
-        step, unbroken = seeking.see(see, step, walker.row.chances, walker.doubted, walker.n_frames - 1)
+        step, unbroken = seeking.see(see, step, walker.chances, walker.doubted, walker.n_frames - 1)
         source = seeking.pursuit if unbroken and len(seeking.pursuit.past) == len(walker.past) else walker
         return step._replace(places=places_of(graph, rows := source.marginals()), probabilities=rows[0])
 
@@ -110,7 +107,7 @@ class Actions:
         step = Step("forward", self.exact and not entry.stay, [], None, -belief.log_likelihood, reason=reason)
         step = step._replace(lasted=len(self._expectation.run) if broken else 1)
         if seeking is None:
-            step = step._replace(outlook=outlook(graph.model, scout.next_actions()))
+            step = step._replace(outlook=Forecast(graph.model, scout.next_actions()))
         else:
             see = _seeing(seeking.seeker, entry, usual)
             step, unbroken = seeking.see(see, step, scout.chances(), forced, self.n_frames - 1)

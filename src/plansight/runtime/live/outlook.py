@@ -1,32 +1,41 @@
-"""Intents and next actions as a recognition, whose names are made when they are read."""
+"""Intents and next actions, whose names are made when they are read."""
 
-from collections.abc import Callable
-
-import numpy as np
+from typing import Any
 
 from plansight.compiler.model import Model
-from plansight.compiler.names import NameTable
 from plansight.runtime.goals.candidates import Goals
+from plansight.runtime.live._outlook import ranked
 from plansight.runtime.recognition import NEGLIGIBLE, Recognition
+from plansight.runtime.results import FrozenList, Record
 from plansight.support.arrays import Floats
 
 
-def outlook(model: Model, chances: Floats, goals: Goals | None = None, posterior: Floats | None = None) -> Recognition:
-    """`chances` has each action's probability of being the next."""
-    if goals is None or posterior is None:
-        return Recognition("", False, [], np.empty(0), next_actions=_named(model, chances))
-    return Recognition("", False, goals.intents, posterior, goals.indices, next_actions=_named(model, chances))
+class Forecast:
+    """The part of a recognition that an estimate shows. `chances` has each action's probability of being the next."""
 
+    __slots__ = ("_actions", "_chances", "_goals", "_model", "_posterior")
+    KEYS = ("intents", "next_actions")
 
-def _named(model: Model, chances: Floats) -> Callable[[], dict[str, float]]:
-    actions = np.flatnonzero(chances > NEGLIGIBLE)
-    kept = chances[actions]
+    def __init__(
+        self, model: Model, chances: Floats, goals: Goals | None = None, posterior: Floats | None = None
+    ) -> None:
+        self._model, self._goals, self._posterior = model, goals, posterior
+        self._actions, self._chances = ranked(chances, NEGLIGIBLE)
 
-    def named() -> dict[str, float]:
-        names, numbers = model.cache.setdefault("names of next actions", {}), actions.tolist()
-        if new := [number for number in numbers if number not in names]:  # The same come up frame after frame.
-            table = model.actions
-            names.update(zip(new, NameTable(table.heads, table.objects, table.rows[new]), strict=True))
-        return {names[number]: chance for number, chance in zip(numbers, kept.tolist(), strict=True)}
+    @property
+    def intents(self) -> list[Record]:
+        if self._goals is None or self._posterior is None:
+            return FrozenList()
+        return Recognition("", False, self._goals.intents, self._posterior, self._goals.indices).intents
 
-    return named
+    @property
+    def next_actions(self) -> list[Record]:
+        return FrozenList(map(Record, self.plain_actions()))
+
+    def plain_actions(self) -> list[dict[str, Any]]:
+        """As JSON has them."""
+        names = self._model.cache.setdefault("names of next actions", {})  # The same come up frame after frame.
+        return [
+            {"action": names.get(action) or names.setdefault(action, self._model.actions[action]), "probability": p}
+            for action, p in zip(self._actions, self._chances, strict=True)
+        ]

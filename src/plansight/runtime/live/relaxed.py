@@ -11,7 +11,7 @@ from plansight.runtime.goals.relaxation import Relaxation
 from plansight.runtime.goals.seeker import reachable_prior
 from plansight.runtime.goals.signals import Outlook, Survey
 from plansight.runtime.live.estimate import Step
-from plansight.runtime.live.outlook import outlook
+from plansight.runtime.live.outlook import Forecast
 from plansight.support.arrays import Floats, Words
 
 
@@ -31,5 +31,5 @@ class Scoring:
             self._tally.add(self.survey.see(action))
         self._scores[self.reachable] = self._tally.scores
         posterior = posteriors(self._scores[None], self.prior)[0]
-        found = outlook(self.goals.model, self.survey.next_actions(posterior), self.goals, posterior)
+        found = Forecast(self.goals.model, self.survey.next_actions(posterior), self.goals, posterior)
         return step._replace(method=relaxed.METHOD, exact=False, outlook=found)

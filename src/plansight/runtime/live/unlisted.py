@@ -21,9 +21,8 @@ from plansight.runtime.goals.relaxation import Relaxation
 from plansight.runtime.goals.relaxed import ODDS, RIVALS
 from plansight.runtime.live.entries import Entry
 from plansight.runtime.live.estimate import FORBIDDEN, WRONG_ACTION, Place, Step
-from plansight.runtime.live.outlook import outlook
+from plansight.runtime.live.outlook import Forecast
 from plansight.runtime.live.pace import Pace
-from plansight.runtime.recognition import Recognition
 from plansight.support.arrays import Array, Floats, Ints, Words
 
 WINDOW = 64  # The frames that the rates are fitted to.
@@ -72,7 +71,7 @@ class Atoms:
         renewed = (oddness > SUSPECT or guessed or bool(self._young)) and self._renew(row, timing)
         flagged = (oddness > 1 or jumped or renewed) and not guessed
         self._lasted = self._lasted + 1 if flagged else 0
-        self.pace.note(row, stayed, not flagged)
+        self.pace.note(row, stayed, surprise, not flagged)
         layer, recent = self.layers[-1], list(self.layers)[-self.lag - 1 :]
         self.begun, best = jumped or renewed or self.beam.n_frames == 1, int(layer.mass.argmax())
         self._pass_on(best)
@@ -173,11 +172,11 @@ class Actions:
         return model.successors.after(bits.pack(np.flatnonzero(true).tolist(), model.successors.words), operators[0])[0]
 
 
-def ready(model: Model, state: Words) -> Recognition:
+def ready(model: Model, state: Words) -> Forecast:
     """The actions that apply, as equally likely."""
     chances = np.zeros(model.n_actions)
     chances[model.tables.operator_actions[model.successors.applicable(state)]] = 1
-    return outlook(model, chances / max(1, chances.sum()))
+    return Forecast(model, chances / max(1, chances.sum()))
 
 
 def _stayed(model: Model, last: Layer, layer: Layer, sight: Sight, surprise: float) -> float:
