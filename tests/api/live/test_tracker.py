@@ -71,3 +71,32 @@ def test_pictures(model):
     assert [tracker.update(np.full((4, 4, 3), state, np.uint8)).index for state in (0, 1, 1)] == [0, 1, 1]
     with pytest.raises(ps.InputError, match="vision"):
         ps.Tracker(model).update(np.zeros((4, 4, 3)))
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda frame, number: {"frame": number, "file": f"{number}.png", **frame},
+        lambda frame, number: {"t": number, "probabilities": frame},
+        lambda frame, number: dict(sorted(frame.items(), reverse=number % 2)),
+        lambda frame, number: {name: int(p) if number % 3 else bool(p) for name, p in frame.items()},
+        lambda frame, number: frame | {"(clear a)": frame["(clear a)"], "clear(a)": frame["(clear a)"]},
+        lambda frame, number: [int(p) for p in frame.values()],
+    ],
+    ids=["counters", "wrapped", "reordered", "whole numbers", "two spellings", "row"],
+)
+def test_a_frame_means_the_same_when_its_layout_has_been_seen(model, form):
+    rows = np.random.default_rng(0).integers(2, size=(9, model.n_atoms)).astype(float)
+    frames = [form(dict(zip(model.atoms, row.tolist(), strict=True)), number) for number, row in enumerate(rows)]
+    last = list(map(ps.Tracker(model, stay=0.5, recover=False).update, frames))[-1]
+    assert last.log_likelihood == pytest.approx(ps.align(model, rows, stay=0.5).log_likelihood)
+
+
+@pytest.mark.parametrize("bad", [-0.1, 2, 10**400, np.nan, "high"], ids=lambda bad: str(bad)[:5])
+def test_a_bad_number_is_refused_in_a_layout_that_has_been_seen(model, bad):
+    for frame in {"frame": 0, "holding(a)": 0.9}, dict.fromkeys(map(str, range(22)), 0.04):
+        tracker = ps.Tracker(model)
+        for _ in range(7):
+            tracker.update(frame)
+        with pytest.raises(ps.InputError, match="frame 7"):
+            tracker.update(frame | {list(frame)[-1]: bad})

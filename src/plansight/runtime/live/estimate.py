@@ -16,7 +16,7 @@ FORBIDDEN = "what is seen here cannot follow from the state before by the action
 WRONG_ACTION = "this action cannot be taken here, so it is a wrong entry or others were missed"
 NO_GOAL = "an actor with one of the goals would not have come here"
 NO_PLAN = "this is no part of any plan that explains what came before"
-RECENT = 64  # States whose names are kept.
+RECENT = 64  # States whose names are kept, since most frames repeat one.
 BUSY = 0.05  # The least chance of any action at all, for one to be called the next.
 
 
@@ -162,8 +162,7 @@ class Estimate(Result):
         if callable(place.state):
             return place.state()
         assert self._model is not None
-        named: dict[bytes, frozenset[str]]
-        named = self._model.cache.setdefault("names of recent states", {})  # Most frames repeat one.
+        named: dict[bytes, frozenset[str]] = self._model.cache.setdefault("names of recent states", {})
         if (atoms := named.get(key := place.state.tobytes())) is None:
             if len(named) >= RECENT:
                 named.clear()

@@ -72,7 +72,7 @@ class Pace:
         self._jumps.append(self._seen - ago)
 
     def _review(self) -> None:
-        """A fit costs as much as filtering its frames. So in a long stream it is made only if the frames have changed."""
+        """A fit costs as much as filtering its frames, so a long stream has one only when it has changed."""
         surprises, self._surprises = np.minimum(self._surprises, -LOWEST), []
         mean, error = float(surprises.mean()), float(surprises.std()) / math.sqrt(len(surprises))
         drifted = abs(mean - self._usual[0]) > DRIFT * math.hypot(error, self._usual[1])
