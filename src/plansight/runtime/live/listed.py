@@ -11,7 +11,6 @@ import numpy as np
 from plansight.runtime.alignment.trellis import unexplained
 from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.goals import exact, readings
-from plansight.runtime.goals.aligning import aimless
 from plansight.runtime.goals.filtering import Belief, Lapses
 from plansight.runtime.goals.inference import Log
 from plansight.runtime.goals.seeker import Seeker
