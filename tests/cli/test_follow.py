@@ -64,3 +64,12 @@ def test_a_named_pipe_is_read_whole(run, tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     Thread(target=pipe.write_text, args=['{"holding(a)": 0.99}\n{"on(a,b)": 0.99}\n'], daemon=True).start()
     assert run("align", "blocks", "--obs", pipe, "--stay", 0, "--json")["actions"] == [["(stack a b)"]]
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="there are no named pipes here")
+@pytest.mark.parametrize("arguments", [[], ["--follow"]])
+def test_an_error_in_a_named_pipe_names_it(tmp_path, arguments):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    Thread(target=pipe.write_text, args=['{"holding(a)": 0.99}\n{"no(a,b)": 0.99}\n'], daemon=True).start()
+    result = CliRunner().invoke(plansight, ["align", "blocks", "--obs", str(pipe), *arguments])
+    assert result.exit_code == 2 and f"{pipe}:2: " in result.stderr

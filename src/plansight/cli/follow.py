@@ -51,7 +51,7 @@ def _copied(obs: Any) -> Iterator[str]:
     """All of a pipe as a file, so that it is read as any other is."""
     with (
         tempfile.TemporaryDirectory() as folder,
-        nullcontext(sys.stdin.buffer) if obs == "-" else Path(obs).open("rb") as pipe,
+        nullcontext(sys.stdin.buffer) if obs == "-" else _opened(obs) as pipe,
     ):
         first = pipe.read(6)
         path = Path(folder, "input.npy" if first == b"\x93NUMPY" else "input")
@@ -61,8 +61,12 @@ def _copied(obs: Any) -> Iterator[str]:
         try:
             yield str(path)
         except InputError as error:
-            error.file = STDIN if error.file == str(path) else error.file
+            error.file = _name(obs) if error.file == str(path) else error.file
             raise
+
+
+def _name(obs: str) -> str:
+    return STDIN if obs == "-" else obs
 
 
 def _follow(obs: str | None, given: dict[str, Any]) -> None:
@@ -90,7 +94,7 @@ def _follow(obs: str | None, given: dict[str, Any]) -> None:
             output.say_json(tracker.update(frame).to_dict())
         except InputError as error:
             if error.file is None:
-                error.file, error.line = STDIN if obs == "-" else obs, line
+                error.file, error.line = _name(obs), line
             raise
 
 
@@ -110,10 +114,13 @@ def _frames(obs: str, seeing: bool) -> Iterator[tuple[int | None, Any]]:
             raise InputError(f"the observations have shape {rows.shape}, but must be (frames, columns)", obs)
         yield from ((None, row) for row in rows)
     else:
-        with os_errors(obs, "read"):
-            file = Path(obs).open("rb")  # noqa: SIM115
-        with file:
+        with _opened(obs) as file:
             yield from _lines(file, obs)
+
+
+def _opened(path: str) -> IO[bytes]:
+    with os_errors(path, "read"):
+        return Path(path).open("rb")
 
 
 def _lines(file: IO[bytes], name: str) -> Iterator[tuple[int, Any]]:
@@ -121,7 +128,7 @@ def _lines(file: IO[bytes], name: str) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(iter(lambda: file.readline(limits.TEXT_BYTES.value + 1), b""), 1):
         limits.TEXT_BYTES.check(len(line), f"{name}:{number}: this line")
         try:
-            text = line.decode("utf-8-sig").strip()
+            text = line.decode().removeprefix("\ufeff").strip()
         except UnicodeError:
             raise InputError("this is not UTF-8 text; --follow reads JSON Lines", name, number) from None
         for part in text.split("\r"):  # Old Macs, and some serial devices, end lines so.

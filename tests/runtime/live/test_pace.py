@@ -10,7 +10,7 @@ from plansight.compiler import bits
 from plansight.runtime.alignment.fitting import Given
 from plansight.runtime.behaviour.chain import Timing
 from plansight.runtime.behaviour.walks import wander
-from plansight.runtime.live.pace import Pace, Tempo
+from plansight.runtime.live.pace import LiveRates, Tempo
 
 BEFORE, AFTER = 270, 80
 
@@ -49,7 +49,7 @@ def test_frames_that_say_nothing_leave_the_pace_as_it_is():
 
 def test_a_long_stream_is_fitted_again_when_it_changes_and_seldom_otherwise():
     fitted = []
-    pace = Pace(Given(), 256, 1, lambda rows, _: fitted.append(int(rows[-1, 0])) or Timing(0.5))
+    pace = LiveRates(Given(), 256, 1, lambda rows, _: fitted.append(int(rows[-1, 0])) or Timing(0.5))
     for frame, noise in enumerate(np.random.default_rng(0).normal(size=6000), 1):
         pace.note(np.array([frame]), None, noise + (frame > 1024), True)
     assert fitted == [4, 16, 64, 256, 1280, 1280 + 4096]

@@ -14,21 +14,21 @@ from plansight.runtime.evidence import logs
 from plansight.runtime.evidence.meaning import Reading
 from plansight.runtime.evidence.observations import as_array
 from plansight.runtime.evidence.spreadsheet import MISSING
-from plansight.runtime.live.estimate import Step
-from plansight.runtime.live.scene import Entries, Positions
+from plansight.runtime.live.estimate import Findings
+from plansight.runtime.live.scene import Positions, SceneActions
 from plansight.runtime.motion.tracks import WANTED, Track, is_state, seconds, track_columns
 from plansight.support.checks import require_options
 
 ROW = re.compile(r"[\s\d\"]*[-+.\d,;\t]")  # How a row of a table begins, and no action does.
 
 
-class Sight(NamedTuple):
+class SceneFrame(NamedTuple):
     kind: str
     value: Any
 
 
 class SceneFollowing:
-    """Does for a scene what `streams.Reader` and `following.Following` do without one."""
+    """Does for a scene what `streams.StreamReader` and `following.Following` do without one."""
 
     def __init__(self, model: Model | None, reading: Reading, kind: str | None, options: Mapping[str, Any]) -> None:
         require_options(options, ("scene", "observed", *OPTIONS), "in a scene, live tracking")
@@ -46,20 +46,20 @@ class SceneFollowing:
         if self.kind not in (None, kind):
             raise InputError(f"the kind of this stream is {self.kind}, and this frame's is {kind}")
 
-    def begin(self, kind: str) -> Callable[[Sight | None], Step]:
+    def begin(self, kind: str) -> Callable[[SceneFrame | None], Findings]:
         layout, self._walker = self.setting.layout, None
         start = layout.points[0] if layout.start is None else layout.start
-        follower = Entries(self.setting.reading()) if kind == "actions" else Positions(self.setting.walking, start)
+        follower = SceneActions(self.setting.reading()) if kind == "actions" else Positions(self.setting.walking, start)
         return lambda seen: follower.see(seen and seen.value)
 
-    def read(self, frame: Any) -> Sight | None:
+    def read(self, frame: Any) -> SceneFrame | None:
         if frame is None or (isinstance(frame, Mapping) and not frame):
             return None
         if is_state(frame):
             raise InputError(f"{WANTED}, and no states; follow those without the scene")
         numbers = isinstance(frame, tuple) and not all(isinstance(word, str) for word in frame)
         if not numbers and (entries := logs.list_log([frame])) is not None:
-            return Sight("actions", self.setting.action(entries[0].words)) if entries[0].words else None
+            return SceneFrame("actions", self.setting.action(entries[0].words)) if entries[0].words else None
         if not isinstance(frame, Mapping):
             cells, names = as_array(frame).ravel().tolist(), self.labels or ("x", "y")
             if len(cells) != len(names):
@@ -68,7 +68,7 @@ class SceneFollowing:
             frame = dict(zip(map(str, names), cells, strict=True))
         return self._position(list(frame), list(frame.values()))
 
-    def _position(self, names: Sequence[Any], cells: Sequence[Any]) -> Sight | None:
+    def _position(self, names: Sequence[Any], cells: Sequence[Any]) -> SceneFrame | None:
         walker, columns, scales = track_columns(names)
         if any(str(cells[at]).strip().lower() in (*MISSING, "nan", "nat") for at in columns):
             return None
@@ -80,7 +80,7 @@ class SceneFollowing:
             if self._walker not in (None, cells[walker]):
                 raise InputError(f"'{names[walker]}' changes here; keep a tracker for each walker")
             self._walker = cells[walker]
-        return Sight("track", Track(point, np.array(time) if time else None))
+        return SceneFrame("track", Track(point, np.array(time) if time else None))
 
 
 def named_rows(lines: Iterable[tuple[int | None, Any]]) -> Iterator[tuple[int | None, Any]]:

@@ -32,7 +32,7 @@ MAX_LAYOUTS, MAX_ACTIONS = 64, 4096
 Layout: TypeAlias = tuple[Any, ...] | int | None  # A frame's keys or its width; None for a vision model's own labels.
 
 
-class Reader:
+class StreamReader:
     """What a layout means is worked out for the first frame that has it, and for any whose numbers are unusual."""
 
     def __init__(self, model: Model, reading: Reading, vision: "Vision | None") -> None:

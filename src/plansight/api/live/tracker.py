@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from plansight.api.alignment.verbs import with_errors
-from plansight.api.live.following import Follow, Following
-from plansight.api.live.streams import Reader
+from plansight.api.live.following import Follow, Following, following_for
+from plansight.api.live.streams import StreamReader
 from plansight.api.models import ModelLike, compile
 from plansight.api.observations.tables import list_labels
 from plansight.api.unified import respelt
@@ -90,7 +90,7 @@ class Tracker:
             self._following: Following | SceneFollowing = SceneFollowing(self.model, self._reading, kind, given)
         else:
             self._reading = with_errors(self._reading, errors, self.model, [])
-            self._following = Following(self.model, self.lag, bool(recover), clip == 0, given)
+            self._following = following_for(self.model, self.lag, bool(recover), clip == 0, given)
         self.reset()
 
     def __repr__(self) -> str:
@@ -102,7 +102,7 @@ class Tracker:
         following = self._following
         self._reader: Any = following
         if isinstance(following, Following):
-            self._reader = Reader(self.model or following.model, self._reading, self._vision)
+            self._reader = StreamReader(self.model or following.model, self._reading, self._vision)
         self._kind: str | None = None
         self._follow: Follow = self._following.begin(self._following.guess(self._reading.kind))
         self._log_likelihood: float | None = 0.0

@@ -10,9 +10,10 @@ import numpy as np
 cdef double FAINT = 1e-15  # A state that is less likely cannot matter to an action that is listed.
 
 
-def at_random(const int[::1] offsets, const int[::1] actions, const double[::1] chances, int n_actions):
+def at_random(graph, const double[::1] chances):
     """total[a] = Σ chances[s] / degree(s), over the transitions by `a`. O(states + the likely states' transitions)."""
-    totals = np.zeros(n_actions)
+    totals = np.zeros(graph.model.n_actions)
+    cdef const int[::1] offsets = graph.offsets, actions = graph.actions
     cdef double[::1] total = totals
     cdef double share, faint = FAINT
     cdef Py_ssize_t state, edge

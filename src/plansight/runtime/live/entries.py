@@ -14,7 +14,7 @@ UNEXPECTED = 1e-3  # An action that was given less than this chance of being the
 VIDEO, HELD = 0.25, 3  # Where more than this share of the rows repeat, an action counts once so many have shown it.
 
 
-class Entry(NamedTuple):
+class StreamEntry(NamedTuple):
     """The newest step is the last of `evidence`. It shows the action before again with probability `stay`."""
 
     evidence: ActionEvidence
@@ -26,7 +26,7 @@ class Entry(NamedTuple):
         return self.evidence.row(self.evidence.n_frames - 1)
 
 
-class Entries:
+class ActionStream:
     """Unless `stay` is given, it follows how often rows of probabilities repeat their action, lately and at length."""
 
     def __init__(self, n_actions: int, stay: float | None, strict: bool) -> None:
@@ -36,7 +36,7 @@ class Entries:
         self._logged, self._repeats, self._steps = True, 0.0, 0.0
         self._tempo = Tempo(0.5)
 
-    def add(self, seen: ActionEvidence | None) -> Entry:
+    def add(self, seen: ActionEvidence | None) -> StreamEntry:
         """In a log, None is an action that could not be made out; among probabilities, a frame that was lost."""
         if seen is not None and seen.names is not None and self.stay:
             raise InputError("stay is about frames and probabilities of actions; each entry of a log is a new action")
@@ -49,24 +49,24 @@ class Entries:
         evidence = ActionEvidence(self.n_actions, self._columns, rows, np.zeros(len(rows)), names, self.strict)
         if self._logged or before is None:
             self._before = row
-            return Entry(evidence, 0.0, False)
+            return StreamEntry(evidence, 0.0, False)
         self._tempo.expect((self._repeats + 0.5) / (self._steps + 2))
         stay = self._tempo.stay if self.stay is None else self.stay
         repeats = seen is None or bool(row[:-1].argmax() == before[:-1].argmax())
         if seen is not None:
             self._before, self._repeats, self._steps = row, MEMORY * self._repeats + repeats, MEMORY * self._steps + 1
             self._tempo.note(repeats)
-        return Entry(evidence, stay, repeats and stay > 0)
+        return StreamEntry(evidence, stay, repeats and stay > 0)
 
 
 class Expectation:
     """Probabilities explain anything, if badly. This finds the actions that they show clearly, and that cannot be."""
 
     def __init__(self) -> None:
-        self.run: list[Entry] = []  # The rows that have shown a new action so far.
+        self.run: list[StreamEntry] = []  # The rows that have shown a new action so far.
         self._accepted, self._shown, self._expected = -1, -1, True
 
-    def is_broken(self, entry: Entry, chances: Floats) -> bool:
+    def is_broken(self, entry: StreamEntry, chances: Floats) -> bool:
         """`chances` has each action's probability of being the next, before this entry."""
         row = entry.row
         if entry.evidence.names is not None or row.max() <= 0.5 * row.sum() or row.argmax() == self._accepted:

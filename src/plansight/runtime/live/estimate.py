@@ -26,7 +26,7 @@ class Place(NamedTuple):
     confidence: float | None
 
 
-class Step(NamedTuple):
+class Findings(NamedTuple):
     """A follower's findings. `places` has the likeliest state of each frame within the lag, the newest last."""
 
     method: str
@@ -54,7 +54,7 @@ class Estimate(Result):
         *("anomaly", "surprise", "log_likelihood", "stay", "skip", "weight", "method", "exact"),
     )
 
-    def __init__(self, model: Model | None, n_frames: int, log_likelihood: float | None, step: Step) -> None:
+    def __init__(self, model: Model | None, n_frames: int, log_likelihood: float | None, step: Findings) -> None:
         place, (stay, skip, weight) = step.places[0], step.timing or (None, None, None)
         anomaly = step.reason and Record(start=n_frames - step.lasted, end=n_frames, reason=step.reason)
         vars(self).update(
@@ -91,7 +91,7 @@ class Estimate(Result):
         return vars(self) | named | {"_step": self._step._replace(places=(), outlook=outlook)}
 
     _model: Model | None
-    _step: Step
+    _step: Findings
     frame: int
     n_frames: int
     index: int | None

@@ -16,8 +16,8 @@ from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.evidence.meaning import Reading
 from plansight.runtime.evidence.observations import Table
 from plansight.runtime.live._forgetting import keep_frame
-from plansight.runtime.live.entries import UNEXPECTED, Entry, Expectation
-from plansight.runtime.live.estimate import NO_PLAN, Step
+from plansight.runtime.live.entries import UNEXPECTED, Expectation, StreamEntry
+from plansight.runtime.live.estimate import NO_PLAN, Findings
 from plansight.runtime.plans import posterior
 from plansight.runtime.plans.accounts import GAPS, MAX_RATE, RATES, Watcher
 from plansight.runtime.plans.answers import PlanRecognition
@@ -34,7 +34,7 @@ FORCED = -math.log(1e-9)  # The surprise at which probabilities of actions are t
 AFRESH = 3  # So many faults running are tried as the start of a new plan.
 
 
-class Plans:
+class ChartFollower:
     """A log is taken as `watcher` says, but for the entries that no plan explains: those are read as faulty."""
 
     def __init__(self, model: HierarchicalModel, depth: int, watcher: Watcher, beam: int | None, recover: bool) -> None:
@@ -46,12 +46,12 @@ class Plans:
             self.usual = RATES._replace(**{"missed": 0.0} | watcher.rates)
         self.filter, self.total = self._begin()
         self.n_frames, self.exact = 0, True
-        self._faults, self._frames = deque[Entry](maxlen=AFRESH), dict[str, Frames]()
+        self._faults, self._frames = deque[StreamEntry](maxlen=AFRESH), dict[str, Frames]()
         self._found, self._expectation = self._posterior(self.filter, False), Expectation()
         self._chances = self._firsts = self._found.next_actions()
-        self.opening: list[Entry] = []  # The entries with which the latest new plan began.
+        self.opening: list[StreamEntry] = []  # The entries with which the latest new plan began.
 
-    def see_action(self, entry: Entry, step: Step) -> Step:
+    def see_action(self, entry: StreamEntry, step: Findings) -> Findings:
         before, sure = self.total, entry.evidence.names is not None and not any(self.usual)
         mending, done = self.recover and not entry.evidence.strict, self._chances.sum() < 0.5
         broken, run = self._expectation.is_broken(entry, self._chances), self._expectation.run
@@ -72,7 +72,7 @@ class Plans:
             self._faults.clear()
         return self._told(step._replace(reason=NO_PLAN, lasted=len(faults), resumed=resumed), surprise)
 
-    def see_frame(self, evidence: Evidence | None, step: Step) -> Step:
+    def see_frame(self, evidence: Evidence | None, step: Findings) -> Findings:
         """The rates, and the jumps, are those that `step` has found."""
         assert step.timing is not None
         timing, before = step.timing._replace(skip=min(step.timing.skip, MAX_RATE)), self.total
@@ -124,7 +124,7 @@ class Plans:
         keep_frame(self.filter.chart, explained)
         return explained
 
-    def _starts(self, entries: list[Entry]) -> bool:
+    def _starts(self, entries: list[StreamEntry]) -> bool:
         self.opening = [entries[0]._replace(stay=0.0, repeats=False), *entries[1:]]
         likely = self._firsts[entries[0].row.argmax()] > UNEXPECTED or entries[0].evidence.names is not None
         return bool(likely) and self._afresh([_glimpse(entry, self.usual) for entry in self.opening])
@@ -139,7 +139,7 @@ class Plans:
         self.exact &= not explained
         return explained
 
-    def _told(self, step: Step, surprise: float | None) -> Step:
+    def _told(self, step: Findings, surprise: float | None) -> Findings:
         self.n_frames += 1
         found, members = self._found, partial(posterior.members_of, self.progression)
         chances = named_actions(self.model, self._chances)
@@ -149,5 +149,5 @@ class Plans:
         return step._replace(method="chart" if exact else "beam", exact=exact, outlook=told, surprise=surprise)
 
 
-def _glimpse(entry: Entry, rates: Rates) -> Glimpse:
+def _glimpse(entry: StreamEntry, rates: Rates) -> Glimpse:
     return list(Log(entry.evidence, rates, entry.stay))[-1]

@@ -1,4 +1,4 @@
-"""Following a stream on a state graph.
+"""Following actions, or goals, on a state graph.
 
 A scout that knows of no goal finds what the domain forbids. The goal seeker, if there is one, runs beside it, and is
 started again from the scout's belief whenever it has lost the trace.
@@ -14,12 +14,11 @@ from plansight.runtime.goals import exact, readings
 from plansight.runtime.goals.filtering import Belief, Lapses
 from plansight.runtime.goals.inference import Log
 from plansight.runtime.goals.seeker import Seeker
-from plansight.runtime.live._outlook import at_random
-from plansight.runtime.live.entries import Entry, Expectation
-from plansight.runtime.live.estimate import NO_GOAL, WRONG_ACTION, Step, places_of
+from plansight.runtime.live.entries import Expectation, StreamEntry
+from plansight.runtime.live.estimate import NO_GOAL, WRONG_ACTION, Findings, places_of
+from plansight.runtime.live.graph_filter import GraphFilter
 from plansight.runtime.live.outlook import Forecast
 from plansight.runtime.live.pursuit import Pursuit, See
-from plansight.runtime.live.walker import Walker
 from plansight.support.arrays import Floats
 
 LOST, PATIENCE = 1e-9, 3  # The seeker is lost if it gives the scout's state so little, in so many frames running.
@@ -35,7 +34,7 @@ class Seeking:
         self.posterior = self._trusted = self.seeker.prior
         self.exact, self._lost = True, 0
 
-    def see(self, see: See, step: Step, scouted: Floats, doubted: bool, frame: int) -> tuple[Step, bool]:
+    def see(self, see: See, step: Findings, scouted: Floats, doubted: bool, frame: int) -> tuple[Findings, bool]:
         """The scout's step with the goals added, and whether the seeker has the trace."""
         pursuit, seeker = self.pursuit, self.seeker
         belief = pursuit.attempt(see)
@@ -61,32 +60,29 @@ class Seeking:
         return step._replace(method=exact.METHOD, exact=self.exact and step.exact, outlook=found), not restarting
 
 
-class Frames:
-    def __init__(self, walker: Walker, seeking: Seeking | None) -> None:
-        self.walker, self.seeking = walker, seeking
+class ListedFrames:
+    def __init__(self, scout: GraphFilter, seeking: Seeking) -> None:
+        self.scout, self.seeking = scout, seeking
 
-    def see(self, evidence: Evidence | None) -> Step:
-        walker, seeking, graph = self.walker, self.seeking, self.walker.graph
-        step = walker.see(evidence, smoothing=seeking is None)
-        if seeking is None:
-            chances = at_random(graph.offsets, graph.actions, walker.chances, graph.model.n_actions)
-            return step._replace(outlook=Forecast(graph.model, chances))
-        see = seeking.pursuit.seeing(walker.scores, walker.timing, walker.n_frames > 1)
-        step, unbroken = seeking.see(see, step, walker.chances, walker.doubted, walker.n_frames - 1)
-        source = seeking.pursuit if unbroken and len(seeking.pursuit.past) == len(walker.past) else walker
+    def see(self, evidence: Evidence | None) -> Findings:
+        scout, seeking, graph = self.scout, self.seeking, self.scout.graph
+        step = scout.see(evidence, alone=False)
+        see = seeking.pursuit.seeing(scout.scores, scout.timing, scout.n_frames > 1)
+        step, unbroken = seeking.see(see, step, scout.chances, scout.doubted, scout.n_frames - 1)
+        source = seeking.pursuit if unbroken and len(seeking.pursuit.past) == len(scout.past) else scout
         return step._replace(places=places_of(graph, rows := source.marginals()), probabilities=rows[0])
 
 
-class Actions:
-    """A log is taken as `watcher` says, but for the entries that cannot be: those may be wrong, or follow a gap."""
+class ListedActions:
+    """A log is taken to have `gaps` and `noise` as given. An entry that then cannot be is wrong, or follows a gap."""
 
-    def __init__(self, scout: Pursuit, seeking: Seeking | None, watcher: exact.Watcher, recover: bool) -> None:
+    def __init__(self, scout: Pursuit, seeking: Seeking | None, gaps: bool, noise: float | None, recover: bool) -> None:
         self.scout, self.seeking, self.recover = scout, seeking, recover
-        self.faulty = Lapses(readings.MISSED[0], readings.WRONG if watcher.noise is None else watcher.noise)
-        self.usual = self.faulty if watcher.observed == "gaps" else Lapses(0.0, watcher.noise or 0.0)
+        self.faulty = Lapses(readings.MISSED[0], readings.WRONG if noise is None else noise)
+        self.usual = self.faulty if gaps else Lapses(0.0, noise or 0.0)
         self.n_frames, self.exact, self._expectation = 0, True, Expectation()
 
-    def see(self, entry: Entry) -> Step:
+    def see(self, entry: StreamEntry) -> Findings:
         scout, seeking, graph = self.scout, self.seeking, self.scout.seeker.graph
         usual = self.usual._replace(repeated=entry.stay)
         belief = scout.attempt(see := _seeing(scout.seeker, entry, usual))
@@ -103,7 +99,7 @@ class Actions:
         scout.accept(belief, see)
         self.n_frames, self.exact = self.n_frames + 1, self.exact and not mending
         reason, source = WRONG_ACTION if forced or broken else None, scout
-        step = Step("forward", self.exact and not entry.stay, [], None, -belief.log_likelihood, reason=reason)
+        step = Findings("forward", self.exact and not entry.stay, [], None, -belief.log_likelihood, reason=reason)
         step = step._replace(lasted=len(self._expectation.run) if broken else 1)
         if seeking is None:
             step = step._replace(outlook=Forecast(graph.model, scout.next_actions()))
@@ -114,7 +110,7 @@ class Actions:
         return step._replace(places=places_of(graph, rows := source.marginals()), probabilities=rows[0])
 
 
-def _seeing(seeker: Seeker, entry: Entry, lapses: Lapses) -> See:
+def _seeing(seeker: Seeker, entry: StreamEntry, lapses: Lapses) -> See:
     def see(belief: Belief, back: bool = False) -> Belief:
         return Log(entry.evidence, lapses, 1.0).see(seeker, entry.evidence.n_frames - 1, belief, back)
 

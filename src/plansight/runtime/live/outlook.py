@@ -1,13 +1,15 @@
 """Intents and next actions, whose names are made when they are read."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from plansight.compiler.model import Model
-from plansight.runtime.goals.candidates import Goals
 from plansight.runtime.live._outlook import ranked
 from plansight.runtime.recognition import NEGLIGIBLE, Recognition
 from plansight.runtime.results import FrozenList, Record
 from plansight.support.arrays import Floats
+
+if TYPE_CHECKING:
+    from plansight.runtime.goals.candidates import Goals
 
 
 class Forecast:
@@ -17,7 +19,7 @@ class Forecast:
     KEYS = ("intents", "next_actions")
 
     def __init__(
-        self, model: Model, chances: Floats, goals: Goals | None = None, posterior: Floats | None = None
+        self, model: Model, chances: Floats, goals: "Goals | None" = None, posterior: Floats | None = None
     ) -> None:
         self._model, self._goals, self._posterior = model, goals, posterior
         self._actions, self._chances = ranked(chances, NEGLIGIBLE)

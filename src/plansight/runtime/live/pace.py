@@ -43,7 +43,7 @@ class Tempo:
         self.stay = sum(map(mul, self._shares, self._stays))
 
 
-class Pace:
+class LiveRates:
     """Keeps a row of `width` numbers for each of the last `length` frames, unless `stay` is given."""
 
     def __init__(self, given: Given, length: int, width: int, fitter: Fitter) -> None:

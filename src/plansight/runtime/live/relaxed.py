@@ -10,7 +10,7 @@ from plansight.runtime.goals.candidates import Goals
 from plansight.runtime.goals.relaxation import Relaxation
 from plansight.runtime.goals.seeker import reachable_prior
 from plansight.runtime.goals.signals import Outlook, Survey
-from plansight.runtime.live.estimate import Step
+from plansight.runtime.live.estimate import Findings
 from plansight.runtime.live.outlook import Forecast
 from plansight.support.arrays import Floats, Words
 
@@ -26,7 +26,7 @@ class Scoring:
         self._tally = scorer.Tally(int(self.reachable.sum()))
         self._scores = np.where(self.reachable, 0, -np.inf)
 
-    def see(self, step: Step, actions: Sequence[int]) -> Step:
+    def see(self, step: Findings, actions: Sequence[int]) -> Findings:
         for action in actions:
             self._tally.add(self.survey.see(action))
         self._scores[self.reachable] = self._tally.scores

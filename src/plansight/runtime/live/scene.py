@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from plansight.errors import InputError
-from plansight.runtime.live.estimate import Place, Step
+from plansight.runtime.live.estimate import Findings, Place
 from plansight.runtime.motion.destinations import ASTRAY, ASTRAY_STRIDES, NO_PLACE, Destinations
 from plansight.runtime.motion.tracks import APART, Track
 from plansight.runtime.recognition import Recognition
@@ -29,7 +29,7 @@ class Positions:
         self._last = Track(start[None])
         self._frame = self._marked = self._strayed = self._astray = 0  # Three frames' numbers, and a count of marks.
 
-    def see(self, seen: Track | None) -> Step:
+    def see(self, seen: Track | None) -> Findings:
         """`seen` has one frame."""
         if self._filter is None:
             track = self._last if seen is None else seen
@@ -67,11 +67,11 @@ class Positions:
         return seen
 
 
-class Entries:
+class SceneActions:
     def __init__(self, reading: "LogWatcher") -> None:
         self.reading = reading
 
-    def see(self, words: tuple[str, ...] | None) -> Step:
+    def see(self, words: tuple[str, ...] | None) -> Findings:
         from plansight.runtime.mind.reading import NO_STEP
 
         self.reading.forget()
@@ -79,12 +79,12 @@ class Entries:
         return _present(self.reading, None)._replace(reason=NO_STEP if self.reading.misfits[-1] else None)
 
 
-def _present(watcher: Any, track: Any) -> Step:
+def _present(watcher: Any, track: Any) -> Findings:
     from plansight.runtime.mind.present import Present
 
     present = Present(watcher, track)
     return _step(present.recognition(), cache(present.state))
 
 
-def _step(found: Recognition, state: Callable[[], frozenset[str]]) -> Step:
-    return Step(found.method, found.exact, [Place(state, None, None)], outlook=found)
+def _step(found: Recognition, state: Callable[[], frozenset[str]]) -> Findings:
+    return Findings(found.method, found.exact, [Place(state, None, None)], outlook=found)

@@ -8,6 +8,7 @@ import numpy as np
 
 from plansight.compiler import bits
 from plansight.compiler.model import Model
+from plansight.errors import InputError
 from plansight.runtime.alignment import on_demand
 from plansight.runtime.alignment._beam import JUMPED
 from plansight.runtime.alignment.beam import Beam, Layer, Sight, smoothed
@@ -16,13 +17,14 @@ from plansight.runtime.alignment.sights import sights
 from plansight.runtime.alignment.trellis import unexplained
 from plansight.runtime.behaviour.chain import Timing
 from plansight.runtime.evidence.atoms import AtomEvidence
+from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.goals.candidates import own_goal
 from plansight.runtime.goals.relaxation import Relaxation
 from plansight.runtime.goals.relaxed import ODDS, RIVALS
-from plansight.runtime.live.entries import Entry
-from plansight.runtime.live.estimate import FORBIDDEN, WRONG_ACTION, Place, Step
+from plansight.runtime.live.entries import StreamEntry
+from plansight.runtime.live.estimate import FORBIDDEN, WRONG_ACTION, Findings, Place
 from plansight.runtime.live.outlook import Forecast
-from plansight.runtime.live.pace import Pace
+from plansight.runtime.live.pace import LiveRates
 from plansight.support.arrays import Array, Floats, Ints, Words
 
 WINDOW = 64  # The frames that the rates are fitted to.
@@ -33,7 +35,7 @@ MEMORY = 0.02  # The share of a frame in the usual misfit.
 SURE, DELAY = 0.9, 3  # Actions are passed on once their state is this likely, or so many frames late.
 
 
-class Atoms:
+class UnlistedAtoms:
     """`done` has the actions that the newest frame has made sure enough to pass on, unless the trace has `begun` anew.
 
     One frame gives a poor guess at a state. So in the frames after a start or a break, a new beam is tried on them all.
@@ -42,7 +44,7 @@ class Atoms:
     def __init__(self, model: Model, first: Words | None, given: Given, lag: int, width: int | None) -> None:
         self.model, self.given, self.lag, self.width = model, given, lag, width
         self.beam = None if first is None else Beam(model, first[None], width)
-        self.pace = Pace(given, WINDOW, model.n_atoms + len(model.derived_atoms), self._fit)
+        self.pace = LiveRates(given, WINDOW, model.n_atoms + len(model.derived_atoms), self._fit)
         self.layers = deque[Layer](maxlen=max(lag, DELAY) + 1)
         self.done = list[int]()
         self.begun = True
@@ -52,10 +54,12 @@ class Atoms:
         self._before, self._guessed, self._pending, self._lasted = 0.0, first is None, 0, 0
         self._misfit, self._variance, self._n_frames = 0.0, 0.0, 0
 
-    def see(self, evidence: AtomEvidence | None) -> Step:
+    def see(self, evidence: Evidence | None) -> Findings:
+        if not isinstance(evidence, AtomEvidence | None):
+            raise InputError("this stream began with atoms on a model too large to list, and must go on with them")
         model, timing, shown = self.model, self.pace.timing, evidence or self._nothing
         if self.beam is None and evidence is None:  # Nothing is known yet.
-            return Step("beam", False, [Place(model.packed_initial_state, None, 0.0)], timing=timing)
+            return Findings("beam", False, [Place(model.packed_initial_state, None, 0.0)], timing=timing)
         self.beam = self.beam or Beam(model, on_demand.first_states(model, shown, self.width), self.width)
         before, last, sight = self.beam.log_likelihood, self.beam.layer, next(sights(model, shown))
         self.layers.append(layer := self.beam.see(sight, timing))
@@ -77,7 +81,7 @@ class Atoms:
         self._pass_on(best)
         marginals = zip(recent, smoothed(recent) if self.lag else [layer.mass], strict=True)
         places = [Place(kept.states[row.argmax()].copy(), None, min(1.0, float(row.max()))) for kept, row in marginals]
-        step = Step("beam", False, places, None, surprise, timing, ready(model, layer.states[best]))
+        step = Findings("beam", False, places, None, surprise, timing, ready(model, layer.states[best]))
         return step._replace(reason=FORBIDDEN, lasted=self._lasted, resumed=jumped or renewed) if flagged else step
 
     def _renew(self, row: Floats, timing: Timing) -> bool:
@@ -127,7 +131,7 @@ class Atoms:
         return recent
 
 
-class Actions:
+class UnlistedActions:
     """One state, to which each action is applied. If it cannot be, what it needs is first made to hold."""
 
     def __init__(self, model: Model, first: Words, lag: int, recover: bool) -> None:
@@ -135,7 +139,7 @@ class Actions:
         self.state, self.places, self.done = first, deque[Place](maxlen=lag + 1), list[int]()
         self._n_frames, self._exact, self._last = 0, True, -1
 
-    def see(self, entry: Entry) -> Step:
+    def see(self, entry: StreamEntry) -> Findings:
         row, logged, reason = entry.row, entry.evidence.names is not None, None
         exact, done = self._exact and logged, []
         if row.max(initial=0) == 0:
@@ -151,7 +155,7 @@ class Actions:
             self.state, self._last = self._after(done[0]), done[0]
         self._n_frames, self._exact, self.done = self._n_frames + 1, exact and not reason, done
         self.places.append(Place(self.state, None, 1.0 if self._exact else None))
-        return Step("actions", self._exact, list(self.places), outlook=ready(self.model, self.state), reason=reason)
+        return Findings("actions", self._exact, list(self.places), outlook=ready(self.model, self.state), reason=reason)
 
     def _choose(self, row: Floats, stay: float) -> int | None:
         """The likeliest action, with a preference for those that apply; None if it is the last one, shown again."""

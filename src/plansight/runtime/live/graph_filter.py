@@ -16,11 +16,14 @@ from plansight.runtime.alignment import fitting
 from plansight.runtime.alignment.trellis import unexplained
 from plansight.runtime.behaviour._edges import Edges
 from plansight.runtime.behaviour.chain import Timing, random_walker
+from plansight.runtime.evidence.atoms import AtomEvidence
 from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.evidence.states import LogEvidence
+from plansight.runtime.live._outlook import at_random
 from plansight.runtime.live._rows import Row
-from plansight.runtime.live.estimate import FORBIDDEN, Step, places_of
-from plansight.runtime.live.pace import Pace
+from plansight.runtime.live.estimate import FORBIDDEN, Findings, places_of
+from plansight.runtime.live.outlook import Forecast
+from plansight.runtime.live.pace import LiveRates
 from plansight.support.arrays import Array, Floats
 
 JUMP, FADING = math.log(1e-4), math.log(0.7)  # The chance of a jump at a frame, and of its still being in question.
@@ -38,13 +41,13 @@ class Past(NamedTuple):
     timing: Timing | None  # Of the gap before it. None after a jump.
 
 
-class Walker:
+class GraphFilter:
     """`scores`, `timing` and `chances` are the newest frame's. `doubted` says that it may be part of a jump."""
 
     def __init__(self, graph: Graph, start: int | None, given: fitting.Given, lag: int, recover: bool) -> None:
         self.graph, self.chain, self.given, self.recover = graph, random_walker(graph), given, recover
         self.size, self.n_frames, self.exact, self.doubted = graph.n_states, 0, True, False
-        self.pace = Pace(given, min(WINDOW, max(SHORTEST, MAX_SCORES // self.size)), self.size, self._fit)
+        self.pace = LiveRates(given, min(WINDOW, max(SHORTEST, MAX_SCORES // self.size)), self.size, self._fit)
         self._plain = not (recover and self.pace.adapting)  # It must then equal the offline filter.
         self.past = deque[Past](maxlen=lag + 1)
         self.scores, self.timing = np.zeros(self.size), self.pace.timing
@@ -53,9 +56,11 @@ class Walker:
         self._row = self._rival = Row.of_logs(logs)
         self.chances, self._odds, self._lasted, self._proofs = self._row.chances, -math.inf, 0, 0
 
-    def see(self, evidence: Evidence | None, smoothing: bool = True) -> Step:
-        """Without `smoothing`, the step has the newest frame alone."""
+    def see(self, evidence: Evidence | None, alone: bool = True) -> Findings:
+        """Unless this filter is `alone`, it leaves smoothing and the next actions to the one beside it."""
         scores, timing = np.zeros(self.size), self.pace.timing
+        if isinstance(e := evidence, AtomEvidence):  # It comes tied to no graph.
+            evidence = AtomEvidence(e.values, self.graph, e.atoms, e.groups, e.clip, e.leftover)
         if evidence is not None:
             evidence.score(0, scores[None])
         row = self._advance(self._row, seen := Row.of_logs(scores, timing.weight), timing)
@@ -73,8 +78,9 @@ class Walker:
         self.pace.note(scores, stayed, -row.scale, not self.doubted)
         if resumed:
             self.pace.jumped(self._lasted)
-        marginals = self.marginals() if smoothing and len(self.past) > 1 else [self.chances]
-        found = Step("forward", self.exact, places_of(self.graph, marginals), marginals[0], -row.scale, timing)
+        graph, marginals = self.graph, self.marginals() if alone and len(self.past) > 1 else [self.chances]
+        ahead = Forecast(graph.model, at_random(graph, self.chances)) if alone else None
+        found = Findings("forward", self.exact, places_of(graph, marginals), marginals[0], -row.scale, timing, ahead)
         return found._replace(reason=FORBIDDEN, lasted=self._lasted, resumed=resumed) if flagged else found
 
     def marginals(self) -> list[Floats]:
