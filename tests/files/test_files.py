@@ -1,5 +1,6 @@
 import itertools
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -111,3 +112,25 @@ def test_a_folder_that_is_interrupted_as_it_is_exchanged_stays_as_it_was(tmp_pat
 def test_no_output_replaces_a_file_of_an_input_folder(tmp_path, run, inputs):
     run("learn", ".", "-o", "log.txt", status=2)
     assert (tmp_path / "log.txt").read_text() == "pick-up a\nstack a b\n"
+
+
+@pytest.mark.parametrize("renames", range(1, 6))
+def test_a_folder_whose_exchange_is_killed_has_no_mark_and_is_mended(tmp_path, monkeypatch, renames):
+    def fill(text):
+        with draft_folder(out, "abc", overwrite=True, mark="b") as draft:
+            for name in "abc":
+                (draft / name).write_text(text)
+
+    def rename(source, destination, calls=itertools.count()):  # noqa: B008
+        if next(calls) == renames:
+            shutil.copytree(out, tmp_path / "killed")
+        os.replace(source, destination)  # noqa: PTH105
+
+    out = tmp_path / "out"
+    fill("old")
+    monkeypatch.setattr(Path, "rename", rename)
+    fill("new")
+    out = tmp_path / "killed"
+    assert not (out / "b").exists()
+    fill("newest")
+    assert {path.name: path.read_text() for path in out.iterdir()} == dict.fromkeys("abc", "newest")

@@ -6,9 +6,9 @@ from typing import Any
 
 from plansight.api.models import ModelLike, compile, parts_of
 from plansight.api.unified import respelt
-from plansight.api.validation import parse_steps, steps_of
+from plansight.api.validation import read_steps
 from plansight.compiler.model import Model
-from plansight.files import PathLike, protect, read_text
+from plansight.files import PathLike, protect
 from plansight.grammar.names import format_name
 from plansight.runtime.plans import macq
 from plansight.runtime.results import Record
@@ -40,6 +40,6 @@ def shard(dataset: PathLike, out: PathLike, *, size: int = 10_000, seed: int = 0
 def _run(model: Model, trace: Any) -> macq.Run:
     if hasattr(trace, "segments") and hasattr(trace, "states"):
         return macq.Run(trace.states, trace.actions)
-    steps = parse_steps(read_text(trace), str(trace)) if isinstance(trace, str | os.PathLike) else steps_of(trace)
+    steps = read_steps(trace)
     known = trace.get("states") if isinstance(trace, Mapping) else None
     return macq.Run(known or [model.initial_state, *[None] * len(steps)], [[format_name(s.words)] for s in steps])

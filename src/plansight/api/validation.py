@@ -15,6 +15,7 @@ from plansight.grammar.names import split_name
 
 if TYPE_CHECKING:
     from plansight.runtime.evidence.plan_file import Entry
+    from plansight.runtime.plans.ipc import Written
     from plansight.runtime.plans.validation import Verdict
 
 
@@ -48,36 +49,48 @@ def validate(model: ModelLike, plan: Any, *, plan_out: PathLike | None = None) -
 def _validate(compiled: Model, plan: Any) -> "Verdict":
     from plansight.runtime.plans import validation
 
-    text = read_text(plan) if isinstance(plan, str | os.PathLike) else None
     if not isinstance(compiled, HierarchicalModel):
-        return validation.validate(compiled, steps_of(plan) if text is None else parse_steps(text, str(plan)))
-    from plansight.runtime.plans import ipc, solutions
+        return validation.validate(compiled, read_steps(plan))
+    from plansight.runtime.plans import solutions
 
-    if isinstance(compiled, GrammarModel) and text is None:
-        listed = plan.get("actions", plan) if isinstance(plan, Mapping) else plan
-        plan = compiled.respell(list(listed) if isinstance(listed, Iterable) else listed)
-    elif isinstance(compiled, GrammarModel) and text and (sentence := compiled.read_sentence(text)):
-        plan, text = [words[0] for words, _ in sentence], None
-    written = None if text is None else ipc.parse_ipc(text, str(plan))
-    steps = steps_of(plan) if text is None else written.steps if written else parse_steps(text, str(plan))
-    return solutions.validate(compiled, steps, written)
+    if not isinstance(plan, str | os.PathLike):
+        if isinstance(compiled, GrammarModel):
+            listed = plan.get("actions", plan) if isinstance(plan, Mapping) else plan
+            plan = compiled.respell(list(listed) if isinstance(listed, Iterable) else listed)
+        return solutions.validate(compiled, read_steps(plan))
+    text = read_text(plan)
+    if isinstance(compiled, GrammarModel) and text and (sentence := compiled.read_sentence(text)):
+        return solutions.validate(compiled, read_steps([words[0] for words, _ in sentence]))
+    return solutions.validate(compiled, *parse_decomposed(text, str(plan)))
 
 
-def steps_of(plan: Any) -> "list[Entry]":
+def read_steps(plan: Any) -> "list[Entry]":
+    """From a file, a list of actions, a trace, or what `sample` returns."""
     from plansight.runtime.evidence.plan_file import Entry
 
-    plan = plan.get("actions", plan) if isinstance(plan, Mapping) else plan  # What `sample` returns.
-    plan = getattr(plan, "plan", plan)  # A trace's.
-    actions = list(plan) if isinstance(plan, Iterable) else [plan]
-    for number, action in enumerate(actions):
+    if isinstance(plan, str | os.PathLike):
+        return _parse_steps(read_text(plan), str(plan))
+    plan = plan.get("actions", plan) if isinstance(plan, Mapping) else plan
+    plan = getattr(plan, "plan", plan)
+    steps = []
+    for number, action in enumerate(plan if isinstance(plan, Iterable) else [plan]):
         if action is None and plan is not None:
             raise InputError(f"after {counted(number, 'action')}, the plan has a gap that no action bridges")
-        if not isinstance(action, str) or not split_name(action):
+        if not isinstance(action, str) or not (words := split_name(action)):
             raise InputError(f"a plan is a file or a list of actions such as '(stack a b)', and {action!r} is not one")
-    return [Entry(split_name(action)) for action in actions]
+        steps.append(Entry(words))
+    return steps
 
 
-def parse_steps(text: str, file: str) -> "list[Entry]":
+def parse_decomposed(text: str, file: str) -> "tuple[list[Entry], Written | None]":
+    """The steps; and the decomposition, if the text is in the IPC 2020 format."""
+    from plansight.runtime.plans.ipc import parse_ipc
+
+    written = parse_ipc(text, file)
+    return written.steps if written else _parse_steps(text, file), written
+
+
+def _parse_steps(text: str, file: str) -> "list[Entry]":
     from plansight.runtime.evidence.plan_file import parse_plan
 
     if not file.lower().endswith(suffixes.TABLES + suffixes.JSON):

@@ -16,7 +16,10 @@ cdef enum:
 
 
 def has_more_states(Successors successors, const uint64_t[::1] initial, int64_t most):
-    """False if that is not proved. It gives up once an expansion yields under three new states on average."""
+    """False if that is not proved. It gives up once an expansion yields under three new states on average.
+
+    O(`most`) expansions, in 2 bytes for each of `most`.
+    """
     cdef int words = successors.words, i, word
     cdef size_t n_bits = 16 * most + 64, bit
     cdef vector[uint64_t] seen = vector[uint64_t](n_bits // 64 + 1), successor = vector[uint64_t](words), kept

@@ -52,7 +52,7 @@ cdef class Search:
         """Expand states until none is left, about `work` transitions are added, or the arrays may overflow.
 
         Returns the number of states and transitions for which the next state needs room, or 0. `slots` must be
-        longer than `states`, and `costs` may be None.
+        longer than `states`, and `costs` may be None. Each transition costs one `apply` and about one probe.
         """
         cdef int words = self.successors.words, count, i, number, needed = 0
         cdef bint priced = costs is not None

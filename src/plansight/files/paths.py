@@ -47,8 +47,7 @@ def blaming(source: object) -> Iterator[None]:
 
 def protect(inputs: Iterable[object], *outputs: PathLike | None) -> None:
     """Refuse, before any work, outputs that would replace an input or each other, or that have no folder."""
-    given = [path for path in inputs if isinstance(path, str | os.PathLike) and os.path.lexists(path)]
-    taken = {_identity(Path(path)) for path in given}
+    taken = _identities(inputs)
     for output in filter(None, outputs):
         path = Path(os.path.realpath(as_path(output)))
         if _identity(path) in taken:
@@ -56,6 +55,22 @@ def protect(inputs: Iterable[object], *outputs: PathLike | None) -> None:
         if not path.parent.is_dir() or path.is_dir():
             raise InputError("this is a folder" if path.is_dir() else "its folder does not exist", str(output))
         taken.add(_identity(path))
+
+
+def protect_folder(inputs: Iterable[object], folder: PathLike, outputs: Iterable[Path] = ()) -> None:
+    """`protect`, for a folder that is made if need be, and for files in it."""
+    taken, path = _identities(inputs), as_path(folder).resolve()
+    if path.exists() and not path.is_dir():
+        raise InputError("this is a file, but the output is a folder", str(folder))
+    if not taken.isdisjoint(map(_identity, (path, *path.parents))):
+        raise InputError("the results would lie inside an input; choose another --out", str(folder))
+    for output in outputs:
+        if _identity(output) in taken:
+            raise InputError("this is an input, but a result would replace it; choose another --out", str(output))
+
+
+def _identities(given: Iterable[object]) -> set[object]:
+    return {_identity(Path(path)) for path in given if isinstance(path, str | os.PathLike) and os.path.lexists(path)}
 
 
 def _identity(path: Path) -> object:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from plansight.errors import InputError
-from plansight.files.paths import PathLike, as_path, os_errors
+from plansight.files.paths import PathLike, as_path, os_errors, protect_folder
 
 
 @contextmanager
@@ -37,15 +37,16 @@ def draft_folder(path: PathLike, entries: Collection[str], overwrite: bool, mark
 
     `path` must be new or empty. With `overwrite`, those of `entries` that it holds are replaced, and all else is kept.
     A match of the pattern `mark` shows that they are an earlier run's, and not a `test` folder of the user's own.
+    It leaves first and comes last, so a folder that a kill left incomplete has none, and `overwrite` mends it.
     """
     import shutil
 
     target = as_path(path).resolve()
     draft = target / f".plansight-{os.urandom(6).hex()}.part"
     with os_errors(path, "write"):
-        if target.exists() and not target.is_dir():
-            raise InputError("this is a file, but the output is a folder", str(path))
-        if (held := [name for name in entries if os.path.lexists(target / name)]) and not any(target.glob(mark)):
+        protect_folder((), path)
+        is_ours = any(target.glob(mark)) or any(target.glob(f".plansight-*.part/new/{mark}"))
+        if (held := [name for name in entries if os.path.lexists(target / name)]) and not is_ours:
             raise InputError(
                 f"its '{held[0]}' would be replaced, but is not from an earlier run; choose another folder", str(path)
             )
@@ -57,7 +58,7 @@ def draft_folder(path: PathLike, entries: Collection[str], overwrite: bool, mark
         (draft / "new").mkdir(parents=True)
         try:
             yield draft / "new"
-            _exchange(target, draft, entries)
+            _exchange(target, draft, entries, mark.split("/")[0])
             for stale in target.glob(".plansight-*.part"):  # Left by runs that were killed.
                 shutil.rmtree(stale, ignore_errors=True)
         finally:
@@ -67,10 +68,12 @@ def draft_folder(path: PathLike, entries: Collection[str], overwrite: bool, mark
                     folder.rmdir()
 
 
-def _exchange(target: Path, draft: Path, entries: Collection[str]) -> None:
+def _exchange(target: Path, draft: Path, entries: Collection[str], mark: str) -> None:
     """All that is old leaves before anything new comes, and if that is cut short, the old is put back."""
-    moves = [(target / name, draft / f"old-{name}") for name in entries if os.path.lexists(target / name)]
-    moves += [(made, target / made.name) for made in (draft / "new").iterdir()]
+    old = sorted((target / name for name in entries), key=lambda path: not path.match(mark))
+    new = sorted((draft / "new").iterdir(), key=lambda path: path.match(mark))
+    moves = [(path, draft / f"old-{path.name}") for path in old if os.path.lexists(path)]
+    moves += [(path, target / path.name) for path in new]
     try:
         for source, destination in moves:
             source.rename(destination)

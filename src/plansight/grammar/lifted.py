@@ -1,6 +1,7 @@
 """The lifted model: a planning problem whose actions still have parameters. Formulas are in negation normal form."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 EQUALS = "="
@@ -81,6 +82,10 @@ class Method(NamedTuple):
     precondition: Formula  # With the constraints on its variables.
     subtasks: tuple[Literal, ...]
     orderings: tuple[tuple[int, int], ...]  # Places in `subtasks`: the first comes before the second.
+
+    @property
+    def is_sequence(self) -> bool:
+        return set(pairwise(range(len(self.subtasks)))) <= set(self.orderings)
 
 
 class Htn(NamedTuple):

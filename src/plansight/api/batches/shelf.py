@@ -10,7 +10,7 @@ from typing import Any
 
 from plansight.api.batches.inputs import is_path
 from plansight.errors import InputError
-from plansight.files import PathLike, as_path, os_errors, write_atomically
+from plansight.files import PathLike, as_path, os_errors, protect_folder, write_atomically
 from plansight.workers.outcomes import Outcome
 
 FORMAT = "plansight-result"
@@ -32,7 +32,7 @@ class Shelf:
 
         self._out, self._key, self._names, shared = as_path(out), key, names, of_job(job)
         self._files = [self._out / f"{name}.json" for name in _stems(names)]
-        _protect(self._out, self._files, [*names, *read])
+        protect_folder([*names, *read], self._out, self._files)
         self.abandoned, self.stored = (self._out / RUNNING).exists(), dict[int, Outcome]()
         self._fingerprints: list[str] = []
         for number, item in enumerate(items):
@@ -114,14 +114,3 @@ def _stems(names: Sequence[str | int]) -> list[str]:
     paths = {name: Path(os.path.abspath(name)) for name in names if isinstance(name, str)}  # noqa: PTH100
     common = os.path.commonpath([path.parent for path in paths.values()]) if paths else ""
     return [str(paths[name].relative_to(common)) if isinstance(name, str) else f"#{name}" for name in names]
-
-
-def _protect(out: Path, files: Sequence[Path], read: Iterable[Any]) -> None:
-    taken = {Path(path).resolve() for path in read if is_path(path) and os.path.lexists(path)}
-    if out.exists() and not out.is_dir():
-        raise InputError("this is a file, but the output is a folder", str(out))
-    if taken & {out.resolve(), *out.resolve().parents}:
-        raise InputError("the results would lie inside an input; choose another --out", str(out))
-    for file in files:
-        if file.resolve() in taken:
-            raise InputError("this is an input, but a result would replace it; choose another --out", str(file))

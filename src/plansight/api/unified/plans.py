@@ -12,7 +12,7 @@ from plansight.api import models
 from plansight.api.unified.decompositions import Binder, Part, Tree, read_tree, write_tree
 from plansight.api.unified.links import Link, compile_reading, link_of, names_of, source_of
 from plansight.api.unified.spelling import instances_of, plan_in, words_of
-from plansight.api.validation import steps_of
+from plansight.api.validation import parse_decomposed, read_steps
 from plansight.compiler.model import Model
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import InputError
@@ -22,7 +22,6 @@ from plansight.grammar.names import format_name
 from plansight.grammar.unified.names import Names
 from plansight.grammar.unified.networks import in_order
 from plansight.grammar.unified.problems import Reading
-from plansight.runtime.evidence import plan_file
 from plansight.runtime.evidence.plan_file import Entry
 from plansight.runtime.plans import ipc, solutions, validation
 
@@ -77,12 +76,10 @@ def convert(model: Any, plan: Any) -> Any:
 
 
 def _steps(plan: Any) -> tuple[list[Entry], ipc.Written | None]:
-    is_file = isinstance(plan, str | os.PathLike)
-    if not isinstance(text := read_text(plan) if is_file else getattr(plan, "decomposition", None), str):
-        return steps_of(plan), None
-    place = str(plan) if is_file else "the plan"
-    written = ipc.parse_ipc(text, place)
-    return written.steps if written else plan_file.parse_plan(text, place), written
+    if isinstance(plan, str | os.PathLike):
+        return parse_decomposed(read_text(plan), str(plan))
+    text = getattr(plan, "decomposition", None)  # A verdict's.
+    return parse_decomposed(text, "the plan") if isinstance(text, str) else (read_steps(plan), None)
 
 
 def _compile_for(reading: Reading, steps: Sequence[Entry]) -> Model:
@@ -129,4 +126,4 @@ def _read(source: Any, names: Names, plan: Any, instances: list[Any]) -> Tree:
 
 def _is_totally_ordered(problem: Problem) -> bool:
     methods = (*problem.htn.methods, problem.htn.root) if problem.htn else ()
-    return all({(place - 1, place) for place in range(1, len(m.subtasks))} <= set(m.orderings) for m in methods)
+    return all(method.is_sequence for method in methods)

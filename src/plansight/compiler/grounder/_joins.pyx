@@ -1,7 +1,9 @@
 """A Datalog engine: conjunctive queries over relations, and their semi-naive fixed point.
 
 There is no join plan. Each step of the search takes the pattern with the fewest matching rows under the binding
-so far, which the indexes count, and backs out as soon as any pattern has none.
+so far, which the indexes count, and backs out as soon as any pattern has none. A round joins each query once for
+each of its patterns, with that one kept to the new rows and those before it to the old. The cost is the number of
+partial bindings that are tried, times the patterns of the query.
 """
 
 cimport cython

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
 
 import numpy as np
 
@@ -128,7 +127,7 @@ class Choices:
         )
 
     def _shape(self, method: Method) -> int:
-        if set(pairwise(range(len(method.subtasks)))) <= set(method.orderings):
+        if method.is_sequence:
             return SEQUENCE
         return self.shapes.setdefault(method.orderings, 2 + len(self.shapes)) if method.orderings else UNORDERED
 

@@ -1,6 +1,8 @@
 """Breadth-first enumeration of states with their remaining networks.
 
-A transition is an action, with all the decompositions that lead down to it. Its probability sums over those.
+A transition is an action, with all the decompositions that lead down to it. Its probability sums over those:
+a place passes its share on to the places that its ready leaves lead to, until what is left is negligible. A node costs
+one move for each rule that applies on the way down.
 """
 
 cimport cython
@@ -149,7 +151,10 @@ cdef class Expansion:
 
 
 def survival(const int[::1] offsets, const int[::1] targets, const double[::1] probabilities, endings):
-    """Each node's probability of finishing: v = endings + P v, by sweeps from the last node to the first."""
+    """Each node's probability of finishing: v = endings + P v, by sweeps from the last node to the first.
+
+    A sweep is O(transitions), and one settles a graph whose transitions all lead to later nodes.
+    """
     chances = np.array(endings)
     cdef const double[::1] at_once = endings
     cdef double[::1] values = chances

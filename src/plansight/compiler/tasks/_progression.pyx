@@ -1,4 +1,8 @@
-"""Successors of states with task networks. `_progression.pxd` describes the interface."""
+"""Successors of states with task networks. `_progression.pxd` describes the interface.
+
+An option's probability is its method's share of the weights that apply, times its share of that method's bindings.
+Options and outcomes are worked out once for each state and symbol; after that a step costs a look-up and a `replace`.
+"""
 
 cimport cython
 from libc.math cimport log
