@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 import plansight as ps
-from plansight.cli import plansight
+from plansight.cli.group import plansight
 
 HERE = Path(__file__).parent
 NOTE = "<!-- Written by `python docs/reference.py`. Edit the {} instead. -->"

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from plansight.cli import plansight
+from plansight.cli.group import plansight
 from plansight.support import progress
 
 

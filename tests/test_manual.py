@@ -14,7 +14,7 @@ import pytest
 from click.testing import CliRunner
 
 import plansight as ps
-from plansight.cli import plansight
+from plansight.cli.group import plansight
 
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"

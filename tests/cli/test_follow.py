@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 import plansight as ps
-from plansight.cli import plansight
+from plansight.cli.group import plansight
 
 FRAMES = [None, {"holding(d)": 0.99}, {"on(d,e)": 0.99}, {"on(d,e)": 0.9}]
 LINES = "".join(json.dumps(frame) + "\r\n" for frame in FRAMES)

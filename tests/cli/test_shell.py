@@ -13,13 +13,16 @@ from click.shell_completion import ShellComplete
 import plansight as ps
 from plansight.api.recognition import goal_methods, hierarchies
 from plansight.api.scenes.setting import METHODS as IN_SCENES
-from plansight.cli import completion, options, plansight
+from plansight.cli import completion, options
+from plansight.cli.group import plansight
 from plansight.domains.builtin import BUILTINS
 from plansight.domains.pictures.renderers import RENDERERS
 from plansight.runtime.alignment.align import METHODS
 
 HEAVY = {"PIL", "av", "cloudpickle", "distributed", "importlib.metadata", "jinja2", "joblib", "networkx", "onnxruntime"}
 HEAVY |= {"scipy", "torch", "tqdm", "unified_planning", "yaml"}
+PARSERS = {"pyparsing", "plansight.grammar.pddl", "plansight.compiler.grounder"}
+LAZY = {"numpy.ma", "numpy.random"}  # NumPy imports each when it is first touched, as by `np.median` or an annotation.
 
 
 def offers(line):
@@ -86,18 +89,25 @@ def test_the_version(run):
     ("line", "unneeded"),
     [
         ("--help", {"numpy", "pyparsing"}),
-        ("compile blocks", {"plansight.runtime"}),
-        ("validate blocks --plan logs/0.txt", set()),
+        (
+            "compile blocks",
+            {"plansight.runtime", "plansight.compiler.grounder.methods", "plansight.grammar.cfg", *LAZY},
+        ),
+        ("compile blocks.npz", PARSERS | LAZY),
+        ("validate blocks --plan logs/0.txt", LAZY),
+        ("align blocks.npz --obs seen/0.jsonl", PARSERS | LAZY),
+        ("align blocks.npz --obs seen/0.jsonl --report page.html", PARSERS),
         ("align blocks --obs seen/0.jsonl", {"plansight.workers"}),
         ("align blocks --obs seen/*.jsonl --out out", set()),
-        ("recognize blocks --goals goals.txt --obs logs/0.txt", set()),
+        ("recognize blocks.npz --goals goals.txt --obs logs/0.txt", {"pyparsing", *LAZY}),
         ("parse g.pcfg --obs scores/0.csv", set()),
     ],
 )
 def test_light_commands_import_nothing_heavy(run, line, unneeded):
     write_inputs()
+    ps.compile("blocks").save("blocks.npz")
     code = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); from plansight.cli import main; main()"
     done = subprocess.run([sys.executable, "-c", code, *line.split()], capture_output=True, text=True)
     assert not done.stderr
     assert "plansight.cli" in (modules := done.stdout.splitlines()[-1].split())
-    assert not (HEAVY | unneeded).intersection(modules)
+    assert (HEAVY | unneeded).intersection(modules) == ({"jinja2"} if "--report" in line else set())

@@ -9,15 +9,14 @@ from plansight import limits
 from plansight.api.unified import is_up
 from plansight.compiler.graph import Graph
 from plansight.compiler.model import Model
-from plansight.compiler.sentences.model import compile_grammar
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.domains import builtin
 from plansight.errors import InputError, suggest
 from plansight.files import PathLike, read_text
-from plansight.grammar.sexpr import Source
 from plansight.support.checks import require_count
 
 if TYPE_CHECKING:
+    from plansight.grammar.sexpr import Source
     from plansight.grammar.weights import Weights
 
 
@@ -100,6 +99,7 @@ def load(path: PathLike) -> Model:
 
 def _grammar(given: Any) -> Model | None:
     """From a file, text or an NLTK grammar; None if it is something else."""
+    from plansight.compiler.sentences.model import compile_grammar
     from plansight.grammar import cfg
 
     if hasattr(given, "productions"):
@@ -133,5 +133,7 @@ def _path(given: object) -> PathLike:
     return given
 
 
-def _source(given: object, name: str) -> Source:
+def _source(given: object, name: str) -> "Source":
+    from plansight.grammar.sexpr import Source
+
     return Source(str(given), name) if _is_text(given) else Source.read(_path(given))

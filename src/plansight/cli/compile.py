@@ -29,12 +29,12 @@ def command(
 ) -> None:
     """Ground a model and build its state graph."""
     from plansight.api.models import compile
-    from plansight.compiler.export import writer_for
-    from plansight.compiler.sentences.model import GrammarModel
     from plansight.compiler.tasks.model import HierarchicalModel
 
     and_or, weights = given.pop("and_or"), given.pop("weights")
     for path in filter(None, (export, and_or)):
+        from plansight.compiler.export import writer_for
+
         writer_for(path)
     protect([*given["model"], weights], file, export, and_or)
     model = compile(options.compiled(given), weights=weights)
@@ -72,7 +72,7 @@ def command(
         "goal_states": graph and len(graph.goal_states),
         "optimal_cost": graph and graph.optimal_cost,
     }
-    if listing and isinstance(model, GrammarModel):
+    if listing and model.origin.language != "pddl":
         listing = {"actions": "terminals", "tasks": "nonterminals"}.get(listing, listing)
     if as_json:
         listed = listing and list(_states(graph) if listing == "states" and graph else getattr(model, listing))

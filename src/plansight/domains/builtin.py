@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from plansight.domains import problems
 from plansight.errors import InputError, LimitError
-from plansight.grammar.sexpr import Source
 from plansight.support.checks import require_count
+
+if TYPE_CHECKING:
+    from plansight.grammar.sexpr import Source
 
 MAX_PARAMETER = 1000
 
@@ -33,8 +35,10 @@ BUILTINS = {
 }
 
 
-def sources(name: str, parameters: Mapping[str, int]) -> tuple[Source, Source]:
+def sources(name: str, parameters: Mapping[str, int]) -> "tuple[Source, Source]":
     """The domain and the problem, with some of the problem's sizes changed."""
+    from plansight.grammar.sexpr import Source
+
     builtin = BUILTINS[name]
     for key, value in parameters.items():
         if key not in builtin.parameters:

@@ -110,3 +110,12 @@ def test_a_loop_may_be_longer_than_pythons_stack_is_deep():
         (:method on :task (run) :ordered-subtasks (and (step) (run))))"""
     problem = ps.to_up([domain, "(define (problem p) (:htn :subtasks (run)))"])
     assert isinstance(plan := ps.to_up_plan(problem, ["step"] * 1500), HierarchicalPlan) and ps.validate(problem, plan)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("plan.csv", "step,action\n1,pick-up a\n2,stack a b\n"), ("plan.json", '["pick-up a", "stack a b"]')],
+)
+def test_any_plan_file_that_validate_reads_is_converted(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert list(map(str, ps.to_up_plan("blocks", tmp_path / name).actions)) == ["pick-up(a)", "stack(a, b)"]

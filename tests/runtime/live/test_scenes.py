@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 import plansight as ps
-from plansight.cli import plansight
+from plansight.cli.group import plansight
 from plansight.domains.office import room
 
 SCENE = {"places": {"kettle": [4, 0], "desk": [8, 0], "door": [0, 6]}}

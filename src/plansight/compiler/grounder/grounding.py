@@ -6,8 +6,6 @@ import numpy as np
 
 from plansight import limits
 from plansight.compiler.grounder._instances import Instances
-from plansight.compiler.grounder.choices import Choices
-from plansight.compiler.grounder.methods import Reach
 from plansight.compiler.grounder.program import Program
 from plansight.compiler.names import NameTable, number_names, sort_names, stack_rows
 from plansight.compiler.tables import NEVER, Ground, Tables
@@ -39,7 +37,12 @@ def ground(problem: Problem, max_size: int | None = None) -> Ground:
 
         program = Program(problem, watch)
         initial = {name: len(_table(program, name)) for name in program.fluent}
-        reach = Reach(program, problem.htn) if problem.htn else None
+        reach = None
+        if problem.htn:
+            from plansight.compiler.grounder.choices import Choices
+            from plansight.compiler.grounder.methods import Reach
+
+            reach = Reach(program, problem.htn)
         relations, axioms = _reach(program, reach.downward_rules(), reach.wanted) if reach else _reach(program, [], {})
         atoms, numbers = _number_atoms(program, sorted(program.fluent), 0)
         derived_atoms, derived_numbers = _number_atoms(program, sorted(program.derived), len(atoms))

@@ -12,7 +12,6 @@ from plansight.compiler.tasks.hierarchy import HIDDEN
 from plansight.errors import LimitError
 from plansight.files import PathLike
 from plansight.grammar.names import format_name
-from plansight.grammar.weights import Weights, read_weights
 from plansight.support.arrays import Floats, Ints
 from plansight.support.caching import remembered
 
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
     import networkx
 
     from plansight.compiler.tasks.graph import TaskGraph
+    from plansight.grammar.weights import Weights
 
 MAX_SYMBOLS = 2**24  # A leaf of a network keeps the bits above for its level.
 
@@ -67,10 +67,12 @@ class HierarchicalModel(Model):
         """Whether no precondition or goal can fail, as in a context-free grammar."""
         return not (len(self.hierarchy.factors) or self.tables.preconditions.any() or self.tables.goal != ALWAYS)
 
-    def weighted(self, weights: Weights | None) -> Self:
+    def weighted(self, weights: "Weights | None") -> Self:
         """This model with other weights: a dict or a file, by method name. Methods that it leaves out weigh 1."""
         if weights is None:
             return self
+        from plansight.grammar.weights import read_weights
+
         given = read_weights(weights, self.methods)
         methods = [(name, given.get(name, 1.0)) for name in self.methods]
         if methods == list(map(tuple, self.origin.methods)):
