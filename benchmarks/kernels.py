@@ -12,7 +12,7 @@ from functools import partial
 from itertools import islice
 
 import numpy as np
-import porter
+import orchard
 from harness import header, interleaved_seconds, row
 
 import plansight as ps
@@ -36,7 +36,7 @@ rng = np.random.default_rng(0)
 
 
 def compiled(*sizes):
-    return ps.compile(porter.domain(), porter.problem(*sizes))
+    return ps.compile(orchard.domain(), orchard.problem(*sizes))
 
 
 def dense():

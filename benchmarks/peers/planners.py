@@ -44,6 +44,12 @@ def read():
     return PDDLReader().parse_problem("domain.pddl", "problem.pddl")
 
 
+def ground(problem):
+    from unified_planning.engines.compilers import Grounder
+
+    return Grounder().compile(problem)
+
+
 def validate():
     from unified_planning.engines import SequentialPlanValidator
     from unified_planning.io import PDDLReader
