@@ -123,8 +123,12 @@ JOBS = {
         "recognize model.npz --obs seen.jsonl --goals goals.txt --follow",
     ),
     "plans": recognising("chores", {"1 chore": (4, 2, 1), "2 chores": (8, 4, 2), "20 chores": (8, 20, 20)}, "log.txt"),
-    "sample": Job("traces", traces(7, 3), "[t.to_dict() for t in ps.sample('model.npz', {0}, goals='goals.txt', seed=0)]", None),
-    "sample HDDL": Job("traces", traces(6, 3, 1, 2), "[t.to_dict() for t in ps.sample('model.npz', {0}, seed=0)]", None),
+    "sample": Job(
+        "traces", traces(7, 3), "[t.to_dict() for t in ps.sample('model.npz', {0}, goals='goals.txt', seed=0)]", None
+    ),
+    "sample HDDL": Job(
+        "traces", traces(6, 3, 1, 2), "[t.to_dict() for t in ps.sample('model.npz', {0}, seed=0)]", None
+    ),
     "fit": Job("traces", traces(7, 3), f"ps.fit('model.npz', {TRACES}, goals='goals.txt')", None),
     "fit HDDL": Job("traces", traces(6, 3, 1, 2), f"ps.fit('model.npz', {TRACES})", None),
     "fit error rates": Job("per_atom", LONGER, "ps.fit_errors('model.npz', ['seen.csv'])", None),

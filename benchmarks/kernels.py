@@ -48,8 +48,8 @@ def dense():
     step, moved = 2 * degree + LOG + 4, 8 * degree
     yield "Viterbi", lambda: Trellis(chain, tasks[:1], np.float32).run(), "scores", cells, step, moved + 8
     yield "Viterbi, 8 lanes", lambda: Trellis(chain, tasks, np.float32).run(), "scores", 8 * cells, step, moved / 8 + 8
-    summing = Trellis(chain, tasks[:1], np.float64, summing=True, rolling=True)
-    yield "forward sums", summing.run, "scores", cells, 2 * (step + LOG + EXP), 1.5 * moved + 12
+    summing = partial(Trellis, chain, tasks[:1], np.float64, summing=True, linear=True, rolling=True)
+    yield "forward sums", lambda: summing().run(), "scores", cells, 2 * (step - LOG), 1.5 * moved + 12
     out = np.empty((FRAMES, n), np.float32)
     yield "evidence per state", lambda: tasks[0].evidence.score(0, out), "scores", cells, LOG + 3, 8
     columns = np.arange(graph.model.n_atoms, dtype=np.int32)

@@ -13,6 +13,7 @@ import numpy as np
 from plansight import limits
 from plansight.compiler.model import Model
 from plansight.compiler.tasks.model import HierarchicalModel
+from plansight.domains.metadata import METADATA
 from plansight.domains.parts import make_parts
 from plansight.domains.pictures import png
 from plansight.domains.pictures.painter import Painter, Style, find_renderer
@@ -27,7 +28,7 @@ from plansight.workers.parcels import Carried
 from plansight.workers.spreading import Workers
 
 FORMAT, VERSION = "plansight-dataset", 1
-HEADER, MODEL, METADATA = "plansight.json", "model.npz", "metadata.jsonl"
+HEADER, MODEL = "plansight.json", "model.npz"
 ENTRIES = (*SPLITS, "gifs", HEADER, MODEL)
 STILLS_PER_PART = 1000  # Each part has its own seed and folder, so the bytes do not depend on who paints it.
 PER_STATE = 20

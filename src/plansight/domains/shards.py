@@ -1,18 +1,17 @@
 """A dataset's folder, as the tar files of WebDataset."""
 
-import io
-import json
 import shutil
 import tarfile
 from collections.abc import Iterator
 from pathlib import Path
 from random import Random
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from plansight.domains.dataset import METADATA, MODEL
+from plansight.domains.dataset import MODEL
+from plansight.domains.metadata import METADATA, NOT_A_DATASET, read_metadata
 from plansight.domains.pictures.sprites import SPLITS
 from plansight.errors import InputError
-from plansight.files import PathLike, as_path, draft_folder, os_errors, parse_json, read_utf8
+from plansight.files import PathLike, as_path, draft_folder, os_errors
 from plansight.support.checks import require_count
 from plansight.support.progress import Progress
 
@@ -21,8 +20,9 @@ class _Sample(NamedTuple):
     """Its key is a number, since a reader takes all that follows the first dot of a name for the kind of file."""
 
     key: str
-    picture: Path
-    record: dict[str, Any]
+    picture: str
+    suffix: str
+    record: str
 
 
 def write_shards(dataset: PathLike, out: PathLike, size: int, seed: int, overwrite: bool) -> dict[str, list[str]]:
@@ -30,9 +30,7 @@ def write_shards(dataset: PathLike, out: PathLike, size: int, seed: int, overwri
     size, random = require_count("size", size), Random(require_count("seed", seed, least=0))
     source, target = as_path(dataset).resolve(), as_path(out).resolve()
     if not (splits := [split for split in SPLITS if (source / split / METADATA).is_file()]):
-        raise InputError(
-            f"this is not a dataset: it has no train/{METADATA}; plansight dataset makes one", str(dataset)
-        )
+        raise InputError(NOT_A_DATASET, str(dataset))
     if source.is_relative_to(target) or target.is_relative_to(source):
         raise InputError("the shards and the dataset need separate folders, neither inside the other", str(out))
     if any((target / split / METADATA).exists() for split in SPLITS):
@@ -59,18 +57,13 @@ def write_shards(dataset: PathLike, out: PathLike, size: int, seed: int, overwri
 def _groups(folder: Path) -> list[list[_Sample]]:
     """Each still picture alone, and each trace's frames together."""
     groups: dict[object, list[_Sample]] = {}
-    path = folder / METADATA
-    for number, line in enumerate(read_utf8(path).split("\n"), 1):
-        if not line.strip():
-            continue
-        record = parse_json(line, str(path), number)
-        if not isinstance(record, dict) or not isinstance(name := record.get("file_name"), str):
-            raise InputError('each line must be a JSON object such as {"file_name": "1.png"}', str(path), number)
-        if (relative := as_path(name)).is_absolute() or ".." in relative.parts or relative.suffix in ("", ".json"):
-            raise InputError("file_name must name a picture inside its split's folder", str(path), number)
+    for number, text, record, picture in read_metadata(folder):
+        if not (suffix := picture.suffix.lower()):
+            raise InputError("file_name must end in the picture's kind, such as .png", str(folder / METADATA), number)
         trace = record.get("trace")
         group = (trace,) if isinstance(trace, int) and trace >= 0 else number
-        groups.setdefault(group, []).append(_Sample(f"{folder.name}-{number - 1:08}", folder / relative, record))
+        sample = _Sample(f"{folder.name}-{number - 1:08}", f"{folder}/{picture}", suffix, text)
+        groups.setdefault(group, []).append(sample)
     return list(groups.values())
 
 
@@ -86,12 +79,13 @@ def _batches(groups: list[list[_Sample]], size: int) -> Iterator[list[_Sample]]:
 
 
 def _write(samples: list[_Sample], path: Path) -> None:
-    """Members have no time or owner, so the same dataset gives the same bytes."""
-    with tarfile.open(path, "w", format=tarfile.USTAR_FORMAT) as archive:
-        for key, picture, record in samples:
-            with os_errors(picture, "read"):
-                pixels = picture.read_bytes()
-            for suffix, data in (picture.suffix.lower(), pixels), (".json", json.dumps(record).encode()):
-                member = tarfile.TarInfo(key + suffix)
+    """Members have no time or owner, so the same dataset gives the same bytes. `TarFile` would take twice as long."""
+    member = tarfile.TarInfo()
+    with path.open("wb", 2**20) as archive:
+        for key, picture, suffix, record in samples:
+            with os_errors(picture, "read"), open(picture, "rb", 0) as file:  # noqa: PTH123
+                pixels = file.read()
+            for member.name, data in (key + suffix, pixels), (key + ".json", record.encode()):
                 member.size = len(data)
-                archive.addfile(member, io.BytesIO(data))
+                archive.write(member.tobuf(tarfile.USTAR_FORMAT) + data + bytes(-len(data) % tarfile.BLOCKSIZE))
+        archive.write(bytes(2 * tarfile.BLOCKSIZE))

@@ -85,7 +85,7 @@ def test_a_path_far_below_the_best_is_not_lost():
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_sums_in_probabilities_equal_those_in_logarithms(seed):
+def test_sums_in_probabilities_equal_those_in_logarithms(seed, monkeypatch):
     """Under evidence so sharp, and with so many jumps, that the floor of the probabilities often matters."""
     rng = np.random.default_rng(seed)
     model = ps.compile("hanoi", params={"discs": 4, "pegs": 3})
@@ -95,8 +95,12 @@ def test_sums_in_probabilities_equal_those_in_logarithms(seed):
     options = {"stay": rng.choice([0, 0.5]), "weight": rng.choice([0.3, 1, 3]), "clip": rng.choice([0, 1e-12])}
     evidence = logits if seed % 2 else simulate.softmax(logits)
     trace = ps.align(model, evidence, logits=bool(seed % 2), method=method, **options)
-    assert trace.confidence == pytest.approx(trace.posteriors[np.arange(len(states)), trace.indices], abs=1e-9)
-    assert trace.log_likelihood == pytest.approx(posterior.marginals(trace._chain, trace._task)[0], rel=1e-12)
+    found = trace.confidence, trace.posteriors, trace.log_likelihood
+    monkeypatch.setattr(posterior, "DEEPEST", -np.inf)
+    total, marginals = posterior.marginals(trace._chain, trace._task)[0], posterior.table(trace._chain, trace._task)
+    assert found[0] == pytest.approx(marginals[np.arange(len(states)), trace.indices], abs=1e-9)
+    assert np.abs(found[1] - marginals).max() < 1e-9
+    assert found[2] == pytest.approx(total, rel=1e-12)
 
 
 @pytest.mark.parametrize("options", [{"stay": 0}, {"stay": 0.3, "skip": 0.1, "start": "init"}, {}])

@@ -9,9 +9,10 @@ import numpy as np
 from plansight import limits
 from plansight.compiler import bits, storage
 from plansight.compiler.model import Model
-from plansight.domains.dataset import FORMAT, HEADER, METADATA, MODEL, VERSION
+from plansight.domains.dataset import FORMAT, HEADER, MODEL, VERSION
+from plansight.domains.metadata import FORM, METADATA, NOT_A_DATASET, read_metadata
 from plansight.errors import InputError
-from plansight.files import parse_json, read_json, read_utf8
+from plansight.files import read_json
 from plansight.runtime.vision.frames import open_image, resized
 from plansight.support.arrays import Array, Flags
 from plansight.support.progress import Progress
@@ -47,7 +48,7 @@ class Examples(NamedTuple):
 def stored_model(folder: Path) -> Model | None:
     """None for a folder that Plansight did not write."""
     if not (folder / "train" / METADATA).is_file():
-        raise InputError(f"this is not a dataset: it has no train/{METADATA}; plansight dataset makes one", str(folder))
+        raise InputError(NOT_A_DATASET, str(folder))
     if not (folder / HEADER).exists():
         return None
     try:
@@ -63,7 +64,7 @@ def stored_model(folder: Path) -> Model | None:
 
 def read_split(folder: Path, model: Model, size: tuple[int, int] | None = None) -> Examples:
     """All are scaled to `size`, which is by default the first picture's."""
-    rows = list(_rows(folder / METADATA, model))
+    rows = list(_rows(folder, model))
     if not rows:
         raise InputError("this file lists no pictures", str(folder / METADATA))
     if size is None:
@@ -83,32 +84,23 @@ def read_split(folder: Path, model: Model, size: tuple[int, int] | None = None) 
     return Examples(pictures, bits.unpack(states, model.n_atoms), objects, places, labelled)
 
 
-def _rows(path: Path, model: Model) -> Iterator[tuple[str, Array | None, Middles, tuple[int, int]]]:
+def _rows(folder: Path, model: Model) -> Iterator[tuple[Path, Array | None, Middles, tuple[int, int]]]:
     """Each picture's file, packed state, objects' middles, and trace and step. A trace's frames need have no state."""
-    for number, line in enumerate(read_utf8(path).split("\n"), 1):
-        if not line.strip():
-            continue
-        record = parse_json(line, str(path), number)
+    file = str(folder / METADATA)
+    for number, _, record, picture in read_metadata(folder):
         try:
             if isinstance(record.get("atoms"), dict):
                 raise InputError("atoms must be a list of the true ones")
             place = int(record.get("trace", -1)), int(record.get("step", number))
             blank = place[0] >= 0 and record.get("atoms") is None
-            name, state, middles = (
-                Path(record["file_name"]),
-                None if blank else model.pack(record["atoms"]),
-                _middles(record),
-            )
+            state, middles = None if blank else model.pack(record["atoms"]), _middles(record)
         except InputError as error:
-            raise InputError(error.message, str(path), number) from None
+            raise InputError(error.message, file, number) from None
         except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
-            form = '{"file_name": "1.png", "atoms": ["(on a b)"]}'
-            raise InputError(f"each line must be a JSON object such as {form}", str(path), number) from None
+            raise InputError(FORM, file, number) from None
         if state is None and not blank:
-            raise InputError("one of these atoms can never be true in this model", str(path), number)
-        if name.is_absolute() or ".." in name.parts:
-            raise InputError("a picture must be inside its split's folder", str(path), number)
-        yield str(name), state, middles, place
+            raise InputError("one of these atoms can never be true in this model", file, number)
+        yield picture, state, middles, place
 
 
 def _middles(record: dict[str, Any]) -> Middles:

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from plansight.compiler.model import Model
-from plansight.domains.dataset import METADATA
+from plansight.domains.metadata import METADATA
 from plansight.domains.training import loop
 from plansight.domains.training.examples import Examples, read_split
 from plansight.domains.training.export import to_onnx

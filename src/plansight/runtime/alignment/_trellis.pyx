@@ -15,7 +15,7 @@ from libc.math cimport INFINITY, log
 from libcpp.vector cimport vector
 
 from plansight._cpu cimport dispatched, inlined
-from plansight.runtime._vector cimport LANES, exp_of, given, is_probability, larger, log_of, log_of_normal, real
+from plansight.runtime._vector cimport LANES, given, is_probability, larger, log_of_normal, real
 from plansight.runtime.alignment._chances cimport weigh
 from plansight.runtime.alignment._hops cimport (
     BEST, FACTORS, LOG_SUM, MOVE, ONE_EDGE, STAY, SUM, TWO_EDGES, Layout, step
@@ -52,25 +52,6 @@ cdef dispatched sum_step(
     const Layout* layout, const real* weights, const real* factors, const real* before, real* between, real* after
 ) noexcept nogil:
     step(SUM, 1, layout, weights, factors, before, between, after)
-
-
-cdef dispatched shallow_step(
-    const Layout* layout, const real* weights, const real* factors,
-    const real* before, real peak, real* scratch, real* after, bint* done,
-) noexcept nogil:
-    """`log_sum_step` by way of probabilities. It is not `done` if a score is so low that it might be lost."""
-    cdef Py_ssize_t size = layout.width, i
-    cdef real deepest = -40 if real is float else -500, score
-    cdef int too_deep = 0
-    for i in range(size):
-        score = before[i] - peak
-        scratch[i] = exp_of(score)
-        too_deep |= (score < deepest) & (score > <real>-INFINITY)
-    done[0] = not too_deep
-    if done[0]:
-        sum_step(layout, weights, factors, scratch, scratch + size, after)
-        for i in range(size):
-            after[i] = log_of(after[i]) + peak
 
 
 cdef inline void find_peaks(int lanes, Py_ssize_t size, const real* row, real* peaks) noexcept nogil:
@@ -202,18 +183,16 @@ def advance(
     """
     cdef int lanes = len(scores), valid = 1, k, factor
     cdef Py_ssize_t size = rows.shape[1], frame, i
-    cdef bint on_edges = edge_scores is not None, done
+    cdef bint on_edges = edge_scores is not None
     dtype = "f" if real is float else "d"
-    cdef const real[::1] log_weights = edges.weights(dtype, mode != PROBABILITIES)
-    cdef const real[::1] weights = edges.weights(dtype, mode == VITERBI)
+    cdef const real[::1] weights = edges.weights(dtype, mode != PROBABILITIES)
     cdef const int* node_states = <int*>NULL if states is None else <int*>&states[0]
     cdef Layout layout
     layout.order, layout.slices, layout.sources = &edges.order[0], &edges.slices[0], &edges.sources[0]
     layout.width, layout.skipping, layout.staying = edges.width, False, on_edges
-    cdef vector[real] scratch = vector[real](2 * size), scored = vector[real](log_weights.shape[0] * on_edges)
-    cdef const real* hop_weights = scored.data() if on_edges else <real*>&log_weights[0]
+    cdef vector[real] scratch = vector[real](size), scored = vector[real](weights.shape[0] * on_edges)
+    cdef const real* hop_weights = scored.data() if on_edges else <real*>&weights[0]
     cdef real factors[FACTORS * LANES]
-    cdef real log_factors[FACTORS * LANES]
     cdef real evidence_weights[LANES]
     cdef real peak[LANES]
     cdef double share[FACTORS]
@@ -232,7 +211,7 @@ def advance(
             stay, skip, evidence_weights[k] = timings[k % lanes, 0], timings[k % lanes, 1], timings[k % lanes, 2]
             share[ONE_EDGE], share[TWO_EDGES], share[STAY], share[MOVE] = 1 - skip, skip, stay, 1 - stay
             for factor in range(FACTORS):
-                factors[factor * LANES + k], log_factors[factor * LANES + k] = share[factor], log(share[factor])
+                factors[factor * LANES + k] = share[factor] if mode == PROBABILITIES else log(share[factor])
             layout.skipping |= skip > 0
             layout.staying |= stay > 0
         find_peaks(lanes, size, &rows[0, 0], peak)
@@ -245,10 +224,10 @@ def advance(
                 if peak[k] == -INFINITY or (starting and not frame):
                     peak[k] = 0
             if on_edges:
-                for i in range(log_weights.shape[0]):
-                    scored[i] = log_weights[i] + evidence_weights[0] * edge_scores[frame, edges.labels[i]]
+                for i in range(weights.shape[0]):
+                    scored[i] = weights[i] + evidence_weights[0] * edge_scores[frame, edges.labels[i]]
                 for k in range(LANES):
-                    log_factors[STAY * LANES + k] = (
+                    factors[STAY * LANES + k] = (
                         log(stay) + evidence_weights[0] * edge_scores[frame, edge_scores.shape[1] - 1]
                     )
 
@@ -256,15 +235,11 @@ def advance(
                 for i in range(size):
                     after[i] = before[i]
             elif mode == PROBABILITIES:
-                sum_step(&layout, &weights[0], factors, before, scratch.data(), after)
+                sum_step(&layout, hop_weights, factors, before, scratch.data(), after)
             elif mode == VITERBI:
-                best_step(lanes, &layout, hop_weights, log_factors, before, scratch.data(), after)
+                best_step(lanes, &layout, hop_weights, factors, before, scratch.data(), after)
             else:
-                done = False
-                if not on_edges:
-                    shallow_step(&layout, &weights[0], factors, before, peak[0], scratch.data(), after, &done)
-                if not done:
-                    log_sum_step(&layout, hop_weights, log_factors, before, scratch.data(), after)
+                log_sum_step(&layout, hop_weights, factors, before, scratch.data(), after)
 
             if itemsize == sizeof(float):
                 take_in(

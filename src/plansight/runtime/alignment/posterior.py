@@ -1,4 +1,8 @@
-"""Forward–backward: the likelihood of a sequence, and each node's probability in each frame given all frames."""
+"""Forward–backward: the likelihood of a sequence, and each node's probability in each frame given all frames.
+
+Paths are summed in probabilities, which is fast. If the two sweeps cannot then prove that the floor of those did no
+harm, as after a jump under sharp evidence, they are done again in logarithms.
+"""
 
 from collections.abc import Iterator
 from functools import partial
@@ -16,18 +20,18 @@ from plansight.support.arrays import Floats, Ints, frozen
 DEEPEST = 170  # Nats. The floor of `_chances.pxd` is 60 lower, which leaves room for the number of frames and nodes.
 
 
-class Sweep(NamedTuple):
-    """Logarithms: in each frame, of the path's node against the peak, and of the peak. Forward, of all paths."""
-
-    own: Floats
-    scale: Floats
-    total: float
-
-
 class Smoothed(NamedTuple):
     nodes: Ints
     confidence: Floats
     log_likelihood: float
+
+
+class Sweep(NamedTuple):
+    """Logarithms: in each frame, of the highest score, and of a path's node against that. Forward, of all paths."""
+
+    scale: Floats
+    own: Floats
+    total: float
 
 
 def smoothed(chain: Chain, task: Task) -> Smoothed:
@@ -43,7 +47,7 @@ def smoothed(chain: Chain, task: Task) -> Smoothed:
 def along(chain: Chain, task: Task, nodes: Ints, scores: Floats) -> Smoothed:
     """The confidence in a path, whose evidence is `scores`. The two sweeps store nothing, and can run side by side."""
     past, future = _both_ways(chain, task, nodes, linear=True)
-    if not _is_certain(past, future):
+    if not _is_certain(past.scale, future.scale, past.total) or min(past.own.min(), future.own.min()) < -DEEPEST:
         past, future = _both_ways(chain, task, nodes, linear=False)
     logs = past.own + past.scale + future.own + future.scale - past.total
     logs -= task.timing.weight * np.where(scores > -np.inf, scores, 0)
@@ -60,8 +64,22 @@ def table(chain: Chain, task: Task) -> Floats:
 
 def marginals(chain: Chain, task: Task) -> tuple[float, Iterator[tuple[int, Floats]]]:
     """The log-likelihood, and blocks of frames: the first frame of each, and its probabilities (frames, nodes)."""
-    forward = Trellis(chain, [task], np.float64, summing=True)
-    return _total(forward, forward.run()), _blocks(forward, task)
+    make = partial(Trellis, chain, [task], np.float64, summing=True)
+    if chain.states is None and chain.labels is None and task.last is None:
+        forward, backward = make(linear=True), make(linear=True, backward=True)
+        total = _total(forward, forward.run(check=False))
+        backward.run(check=False)
+        if _is_certain(_scale(forward), _scale(backward), total):
+            return total, _blocks(forward, backward, task)
+        del forward, backward
+    forward = make()
+    return _total(forward, forward.run()), _blocks(forward, make(backward=True), task)
+
+
+def _is_certain(past: Floats, future: Floats, total: float) -> bool:
+    """What the floor adds to one sweep's row grows by at most the other's scale; it must stay far below the total."""
+    reach = max((past + np.append(future[1:], 0)).max(), (np.append(0, past[:-1]) + future).max())
+    return bool(min(total, future[0]) > -np.inf and reach < total + DEEPEST)
 
 
 def _both_ways(chain: Chain, task: Task, nodes: Ints, linear: bool) -> tuple[Sweep, Sweep]:
@@ -86,22 +104,19 @@ def _sweep_along(chain: Chain, task: Task, nodes: Ints, linear: bool, stopped: E
         if stopped.is_set():
             raise KeyboardInterrupt
         own[start : start + len(rows)] = rows[np.arange(len(rows)), nodes[start : start + len(rows)]]
+    if not linear:
+        trellis.require_possible()
+    return Sweep(_scale(trellis), np.log(own) if linear else own - trellis.peaks[:, 0], _total(trellis, rows[-1]))
+
+
+def _scale(trellis: Trellis) -> Floats:
     peaks = trellis.peaks[:, 0]
-    scale = peaks[::-1].cumsum()[::-1] if backward else peaks.cumsum()
-    if linear:
-        return Sweep(np.log(own), scale, float(scale[-1] + np.log(rows[-1].sum())))
-    trellis.require_possible()
-    return Sweep(own - peaks, scale, _total(trellis, rows[-1]))
+    return peaks[::-1].cumsum()[::-1] if trellis.backward else peaks.cumsum()
 
 
-def _is_certain(past: Sweep, future: Sweep) -> bool:
-    """Whether the floor of sums in probabilities did no harm.
-
-    What it adds to a row of one sweep grows by no more than the other's scale, which must leave it far below the total.
-    """
-    reach = (past.scale + np.append(future.scale[1:], 0)).max(), (np.append(0, past.scale[:-1]) + future.scale).max()
-    finite = min(past.total, future.scale[0]) > -np.inf
-    return bool(finite and max(reach) < past.total + DEEPEST and min(past.own.min(), future.own.min()) > -DEEPEST)
+def _total(forward: Trellis, last: Floats) -> float:
+    shares = last if forward.linear else np.exp(last - forward.peaks[-1, 0])
+    return float(forward.peaks.sum() + np.log(shares.sum()))
 
 
 def _by_state(chain: Chain, block: Floats) -> Floats:
@@ -110,18 +125,13 @@ def _by_state(chain: Chain, block: Floats) -> Floats:
     return np.array([np.bincount(chain.states, row, chain.n_states) for row in block])
 
 
-def _total(forward: Trellis, last: Floats) -> float:
-    return float(forward.peaks.sum() + np.log(np.exp(last - forward.peaks[-1, 0]).sum()))
-
-
-def _blocks(forward: Trellis, task: Task) -> Iterator[tuple[int, Floats]]:
+def _blocks(forward: Trellis, backward: Trellis, task: Task) -> Iterator[tuple[int, Floats]]:
     chain = forward.chain
-    backward = Trellis(chain, [task], np.float64, summing=True, backward=True)
     size = BLOCK_SCORES // chain.n_nodes + 1
     for (start, past), (_, future) in zip(forward.sweep_back(), backward.sweep(), strict=True):
         for at in range(0, len(past), size):
             scores = np.empty((min(size, len(past) - at), chain.n_states))
             task.evidence.score(start + at, scores)
             block = scores if chain.states is None else scores.take(chain.states, axis=1)
-            smooth(past[at : at + size], future[at : at + size], task.timing.weight, block)
+            smooth(past[at : at + size], future[at : at + size], forward.linear, task.timing.weight, block)
             yield start + at, block

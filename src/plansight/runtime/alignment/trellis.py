@@ -57,7 +57,7 @@ class Trellis:
         whole: bool = False,
         rolling: bool = False,
     ) -> None:
-        self.chain, self.tasks, self.backward = chain, tasks, backward
+        self.chain, self.tasks, self.linear, self.backward = chain, tasks, linear, backward
         self._mode = PROBABILITIES if linear else LOGARITHMS if summing else VITERBI
         self.edges = chain.backward if backward else chain.forward
         self.lanes = 1 if len(tasks) == 1 else LANES
@@ -75,9 +75,13 @@ class Trellis:
         self._rows, self._scores = borrow(self, dtype, (chunk + 1, size), buffered)
         self._timings = np.array([task.timing for task in tasks] + [Timing()] * (self.lanes - len(tasks)), float)
         self._rolling, self._swept_back, self._checkpoints = rolling, False, list[Array]()
+        self._filled = False  # A single chunk need not be swept twice.
 
     def sweep(self) -> Iterator[tuple[int, Array]]:
         """Each chunk's first frame and its rows, which last until the next. With `backward`, from the last chunk."""
+        if self._filled:
+            yield 0, self.rows[::-1] if self.backward else self.rows
+            return
         self._rows[0] = self._prior()
         with Progress("Aligning", "frames", self.n_frames) as progress:
             for number, (start, end) in enumerate(self.chunks[::-1] if self.backward else self.chunks):
@@ -86,6 +90,7 @@ class Trellis:
                 rows = self._fill(start, end, number == 0, progress)
                 yield start, rows[::-1] if self.backward else rows
                 self._rows[0] = rows[-1]
+        self._filled = len(self.chunks) == 1
 
     def sweep_back(self) -> Iterator[tuple[int, Array]]:
         """After a forward `sweep`: the chunks again, from the last to the first."""
@@ -132,7 +137,7 @@ class Trellis:
                 prior[: self.chain.n_nodes, lane] = task.first
             elif task.last is not None and self.backward:
                 prior[: self.chain.n_nodes, lane] = task.last
-        return np.exp(prior.ravel()) if self._mode == PROBABILITIES else prior.ravel()
+        return np.exp(prior.ravel()) if self.linear else prior.ravel()
 
     def _fill(self, start: int, end: int, starting: bool, progress: Progress | None = None) -> Array:
         for done in range(0, end - start, self._block):
