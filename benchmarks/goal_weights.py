@@ -22,8 +22,9 @@ from plansight.runtime.goals.archive import read_members
 from plansight.runtime.goals.candidates import compile_goals
 from plansight.runtime.goals.listing import parse_goals
 from plansight.runtime.goals.planning import find_plan
+from plansight.runtime.goals.prospect import Prospect
 from plansight.runtime.goals.relaxation import Relaxation
-from plansight.runtime.goals.signals import Outlook, Survey
+from plansight.runtime.goals.signals import Witness
 
 MADE = 700  # Logs for each domain.
 SHARES = (0.1, 0.1, 0.1, 0.2, 0.3, 0.3, 0.5, 0.7, 1)  # Of a plan. Short logs are the hard ones.
@@ -97,12 +98,12 @@ def made_log(plan, n_actions, rng):
     return log
 
 
-def example(domain, real, outlook, log, goal, unbroken=True):
-    survey = Survey(outlook, unbroken)
-    signals = [survey.see(action) for action in log.tolist()]
+def example(domain, real, prospect, log, goal, unbroken=True):
+    witness = Witness(prospect, unbroken)
+    signals = [witness.see(action) for action in log.tolist()]
     if entries := [step.entry for step in signals if step.entry is not None]:
         entries, totals = np.array(entries, np.float16), signals[-1].totals.astype(np.float16)
-        return Example(domain, real, entries, totals, int(outlook.reachable[:goal].sum()))
+        return Example(domain, real, entries, totals, int(prospect.reachable[:goal].sum()))
 
 
 def examples(folder):
@@ -112,15 +113,15 @@ def examples(folder):
         rng, made, listed = np.random.default_rng(0), [], instances()
         counts = Counter(domain for domain, _, _ in listed)
         for domain, goals, logs in listed:
-            outlook = Outlook(Relaxation(goals))
-            made += [example(domain, True, outlook, log, goal) for log, goal in logs]
+            prospect = Prospect(Relaxation(goals))
+            made += [example(domain, True, prospect, log, goal) for log, goal in logs]
             longest = max(len(log) for log, _ in logs)
-            theirs, ours = [pair for pair in logs if len(pair[0]) > 0.6 * longest], plans(outlook.relaxation, rng)
+            theirs, ours = [pair for pair in logs if len(pair[0]) > 0.6 * longest], plans(prospect.relaxation, rng)
             for number in range(MADE // counts[domain]):
                 source = ours if ours and number % 4 else theirs
                 plan, goal = source[rng.integers(len(source))]
                 log = made_log(plan, goals.model.n_actions, rng)
-                made.append(example(domain, False, outlook, log, goal, rng.random() < 0.9))
+                made.append(example(domain, False, prospect, log, goal, rng.random() < 0.9))
         made = [each for each in made if each]
         arrays = {"entries": np.concatenate([each.entries.reshape(-1, each.entries.shape[2]) for each in made])}
         arrays["totals"] = np.concatenate([each.totals for each in made])

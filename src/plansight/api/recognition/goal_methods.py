@@ -17,8 +17,8 @@ from plansight.runtime.evidence.plan_file import Entry
 from plansight.runtime.goals import baselines, exact, relaxed
 from plansight.runtime.goals.candidates import Goals
 from plansight.runtime.goals.layers import lay_out
+from plansight.runtime.goals.prospect import Prospect
 from plansight.runtime.goals.relaxation import Relaxation
-from plansight.runtime.goals.signals import Outlook
 from plansight.runtime.recognition import Recognition
 from plansight.support.arrays import Floats
 from plansight.support.checks import require_choice
@@ -63,8 +63,8 @@ class Ground:
         return Relaxation(self.goals)
 
     @cached_property
-    def outlook(self) -> Outlook:
-        return Outlook(self.relaxation)
+    def prospect(self) -> Prospect:
+        return Prospect(self.relaxation)
 
     def choose(self, seen: Seen, interpret: Interpreter, observed: str | None) -> str:
         if not isinstance(seen, ActionEvidence):
@@ -80,7 +80,7 @@ class Ground:
         self, method: str, prior: Floats, seen: ActionEvidence, observed: str | None, beta: float | None
     ) -> Recognition:
         if method == relaxed.METHOD:
-            return relaxed.recognise(self.outlook, prior, seen, observed)
+            return relaxed.recognise(self.prospect, prior, seen, observed)
         graph = self._graph(FOR_UNBROKEN) if method == baselines.COST_DIFFERENCE else None
         layers = None if graph is None else lay_out(graph, self.goals)
         return baselines.recognise(method, self.relaxation, layers, prior, seen, 1.0 if beta is None else beta)
@@ -88,11 +88,11 @@ class Ground:
     def from_trace(self, prior: Floats, trace: Trace) -> Recognition:
         """The trace's actions are a log. Frames may have hidden some, so it is read as one with gaps."""
         first = None if trace.states[0] == self.model.initial_state else self.model.pack(trace.states[0])
-        outlook = self.outlook if first is None else Outlook(Relaxation(self.goals, first))
+        prospect = self.prospect if first is None else Prospect(Relaxation(self.goals, first))
         log = from_log(self.model.actions, [Entry(split_name(action)) for action in trace.plan if action])
         counts = np.cumsum([0, *(len(gap or ()) for gap in trace.actions)])
         found = {"anomalies": lambda: trace.anomalies, "states": trace.states, "confidence": trace.confidence}
-        return relaxed.recognise(outlook, prior, log, "gaps", counts, **found)
+        return relaxed.recognise(prospect, prior, log, "gaps", counts, **found)
 
     def _graph(self, most: int) -> Graph | None:
         most = most * USUAL_GOALS // max(USUAL_GOALS, len(self.goals))

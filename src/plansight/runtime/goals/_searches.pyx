@@ -94,7 +94,6 @@ def search(
     cdef Workspace space
     cdef double estimate
     successors.prepare(&space)
-    relaxed.prices.assign(start_of(prices), start_of(prices) + prices.shape[0])
     queues[0].push(pair[double, int](0, 0))
     while not queues[0].empty() and <int>expanded.size() < budget:
         PyErr_CheckSignals()
@@ -113,7 +112,7 @@ def search(
             if successors.holds(condition, space.world.data()):
                 at = ~at
                 break
-            relaxed._enter(state.data())
+            relaxed._enter(state.data(), start_of(prices))
             estimate = relaxed._trace(&fact, 1, start_of(prices))
             for i in range(count if estimate < INFINITY else 0):
                 number = space.operators[i]

@@ -63,9 +63,9 @@ def relaxed_differences(relaxation: Relaxation, log: Sequence[int]) -> Iterator[
     yield rest - best
     for action in log:
         if action >= 0:
-            relaxation.distances(facts)
+            relaxation.explore(facts)
             operator, after = relaxation.nearest(action), facts.copy()
-            if np.isfinite(gap := relaxation.kernel.prepare(relaxation.rules[operator], relaxation.prices, after)):
+            if np.isfinite(gap := relaxation.prepare(operator, after)):
                 after[relaxation.changes(operator, after)] = 0
                 facts, spent = after, spent + gap + relaxation.prices[operator]
                 rest = relaxation.distances(facts)
@@ -86,12 +86,12 @@ def landmark_scores(relaxation: Relaxation, log: Sequence[int], unique: bool) ->
         atoms = np.where(relaxation.wanted[:, facts].any(axis=1, keepdims=True), relaxation.wanted, landmarks)
         weights = atoms[:, facts] @ (before / before.sum(axis=1, keepdims=True))
     weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-12)
-    seen = relaxation.start == 0
+    seen, first = relaxation.start == 0, relaxation.twin()
+    first.explore(relaxation.start)
     yield weights @ seen[facts]
     for action in log:
         if action >= 0:
-            relaxation.distances(relaxation.start)
-            operator = relaxation.nearest(action)
+            operator = first.nearest(action)
             seen[relaxation.literals(relaxation.tables.preconditions[operator])] = True
             seen[relaxation.changes(operator, np.where(seen, np.float32(0), relaxation.start))] = True
         yield weights @ before[seen[facts]].any(axis=0)

@@ -1,5 +1,6 @@
 """A model and its goals without deletes, and what is known of the world as a log with gaps goes by."""
 
+import copy
 from functools import cached_property
 
 import numpy as np
@@ -39,11 +40,23 @@ class Relaxation:
         facts[2 * np.arange(n_atoms) + ~true] = facts[2 * n_atoms + 1 : self.kernel.first_goal : 2] = 0
         return facts
 
-    def distances(self, facts: Array, prices: Array | None = None) -> Floats:
+    def twin(self) -> "Relaxation":
+        """The same, with explorations of its own."""
+        other = copy.copy(self)
+        other.kernel = Relaxed(self.tables, self.goals.conditions)
+        return other
+
+    def explore(self, facts: Array) -> None:
+        """For `nearest` and `prepare`."""
+        self.kernel.explore(facts, self.prices)
+
+    def prepare(self, operator: int, facts: Array) -> float:
+        """Make free in `facts` all that a relaxed plan up to an operator brings about, and return its cost."""
+        return self.kernel.prepare(self.rules[operator], self.prices, facts)
+
+    def distances(self, facts: Array) -> Floats:
         """The cost of a relaxed plan for each goal."""
-        prices = self.prices if prices is None else prices
-        self.kernel.explore(facts, prices)
-        return self.kernel.plans(len(self.goals), prices)
+        return self.kernel.distances(facts, self.prices)
 
     def estimates(self, states: Words) -> Floats:
         """`distances` from each of many packed states: shape (states, goals)."""
@@ -53,17 +66,6 @@ class Relaxation:
                 self.kernel.estimates(states[first : first + CHUNK], self.prices, costs[first : first + CHUNK])
                 progress.show(first)
         return costs
-
-    def sample(self, facts: Array, prices: Array) -> tuple[Floats, Array, Array]:
-        """Relaxed plans for each row of `prices`. For each goal: their mean true cost, and the share of them that use
-        each operator and that need each fact.
-        """
-        n_goals, total = len(self.goals), np.zeros(len(self.goals))
-        used, needed = (np.zeros((n_goals, size), np.float32) for size in (len(self.prices), len(facts)))
-        for row in prices:
-            self.kernel.explore(facts, row)
-            total += self.kernel.plans(n_goals, self.prices, used, needed)
-        return total / len(prices), used / len(prices), needed / len(prices)
 
     def operators(self, action: int) -> range:
         return operators_of(self.tables, action)
@@ -85,7 +87,7 @@ class Relaxation:
         offsets = tables.change_offsets[effects.start : effects.stop + 1]
         changes = tables.changes[offsets[0] : offsets[-1]]
         if len(effects) > 1:
-            self.kernel.explore(facts, self.prices)
+            self.explore(facts)
             costs = self.kernel.ready(np.array(effects, np.int32))
             changes = changes[np.repeat(costs <= costs[-1], np.diff(offsets))]
         listed = set(changes.tolist())
@@ -108,7 +110,7 @@ class Relaxation:
 
     def after(self, state: Words, action: int) -> Outcome | None:
         """The true one, with its deletes; None if the action does not apply."""
-        return next(outcomes(self.tables, self.goals.successors, state, action), None)
+        return next(outcomes(self.tables, self.goals.successors, state, action if action >= 0 else None), None)
 
     @cached_property
     def wanted(self) -> Flags:

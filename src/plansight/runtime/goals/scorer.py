@@ -4,6 +4,7 @@ Each entry's signals pass through one layer, and are summed over the log. A seco
 of the log as a whole. `benchmarks/goal_weights.py` fits the weights, with these same functions on PyTorch's tensors.
 """
 
+import copy
 import json
 from collections.abc import Mapping
 from functools import cache
@@ -30,9 +31,12 @@ class Tally:
         self.scores, self._weights, self._count = np.zeros(n_goals), fitted_weights(), 0
         self._embedded = np.zeros((n_goals, len(self._weights["entry_bias"])))
 
+    def copy(self) -> "Tally":
+        return copy.copy(self)
+
     def add(self, signals: Signals) -> None:
         if signals.entry is not None:
-            self._embedded += embed(self._weights, signals.entry)
+            self._embedded = self._embedded + embed(self._weights, signals.entry)
             self._count += 1
         if self._count:
             self.scores = score(self._weights, self._embedded, signals.totals, self._count)
