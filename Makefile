@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-heavy sanitize fuzz lint bench clean
+.PHONY: demo test test-heavy sanitize fuzz lint bench studies clean
 
 demo: $(VENV)/.base kernels
 	$(BIN)/plansight demo
@@ -39,11 +39,12 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-BENCHMARKS := doors kernels compiler batches alignment accuracy hierarchy goals live motion walkers minds parsing \
-	scale vision ecosystem refusals
+# The tables of docs/benchmarks.md, and those of the other pages.
+bench: SCRIPTS := doors kernels batches compiler alignment parsing scale vision
+studies: SCRIPTS := accuracy hierarchy goals live motion walkers minds ecosystem refusals
 
-bench: $(VENV)/.bench kernels
-	set -e; for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py; done
+bench studies: $(VENV)/.bench kernels
+	set -e; for name in $(SCRIPTS); do $(BIN)/python benchmarks/$$name.py; done
 
 # Cython and setuptools rebuild only what depends on an edited .pyx or .pxd.
 .PHONY: kernels

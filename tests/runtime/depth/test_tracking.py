@@ -100,3 +100,8 @@ def test_bad_input_writes_nothing(tmp_path, dtype, camera, message):
     with pytest.raises(ps.InputError, match=message):
         ps.track(tmp_path, {"fx": 50, "cx": 20, "cy": 15} | camera, tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_the_office_refuses_options_that_it_would_ignore(tmp_path):
+    with pytest.raises(ps.InputError, match="no option 'length'"):
+        ps.dataset("office", tmp_path / "d", length=20)

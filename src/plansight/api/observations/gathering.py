@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence, Set
-from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -107,6 +106,8 @@ def _are_actions(model: Model, names: Sequence[tuple[str, ...]], reading: Readin
     vocabularies = set(model.actions.heads), model.origin.predicates.keys()
     actions, atoms = (sum(head in known for head in heads) for known in vocabularies)
     if heads and not actions and not atoms:  # They are misspelt, and the error should offer the nearest name.
+        from difflib import get_close_matches
+
         nearest = get_close_matches(heads[0], [*vocabularies[0], *vocabularies[1]], 1)
         return not vocabularies[0].isdisjoint(nearest)
     if actions and actions == atoms:

@@ -90,7 +90,10 @@ def dataset(
     if (model := compile(model)).origin.texts[0] == builtin.sources("office", {})[0].text:
         from plansight.domains.office.episodes import write_videos
 
-        if stray := [name for name, value in style.items() if value and name != "pixels"]:
+        given = {"per_state": per_state, "states": states, "length": length, "actor": actor, "start": start}
+        given |= {"repeat": repeat, "drop": drop, "gifs": gifs} | style
+        usual = (dataset.__kwdefaults__ or {}) | {"pixels": style.get("pixels")}
+        if stray := [name for name, value in given.items() if value and value != usual.get(name)]:
             raise InputError(f"the office's videos take traces, pixels and seed, and have no option '{stray[0]}'")
         frames = write_videos(model, out, traces, style.get("pixels"), seed, workers, overwrite)
         return Record(out=str(out), pictures=frames, train=0, validation=0, test=frames)
