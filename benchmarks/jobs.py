@@ -204,7 +204,7 @@ JOBS = {
     ),
     "ground for unified-planning": Job(
         "pddl",
-        {"148 actions": (6, 5, 2), "1,302 actions": (16, 12, 3), "13,000 actions": (40, 30, 5)},
+        {"148 actions": (6, 5, 2), "1,284 actions": (16, 12, 3), "12,580 actions": (40, 30, 5)},
         "len(Compiler(name='plansight').compile(problem).problem.actions)",
         None,
         "its own grounder",

@@ -90,8 +90,8 @@ def dataset(
     if (model := compile(model)).origin.texts[0] == builtin.sources("office", {})[0].text:
         from plansight.domains.office.episodes import write_videos
 
-        given = {"per_state": per_state, "states": states, "length": length, "actor": actor, "start": start}
-        given |= {"repeat": repeat, "drop": drop, "gifs": gifs} | style
+        given: dict[str, Any] = {"per_state": per_state, "states": states, "length": length, "actor": actor}
+        given |= {"start": start, "repeat": repeat, "drop": drop, "gifs": gifs} | style
         usual = (dataset.__kwdefaults__ or {}) | {"pixels": style.get("pixels")}
         if stray := [name for name, value in given.items() if value and value != usual.get(name)]:
             raise InputError(f"the office's videos take traces, pixels and seed, and have no option '{stray[0]}'")
