@@ -2,9 +2,7 @@
 
 import os
 import re
-import shutil
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import wraps
@@ -49,6 +47,9 @@ def as_file(obs: str | None) -> AbstractContextManager[str | None]:
 @contextmanager
 def _copied(obs: Any) -> Iterator[str]:
     """All of a pipe as a file, so that it is read as any other is."""
+    import shutil
+    import tempfile
+
     with (
         tempfile.TemporaryDirectory() as folder,
         nullcontext(sys.stdin.buffer) if obs == "-" else _opened(obs) as pipe,

@@ -16,7 +16,7 @@ from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.evidence.error_rates import allowing_for, rates_of
 from plansight.runtime.evidence.meaning import Interpreter, Reading
 from plansight.runtime.evidence.observations import Table, as_array
-from plansight.runtime.evidence.records import INDEX_NAMES, WRAPPERS
+from plansight.runtime.evidence.records import INDEX_NAMES, WRAPPERS, unwrap
 from plansight.runtime.evidence.states import StateEvidence
 from plansight.runtime.live._cells import IGNORED, UNREAD, laid_out, picked
 from plansight.runtime.numeric import sigmoid
@@ -41,6 +41,7 @@ class StreamReader:
         self._interpreter = Interpreter(model, replace(reading, errors=None))  # `_columns` allows for those.
         self._layouts: dict[Layout, Ints | StateEvidence] = {}  # The atom of each cell, or evidence of the same form.
         self._numbers: dict[str, int] = {}  # The same for each key.
+        self._wrapper: tuple[Any, ...] = ()  # The keys of the latest record that held a frame under one of them.
         self._actions: dict[str, ActionEvidence] = {}
 
     def read(self, frame: Any) -> ActionEvidence | Evidence | None:
@@ -50,7 +51,8 @@ class StreamReader:
         if self.vision is not None:
             return self._gathered([frame])
         if keyed:
-            return self._known(keys := tuple(frame), frame.values()) or self._gathered([frame], keys)
+            keys = tuple(frame)
+            return self._plain(unwrap(frame) if keys == self._wrapper else frame) or self._gathered([frame], keys)
         if isinstance(frame, str) and frame in self._actions:
             return self._actions[frame]
         if hasattr(frame, "getpixel") or getattr(frame, "ndim", 0) > 2:
@@ -59,8 +61,12 @@ class StreamReader:
             if (values := as_array(frame)).ndim == 0 or (values.ndim == 2 and len(values) != 1):
                 raise InputError(f"a frame is one row of numbers, but this has shape {values.shape}; give them in turn")
             return self._known(values.size, values.ravel()) or self._gathered(values.reshape(1, -1))
-        seen = self._known(len(frame), frame) if isinstance(frame, list) else None
-        return seen or self._listed(frame) or self._gathered([frame])
+        return self._plain(frame) or self._gathered([frame])
+
+    def _plain(self, frame: Any) -> Evidence | None:
+        if isinstance(frame, dict | Mapping):
+            return self._known(tuple(frame), frame.values())
+        return (self._known(len(frame), frame) if isinstance(frame, list) else None) or self._listed(frame)
 
     def _known(self, layout: Layout, cells: Any) -> Evidence | None:
         """None unless the layout has been read before, and the numbers are plainly sound."""
@@ -99,12 +105,18 @@ class StreamReader:
             return seen
         if seen.whole is None and seen.partial and np.isnan(seen.values).all():
             return None
+        if seen.names is not None and not seen.partial and self.reading.kind is None:
+            # These are a vision model's labels, which stay as they are, and need not be judged again.
+            self._interpreter.reading = replace(self._interpreter.reading, kind=self._interpreter.kind_of(seen))
+            self.reading = replace(self.reading, kind=self._interpreter.reading.kind)
         if seen.groups is not None and self.reading.errors is None:
             return self._interpreter.unlisted(seen)
         layout = seen.values.shape[-1] if seen.names is None else tuple(seen.names) if seen.partial else None
         known = self._known(layout, seen.values[0]) if seen.whole is None else None
         found = known or self._interpreted(seen, layout)
-        if isinstance(layout, tuple) and WRAPPERS.isdisjoint(keys):  # What the table has left out is no evidence.
+        if not WRAPPERS.isdisjoint(keys):
+            self._wrapper = keys
+        elif isinstance(layout, tuple):  # What the table has left out is no evidence.
             self._numbers |= {key: UNREAD for key in {*keys}.difference(layout) if str(key).lower() in INDEX_NAMES}
         return found
 

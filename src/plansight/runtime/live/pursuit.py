@@ -24,6 +24,7 @@ class Pursuit:
         self.seeker = seeker
         self.past = deque[tuple[Belief, See]](maxlen=lag + 1)
         self.belief = filtering.begin(seeker)
+        self._known: tuple[Belief, Floats] | None = None
 
     def seeing(self, scores: Floats, timing: Timing, moving: bool) -> See:
         return partial(filtering.see_frame, self.seeker, scores=scores, timing=timing, moving=moving)
@@ -51,7 +52,9 @@ class Pursuit:
 
     def chances(self) -> Floats:
         """Of each state of the graph."""
-        return self._by_state(self.belief.states, self.belief.values @ self.belief.shares)
+        if self._known is None or self._known[0] is not self.belief:
+            self._known = self.belief, self._by_state(self.belief.states, self.belief.values @ self.belief.shares)
+        return self._known[1]
 
     def by_goal(self) -> Floats:
         return filtering.by_goal(self.seeker, self.belief)
