@@ -48,6 +48,13 @@ def test_a_refused_frame_changes_nothing(model, bad):
     assert tracker.update(FRAME).to_dict() == other.update(FRAME).to_dict()
 
 
+def test_a_refused_first_frame_does_not_settle_the_kind_of_stream(model):
+    tracker = ps.Tracker(model, stay=0.5)
+    with pytest.raises(ps.InputError, match="stay is about frames"):
+        tracker.update("(pick-up a)")
+    assert tracker.update(FRAME).to_dict() == ps.Tracker(model, stay=0.5).update(FRAME).to_dict()
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

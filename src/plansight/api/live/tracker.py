@@ -114,14 +114,15 @@ class Tracker:
         It is a row of probabilities per state, atom or action; a dict of them by name; a list of the true atoms; an
         action; a picture; or None for no evidence. In a scene it is [x, y], a dict of t, x and y, an action or None.
         """
+        follow, total = self._follow, self._log_likelihood
         try:
             seen = self._reader.read(frame)
             if seen is not None and self._kind is None:
-                self._settle(seen.kind)
+                follow, total = self._settled(seen.kind)
             elif seen is not None and (seen.kind == "actions") != (self._kind == "actions"):
                 began = f"this stream began with {self._kind}, and cannot go on with {seen.kind}"
                 raise InputError(f"{began}; keep a tracker for each")
-            step = self._follow(seen)
+            step = follow(seen)
         except InputError as error:
             if error.file is None:
                 error.args = (f"frame {self.n_frames}" + re.sub(FIRST, _joint, error.message),)
@@ -129,7 +130,7 @@ class Tracker:
         except UnexplainedError as error:
             error.args, error.frame = (re.sub(r"frame \d+", f"frame {self.n_frames}", str(error)),), self.n_frames
             raise
-        total = self._log_likelihood
+        self._follow, self._kind = follow, self._kind or (seen and seen.kind)
         self._log_likelihood = None if total is None or step.surprise is None else total - step.surprise
         self.n_frames += 1
         if (missing := min(self.lag + 1, self.n_frames) - len(step.places)) > 0:  # They are from before a break.
@@ -138,13 +139,14 @@ class Tracker:
         self._places = list(step.places)
         return Estimate(self.model, self.n_frames, self._log_likelihood, step)
 
-    def _settle(self, kind: str) -> None:
+    def _settled(self, kind: str) -> tuple[Follow, float | None]:
+        """What follows a stream of this kind, and the log-likelihood of the empty frames so far."""
         self._following.check(kind)
-        if kind != self._following.guess(self._reading.kind):
-            follow = self._following.begin(kind)
-            surprises = [follow(None).surprise for _ in range(min(self.n_frames, max(REPLAYED, self.lag)))]
-            self._follow, self._log_likelihood = follow, -sum(surprise or 0.0 for surprise in surprises)
-        self._kind = kind
+        if kind == self._following.guess(self._reading.kind):
+            return self._follow, self._log_likelihood
+        follow = self._following.begin(kind)
+        surprises = [follow(None).surprise for _ in range(min(self.n_frames, max(REPLAYED, self.lag)))]
+        return follow, -sum(surprise or 0.0 for surprise in surprises)
 
 
 def _joint(place: re.Match[str]) -> str:
