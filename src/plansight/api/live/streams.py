@@ -1,6 +1,5 @@
 """Reading a stream a frame at a time. The readers of whole sequences say what its names mean, once."""
 
-from collections import deque
 from collections.abc import Mapping, Set
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -8,25 +7,23 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from plansight.api.observations.gathering import gather
+from plansight.api.observations.tables import is_file
 from plansight.compiler.model import Model
 from plansight.errors import InputError
 from plansight.runtime.evidence.actions import ActionEvidence
-from plansight.runtime.evidence.atoms import AtomEvidence, find_softmaxes
 from plansight.runtime.evidence.base import Evidence
-from plansight.runtime.evidence.error_rates import allowing_for, rates_of
 from plansight.runtime.evidence.meaning import Interpreter, Reading
 from plansight.runtime.evidence.observations import Table, as_array
 from plansight.runtime.evidence.records import INDEX_NAMES, WRAPPERS, unwrap
 from plansight.runtime.evidence.states import StateEvidence
-from plansight.runtime.live._cells import IGNORED, UNREAD, laid_out, picked
+from plansight.runtime.live._cells import IGNORED, UNREAD, laid_out
+from plansight.runtime.live.columns import AtomColumns
 from plansight.runtime.numeric import sigmoid
-from plansight.support.arrays import Array, Floats, Ints
+from plansight.support.arrays import Array, Ints
 
 if TYPE_CHECKING:
     from plansight.runtime.vision.perception import Vision
 
-SAMPLE, OPENING = 16, 5  # The rows that tell which groups are softmaxes: the first few, and those that differ.
-ROUNDING = 0.02  # How far from one a softmax may sum.
 MAX_LAYOUTS, MAX_ACTIONS = 64, 4096
 
 Layout: TypeAlias = tuple[Any, ...] | int | None  # A frame's keys or its width; None for a vision model's own labels.
@@ -46,13 +43,14 @@ class StreamReader:
 
     def read(self, frame: Any) -> ActionEvidence | Evidence | None:
         """Evidence per atom is tied to no graph."""
-        if frame is None or ((keyed := isinstance(frame, dict | Mapping)) and not frame):
+        if frame is None or ((keyed := isinstance(frame, Mapping)) and not frame):
             return None
         if self.vision is not None:
             return self._gathered([frame])
         if keyed:
             keys = tuple(frame)
-            return self._plain(unwrap(frame) if keys == self._wrapper else frame) or self._gathered([frame], keys)
+            seen = self._plain(unwrap(frame)) if keys == self._wrapper else self._known(keys, frame.values())
+            return seen or self._gathered([frame], keys)
         if isinstance(frame, str) and frame in self._actions:
             return self._actions[frame]
         if hasattr(frame, "getpixel") or getattr(frame, "ndim", 0) > 2:
@@ -64,7 +62,7 @@ class StreamReader:
         return self._plain(frame) or self._gathered([frame])
 
     def _plain(self, frame: Any) -> Evidence | None:
-        if isinstance(frame, dict | Mapping):
+        if isinstance(frame, Mapping):
             return self._known(tuple(frame), frame.values())
         return (self._known(len(frame), frame) if isinstance(frame, list) else None) or self._listed(frame)
 
@@ -100,18 +98,16 @@ class StreamReader:
         if isinstance(seen, ActionEvidence):
             if self.reading.errors is not None:
                 raise InputError("error rates are about atoms, and this is an action")
-            if isinstance(frames[0], str) and len(self._actions) < MAX_ACTIONS:
+            if isinstance(frames[0], str) and not is_file(frames[0]) and len(self._actions) < MAX_ACTIONS:
                 self._actions[frames[0]] = seen
             return seen
         if seen.whole is None and seen.partial and np.isnan(seen.values).all():
             return None
-        if seen.names is not None and not seen.partial and self.reading.kind is None:
-            # These are a vision model's labels, which stay as they are, and need not be judged again.
+        if (layout := self._layout(seen)) is None and self.reading.kind is None:  # Its labels are judged once.
             self._interpreter.reading = replace(self._interpreter.reading, kind=self._interpreter.kind_of(seen))
             self.reading = replace(self.reading, kind=self._interpreter.reading.kind)
         if seen.groups is not None and self.reading.errors is None:
             return self._interpreter.unlisted(seen)
-        layout = seen.values.shape[-1] if seen.names is None else tuple(seen.names) if seen.partial else None
         known = self._known(layout, seen.values[0]) if seen.whole is None else None
         found = known or self._interpreted(seen, layout)
         if not WRAPPERS.isdisjoint(keys):
@@ -119,6 +115,13 @@ class StreamReader:
         elif isinstance(layout, tuple):  # What the table has left out is no evidence.
             self._numbers |= {key: UNREAD for key in {*keys}.difference(layout) if str(key).lower() in INDEX_NAMES}
         return found
+
+    def _layout(self, table: Table) -> Layout:
+        if table.names is None:
+            return int(table.values.shape[-1])
+        if self.vision is not None and not table.partial:
+            return None
+        return tuple(tuple(name) if isinstance(name, list) else name for name in table.names)
 
     def _interpreted(self, table: Table, layout: Layout) -> Evidence:
         if (columns := self._interpreter.atoms(table)) is None:
@@ -149,38 +152,6 @@ class StreamReader:
             self._layouts.clear()
         self._layouts[layout] = meaning
         return meaning
-
-
-class AtomColumns:
-    """Evidence keeps a column for each atom that has been seen so far, so the table of their truth is made once.
-
-    A group counts as a softmax for as long as it has summed to one in every frame.
-    """
-
-    def __init__(self, model: Model, reading: Reading) -> None:
-        self.model, self.clip, self.width = model, reading.clip, model.n_atoms + len(model.derived_atoms)
-        everything = np.arange(self.width, dtype=np.int32)
-        self._rates = None if reading.errors is None else rates_of(model, everything, reading.errors)
-        self._atoms, self._groups, self._sample = everything[:0], list[Ints](), deque[Floats](maxlen=SAMPLE)
-
-    def evidence(self, row: Floats) -> AtomEvidence:
-        """`row` has a probability or NaN for every atom."""
-        values = picked(row, self._atoms, self._groups, ROUNDING) if len(self._sample) >= OPENING else None
-        if values is None:
-            values = self._widened(row)
-        if self._rates is not None:
-            values = allowing_for(values, self._rates[:, self._atoms])
-        return AtomEvidence(values, None, self._atoms, self._groups, self.clip)
-
-    def _widened(self, row: Floats) -> Floats:
-        self._sample.append(row)
-        used = ~np.isnan(row)
-        used[self._atoms] = True
-        self._atoms = np.flatnonzero(used).astype(np.int32)
-        values = np.array(self._sample).take(self._atoms, axis=1)
-        soft = self._rates is None and ((values > 0) & (values < 1)).any()
-        self._groups = find_softmaxes(values, self._atoms, self.model.mutex_atoms) if soft else []
-        return values[-1:]
 
 
 def _sound(cells: Any, logits: bool) -> Array | None:
