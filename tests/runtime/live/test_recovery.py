@@ -78,6 +78,21 @@ def test_a_jump_among_too_many_states_to_list():
     assert [estimate.state for estimate in estimates[2:]] == list(map(model.true_atoms, states[:-2]))
 
 
+def test_on_the_beam_an_unsure_action_counts_at_once_and_can_be_taken_back():
+    model, options = ps.compile("blocks", params={"blocks": 12}), {"goals": ["(on a b)", "(on b a)"], "start": "init"}
+    still = dict.fromkeys((f"(holding {block})" for block in "abcdefghijkl"), 0.001)
+
+    def intents(*frames):
+        last = followed(model, [still, *(still | frame for frame in frames)], stay=0.5, **options)[-1]
+        return last.confidence, [each.probability for each in sorted(last.intents, key=lambda each: each.index)]
+
+    unsure = {"(holding a)": 0.985}
+    (doubt, at_once), (_, if_sure) = intents(unsure), intents({"(holding a)": 1})
+    assert 0.5 < doubt < 0.9 and at_once == if_sure != intents({})[1]
+    refuted = {"(holding b)": 1, "(holding a)": 0}
+    assert intents({"(holding a)": 0.985, "(holding b)": 0.9}, refuted)[1] == intents({"(holding b)": 1})[1]
+
+
 @pytest.mark.parametrize("options", [{}, {"goals": ["(on c e) (on e a)", "(on d b)"]}])
 @pytest.mark.parametrize("size", [5, 12])
 def test_a_log_with_a_gap(size, options):

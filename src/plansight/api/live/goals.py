@@ -43,7 +43,7 @@ class GoalFollowing(Following):
                 now = found.places[-1].state
                 assert not callable(now)
                 scoring = Scoring(self.actor.candidates, self.actor.chances, now, False)
-            return scoring.see(found, states.done)
+            return scoring.see(found, states.done, states.likely)
 
         return follow
 

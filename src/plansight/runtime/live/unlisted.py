@@ -32,11 +32,12 @@ YOUTH = 5  # The frames after a start or a break in which new beams are tried.
 SPREADS, MARGIN = 5.0, 12.0  # A frame is flagged if its misfit is above the usual by so many deviations and nats.
 SUSPECT = 0.4  # At this share of that, new beams are tried.
 MEMORY = 0.02  # The share of a frame in the usual misfit.
-SURE, DELAY = 0.9, 3  # Actions are passed on once their state is this likely, or so many frames late.
+SURE, DELAY = 0.9, 3  # Actions are settled once their state is this likely, or so many frames late.
 
 
 class UnlistedAtoms:
-    """`done` has the actions that the newest frame has made sure enough to pass on, unless the trace has `begun` anew.
+    """`done` has the actions that the newest frame has settled, and `likely` the later ones on the best path. Both are
+    empty when the trace has `begun` anew.
 
     One frame gives a poor guess at a state. So in the frames after a start or a break, a new beam is tried on them all.
     """
@@ -46,7 +47,7 @@ class UnlistedAtoms:
         self.beam = None if first is None else Beam(model, first[None], width)
         self.pace = LiveRates(given, WINDOW, model.n_atoms + len(model.derived_atoms), self._fit)
         self.layers = deque[Layer](maxlen=max(lag, DELAY) + 1)
-        self.done = list[int]()
+        self.done, self.likely = list[int](), list[int]()
         self.begun = True
         self._latest = self._nothing = AtomEvidence(np.empty((1, 0)), None, np.empty(0, np.int32), [], None)
         self._jumps = np.zeros(1, bool)  # Whether each state's best path has a jump that is not yet told.
@@ -111,12 +112,12 @@ class UnlistedAtoms:
         return float(excess / most) if n_frames > 1 else 0
 
     def _pass_on(self, best: int) -> None:
-        self._pending, self.done = 0 if self.begun else self._pending + 1, []
+        self._pending, self.done, self.likely = 0 if self.begun else self._pending + 1, [], []
         held = 0 if self.layers[-1].mass[best] > SURE else min(self._pending, DELAY - 1)
         for ago in range(1, self._pending + 1):
             best, *operators = self.layers[-ago].routes[best].tolist()
-            if ago > held:
-                self.done[:0] = [int(self.model.tables.operator_actions[at]) for at in operators if at >= 0]
+            actions = self.done if ago > held else self.likely
+            actions[:0] = [int(self.model.tables.operator_actions[at]) for at in operators if at >= 0]
         self._pending = held
 
     def _fit(self, rows: Array, _: list[tuple[int, int]]) -> Timing:
