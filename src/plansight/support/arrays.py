@@ -7,6 +7,8 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
+from plansight.support._ragged import copy_rows
+
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 Ints: TypeAlias = np.ndarray[Any, np.dtype[np.int32]]
 Words: TypeAlias = np.ndarray[Any, np.dtype[np.uint64]]
@@ -35,8 +37,7 @@ def offsets_of(sizes: Ints | list[int]) -> Ints:
 
 def take_rows(offsets: Ints, items: Ints, rows: Ints) -> tuple[Ints, Ints]:
     """The offsets and the items of some rows, in the order given."""
-    sizes = np.diff(offsets).take(rows)
-    taken = offsets_of(sizes)
-    places = np.repeat(offsets.take(rows) - taken[:-1], sizes)
-    places += np.arange(len(places), dtype=np.int32)
-    return taken, items.take(places)
+    starts = offsets[:-1].take(rows)
+    taken = offsets_of(offsets[1:].take(rows) - starts)
+    copy_rows(items, starts.astype(np.int32, copy=False), taken, out := np.empty(taken[-1], np.int32))
+    return taken, out

@@ -98,7 +98,8 @@ class Reach:
             symbols = np.empty((len(arguments), 1 + len(method.subtasks)), np.int32)
             for column, call in enumerate((method.task, *method.subtasks)):
                 rows = database.rows_of(done[call.predicate], self.objects_of(call.terms, method.parameters, arguments))
-                symbols[:, column] = np.where(rows < 0, missing, rows + first[call.predicate])
+                # Only a subtask without variables can be missing, and then it is so in every row.
+                symbols[:, column] = missing if (rows[:1] < 0).any() else rows + first[call.predicate]
             bound.append(Bound(arguments, symbols))
 
         heads = np.concatenate([rules.symbols[:, 0] for rules in bound])

@@ -123,7 +123,9 @@ class Program:
         """Which rows bind each variable to an object of its type."""
         fits = np.ones(len(rows), bool)
         for column, variable in enumerate(variables):
-            fits &= np.isin(rows[:, column], self.members(variable), kind="table")
+            is_member = np.zeros(len(self.objects), bool)
+            is_member[self.members(variable)] = True
+            fits &= is_member.take(rows[:, column])
         return fits
 
     def members(self, variable: Variable) -> Ints:

@@ -1,0 +1,3 @@
+from plansight.support.arrays import Ints
+
+def copy_rows(items: Ints, starts: Ints, offsets: Ints, out: Ints) -> None: ...
