@@ -72,15 +72,16 @@ cdef class Prover:
         cdef vector[int] places, unsorted
         cdef int place, atom, at
         for place in range(self.width):
-            places.assign(self.n_objects + 1, 0)
+            places.assign(self.n_objects + 2, 0)  # The first is for padding, which a stored file may have anywhere.
             unsorted = self.members
             for atom in unsorted:
-                places[self._shared(atom, place) + 1] += 1
-            for at in range(self.n_objects):
+                places[self._shared(atom, place) + 2] += 1
+            for at in range(self.n_objects + 1):
                 places[at + 1] += places[at]
             for atom in unsorted:
-                self.members[places[self._shared(atom, place)]] = atom
-                places[self._shared(atom, place)] += 1
+                at = self._shared(atom, place) + 1
+                self.members[places[at]] = atom
+                places[at] += 1
         self.groups.assign(self.n_atoms, <int>NONE)
         self.starts.assign(1, 0)
         for at in range(<int>self.members.size()):

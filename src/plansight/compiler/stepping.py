@@ -17,8 +17,7 @@ class Outcome(NamedTuple):
 
 def operators_of(tables: Tables, action: int) -> range:
     actions: Any = tables.operator_actions.data  # Unlike the array, this gives Python's own integers, and quickly.
-    end = min(len(actions), action + len(actions) - actions[-1])  # Each action has an operator, so they lie near.
-    return range(bisect_left(actions, action, action, end), bisect_right(actions, action, action, end))
+    return range(bisect_left(actions, action), bisect_right(actions, action))
 
 
 def outcomes(tables: Tables, successors: Successors, state: Words, action: int | None) -> Iterator[Outcome]:
