@@ -43,10 +43,10 @@ class AtomEvidence(Evidence):
         key = (atoms.tobytes(), [group.tobytes() for group in groups])
         # The next sequence often has the same atoms.
         self._truth = remembered(graph.cache, "truth table", lambda: Truth(graph, atoms, groups), key)
-        self._long = self.n_frames >= MANY_FRAMES
+        self.often = self.n_frames >= MANY_FRAMES  # Whether scoring is worth preparing for.
 
     def score(self, start: int, out: Array) -> None:
-        self._truth.score(*self.logs(start, start + len(out)), out, self._long)
+        self._truth.score(*self.logs(start, start + len(out)), out, self.often)
 
     def along(self, states: Ints) -> Floats:
         parts = []
@@ -73,7 +73,7 @@ class AtomEvidence(Evidence):
     def over(self, graph: Graph) -> "AtomEvidence":
         """The same evidence about other states."""
         other = copy.copy(self)
-        other._truth, other._long = Truth(graph, self.atoms, self.groups), False
+        other._truth, other.often = Truth(graph, self.atoms, self.groups), False
         return other
 
     def truth(self, model: Model, states: Words) -> Flags:

@@ -49,6 +49,7 @@ class GraphFilter:
         self.size, self.n_frames, self.exact, self.doubted = graph.n_states, 0, True, False
         self.pace = LiveRates(given, min(WINDOW, max(SHORTEST, MAX_SCORES // self.size)), self.size, self._fit)
         self._plain = not (recover and self.pace.adapting)  # It must then equal the offline filter.
+        self._tied: AtomEvidence | None = None
         self.past = deque[Past](maxlen=lag + 1)
         self.scores, self.timing = np.zeros(self.size), self.pace.timing
         logs = np.full(self.size, -np.inf)
@@ -59,10 +60,8 @@ class GraphFilter:
     def see(self, evidence: Evidence | None, alone: bool = True) -> Findings:
         """Unless this filter is `alone`, it leaves smoothing and the next actions to the one beside it."""
         scores, timing = np.zeros(self.size), self.pace.timing
-        if isinstance(e := evidence, AtomEvidence):  # It comes tied to no graph.
-            evidence = AtomEvidence(e.values, self.graph, e.atoms, e.groups, e.clip, e.leftover)
         if evidence is not None:
-            evidence.score(0, scores[None])
+            (self._tie(evidence) if isinstance(evidence, AtomEvidence) else evidence).score(0, scores[None])
         row = self._advance(self._row, seen := Row.of_logs(scores, timing.weight), timing)
         if row.scale == -math.inf:
             raise unexplained(self.n_frames)
@@ -96,6 +95,13 @@ class GraphFilter:
             found.append((past.row if future is None else past.row.times(future)).chances)
             later = past
         return found[::-1]
+
+    def _tie(self, seen: AtomEvidence) -> AtomEvidence:
+        """To the graph. Frames with the same columns share their `atoms`, and so one table of their truth."""
+        if self._tied is None or self._tied.atoms is not seen.atoms:
+            self._tied = AtomEvidence(seen.values, self.graph, seen.atoms, seen.groups, seen.clip, seen.leftover)
+        self._tied.values, self._tied.often = seen.values, self.n_frames >= WINDOW
+        return self._tied
 
     def _advance(self, row: Row, seen: Row, timing: Timing) -> Row:
         return (self._moved(row, self.chain.forward, seen, timing) if self.n_frames else row).times(seen)
