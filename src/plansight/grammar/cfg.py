@@ -1,8 +1,7 @@
 """Context-free grammars in NLTK's text: `S -> 'take' A [0.4] | [0.6]`."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -23,6 +22,8 @@ _TERMINAL = r"""'[^'\n]*'|"[^"\n]*"|[\u2018\u201c][^\u2019\u201d\n]*[\u2019\u201
 _SYMBOL = re.compile(f"{_TERMINAL}|{_NONTERMINAL}")
 _NUMBER = r"(?:\d+[.,]?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _COMMENT = re.compile(f"({_TERMINAL})|#.*")
+_GAP = r"(?:[^\S\n]|\\(?:\n++|\Z)|\n\s*+(?=\|))*+"  # A rule goes on after a backslash, and before a first `|`.
+_ALTERNATIVE = rf"{_GAP}((?:(?:{_SYMBOL.pattern}){_GAP})*+)(?:\[\s*({_NUMBER})\s*\]{_GAP})?+"
 
 
 class Symbol(NamedTuple):
@@ -49,49 +50,40 @@ def is_grammar(text: str) -> bool:
 
 def read_grammar(text: str, file: str) -> Grammar:
     """The start symbol is the first rule's head, unless `%start` names another."""
-    import pyparsing as pp
-
     limits.MODEL_BYTES.check(len(text), file)
     lines = re.split(r"\r\n?|\n", text)
-    bare = [_COMMENT.sub(lambda found: found[1] or "", line).rstrip() for line in lines]
-    require_utf8("\n".join(bare), file)
+    bare = "\n".join([(_COMMENT.sub(r"\1", line) if "#" in line else line).rstrip() for line in lines])
+    require_utf8(bare, file)
 
-    def error(message: str, number: int, column: int | None = None) -> InputError:
+    def error(message: str, at: int, pointing: bool = False) -> InputError:
+        number, column = bare.count("\n", 0, at), at - bare.rfind("\n", 0, at) if pointing else None
         line = lines[number].replace("\t", " ")
         first = max(0, (column or 1) - 60)
         excerpt = f"    {line[first : first + 110]}" + (f"\n    {'^':>{column - first}}" if column else "")
         return InputError(message, file, number + 1, column, excerpt)
 
     rules: list[Rule] = []
-    places: list[int] = []
-    slack: dict[str, float] = defaultdict(lambda: TOLERANCE)
-    start = None
-    for numbers, statement in _statements(bare):
-        if directive := re.fullmatch(rf"\s*%\s*start\s+({_NONTERMINAL})", statement, re.IGNORECASE):
-            start = directive[1], numbers[0]
-            continue
-        try:
-            head, *alternatives = _rule().parse_string(statement, parse_all=True)
-        except pp.ParseBaseException as fault:
-            if not rules and not re.search(r"""['"\[|>%]""", statement):  # A title.
-                continue
-            raise error(_diagnose(statement, fault.loc), numbers[fault.lineno - 1], fault.col) from None
-        for found in alternatives:
-            words = _SYMBOL.findall(found["body"])
-            body = (Symbol(w, False) if w[0] not in "'\"\u2018\u201c" else Symbol(w[1:-1], True) for w in words)
-            number = found["number"] and found["number"].replace(",", ".")
-            kept = tuple(symbol for symbol in body if symbol.name and (symbol[1] or symbol.name not in EPSILON))
-            rules.append(Rule(head, kept, None if number is None else float(number)))
-            places.append(numbers[0])
-            decimals = len((number or "").partition(".")[2])
-            slack[head] += 0.5 * 10.0**-decimals if decimals > 1 else 0.034 * decimals
+    written: list[re.Match[str]] = []  # Beside each rule.
+    start, symbol = None, cache(_symbol)
+    for piece in _grammar().parse_string(bare):
+        if piece.lastgroup == "start":
+            start = piece["start"], piece.start()
+        elif piece.lastgroup == "rules":
+            head, alternative = "", re.compile(rf"(?:\s*+({_NONTERMINAL}){_GAP}(?:{_ARROW})|\|){_ALTERNATIVE}")
+            for found in alternative.finditer(bare, *piece.span()):
+                head, number = found[1] or head, found[3]
+                body = tuple(filter(None, map(symbol, _SYMBOL.findall(found[2]))))
+                rules.append(Rule(head, body, float(number.replace(",", ".")) if number else None))
+                written.append(found)
+        elif rules or not piece["title"]:
+            raise error(_diagnose(piece), piece.end("sound"), pointing=True)
     if not rules:
         raise InputError("there are no rules here; write each as S -> 'label' A [0.4] | [0.6]", file)
     heads = {rule.head: None for rule in rules}
     if start and start[0] not in heads:
         raise error(f"the start symbol '{start[0]}' has no rule{suggest(start[0], heads)}", start[1])
-    for at, message in _faults(rules, slack):
-        raise error(message, places[at])
+    for at, message in _faults(rules, lambda at: written[at][3]):
+        raise error(message, written[at].start(2))
     return Grammar(start[0] if start else rules[0].head, rules)
 
 
@@ -104,7 +96,7 @@ def from_nltk(grammar: Any) -> Grammar:
         )
         for rule in grammar.productions()
     ]
-    for _, message in _faults(rules, defaultdict(lambda: TOLERANCE)):
+    for _, message in _faults(rules, lambda _: ""):
         raise InputError(message)
     if all(rule.head != str(grammar.start()) for rule in rules):
         raise InputError(f"the start symbol '{grammar.start()}' has no rule")
@@ -132,50 +124,52 @@ def _quoted(label: str) -> str:
 
 
 @cache
-def _rule() -> "pyparsing.ParserElement":
-    """An alternative is a single element: pyparsing is slow by the element, and rules may be long."""
+def _grammar() -> "pyparsing.ParserElement":
+    """A run of rules is a single element, since pyparsing is slow by the element. Any other line is a title or a fault,
+    and has the `sound` part with which a rule could begin."""
     import pyparsing as pp
 
-    pattern = rf"(?P<body>(?:(?:{_SYMBOL.pattern})\s*+)*+)(?:\[\s*(?P<number>{_NUMBER})\s*\])?"
-    alternative = pp.Regex(pattern, as_match=True)
-    rule = pp.Regex(_NONTERMINAL) + pp.Suppress(pp.Regex(_ARROW)) + pp.DelimitedList(alternative, "|")
-    return rule.parse_with_tabs()
+    head, tail = _NONTERMINAL + _GAP, rf"(?:{_ARROW}){_ALTERNATIVE}(?:\|{_ALTERNATIVE})*+"
+    pieces = (
+        rf"(?P<rules>(?:\s*+{head}{tail}$)++)",
+        rf"(?i:%\s*start)\s+(?P<start>{_NONTERMINAL})$",
+        rf"""(?=(?P<sound>(?:{head}(?P<arrow>{tail})?)?))(?:(?(arrow)(?!))(?P<title>[^'"\[|>%\n]++)$|(?s:.+))""",
+    )
+    elements = [pp.Regex(piece, re.MULTILINE, as_match=True) for piece in pieces]
+    return pp.ZeroOrMore(pp.MatchFirst(elements)).parse_with_tabs()
 
 
-def _statements(lines: Sequence[str]) -> Iterator[tuple[list[int], str]]:
-    """A line goes on after a backslash, and a line that starts with `|` goes on from the one before."""
-    numbers: list[int] = []
-    for number, line in enumerate(lines):
-        if not line:
-            continue
-        if numbers and not lines[numbers[-1]].endswith("\\") and not line.lstrip().startswith("|"):
-            yield numbers, "\n".join(lines[at].removesuffix("\\") for at in numbers)
-            numbers = []
-        numbers.append(number)
-    if numbers:
-        yield numbers, "\n".join(lines[at].removesuffix("\\") for at in numbers)
+def _symbol(word: str) -> Symbol | None:
+    """None for what stands for nothing."""
+    if word[0] in "'\"\u2018\u201c":
+        return Symbol(word[1:-1], True) if len(word) > 2 else None
+    return None if word in EPSILON else Symbol(word)
 
 
-def _diagnose(statement: str, at: int) -> str:
-    if not is_grammar(statement):
+def _diagnose(piece: re.Match[str]) -> str:
+    if not piece["arrow"]:
         return "a rule is a nonterminal, an arrow and alternatives: S -> 'label' A [0.4] | [0.6]"
-    if statement[at] in "'\"":
+    if (character := piece.string[piece.end("sound")]) in "'\"":
         return "this quote is not closed, or stands after the alternative's probability"
-    if statement[at] == "[":
+    if character == "[":
         return "a probability is a number in square brackets, once at the end of its alternative"
-    return f"'{statement[at]}' cannot stand here; put labels in quotes, and | between alternatives"
+    return f"'{character}' cannot stand here; put labels in quotes, and | between alternatives"
 
 
-def _faults(rules: Sequence[Rule], slack: dict[str, float]) -> Iterator[tuple[int, str]]:
-    totals: dict[str, Any] = dict.fromkeys((rule.head for rule in rules), 0.0)
+def _faults(rules: Sequence[Rule], number: Callable[[int], str]) -> Iterator[tuple[int, str]]:
+    """`number` gives a rule's probability as it was written, which tells how far it may have been rounded."""
+    owned: dict[str, list[int]] = {}
+    for at, rule in enumerate(rules):
+        owned.setdefault(rule.head, []).append(at)
     weighted = any(rule.probability is not None for rule in rules)
     for at, (head, body, probability) in enumerate(rules):
         for name, is_terminal in body:
-            if not is_terminal and name not in totals:
-                yield at, f"'{name}' has no rule; if it is a label, put it in quotes{suggest(name, totals)}"
+            if not is_terminal and name not in owned:
+                yield at, f"'{name}' has no rule; if it is a label, put it in quotes{suggest(name, owned)}"
         if weighted and probability is None:
             yield at, f"an alternative of '{head}' has no probability; give one to all alternatives, or to none"
-        totals[head] += probability or 0
-    for at, (head, _, _) in enumerate(rules if weighted else ()):
-        if not abs(totals[head] - 1) <= min(slack[head], 0.5):
-            yield at, f"the probabilities of '{head}' sum to {totals[head]:.4g}, but must sum to 1"
+    for head, places in owned.items() if weighted else ():
+        if not (gap := abs((total := sum([rules[at].probability or 0 for at in places])) - 1)) <= TOLERANCE:
+            decimals = [len(number(at).replace(",", ".").partition(".")[2]) for at in places]
+            if not gap <= min(TOLERANCE + sum(0.5 * 10.0**-n if n > 1 else 0.034 * n for n in decimals), 0.5):
+                yield places[0], f"the probabilities of '{head}' sum to {total:.4g}, but must sum to 1"

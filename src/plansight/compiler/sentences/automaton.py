@@ -28,22 +28,22 @@ class Automaton(NamedTuple):
     offsets: Ints  # By state.
     nodes: Ints  # By arc.
     weights: Floats
-    finals: Floats  # By state: of stopping there.
-    onwards: Floats  # Of all the ways to finish from there.
+    finals: Floats  # By state: of stopping there; or for a prefix, of all the ways to finish from there.
 
 
 def linear(sentence: Sequence[int]) -> Automaton:
     """Of one sentence. Its nodes are in the sentence's order, which matters only where a state has several arcs."""
     size = len(sentence)
-    finals = np.where(np.arange(len(sentence) + 1) == len(sentence), 0, -np.inf)
-    nodes = np.arange(size, dtype=np.int32)
-    return Automaton(
-        np.array(sentence, np.int32), nodes + 1, offsets_of([1] * size + [0]), nodes, np.zeros(size), finals, finals
-    )
+    nodes, finals = np.arange(size, dtype=np.int32), np.r_[np.full(size, -np.inf), 0]
+    offsets = offsets_of([1] * size + [0])
+    return Automaton(np.array(sentence, np.int32), nodes + 1, offsets, nodes, np.zeros(size), finals)
 
 
-def exact(rules: Rules, prior: bool, summing: bool) -> Automaton | None:
-    """A path weighs what its derivations do, in sum or at best. None where there is none, or it would be too large."""
+def exact(rules: Rules, prior: bool, summing: bool, ongoing: bool = False) -> Automaton | None:
+    """A path weighs what its derivations do, in sum or at best. None where there is none, or it would be too large.
+
+    If `ongoing`, it takes the prefixes of sentences.
+    """
     if not rules.model.ignores_state or (left := _left_recursive(bodies := rules.bodies())) is None:
         return None
     with np.errstate(divide="ignore"):
@@ -63,19 +63,20 @@ def exact(rules: Rules, prior: bool, summing: bool) -> Automaton | None:
     if found is None:
         return None
     owners, nodes, totals = found[0], numbers[found[1]], found[2]
-    finals = np.full(len(states), -np.inf)
-    finals[owners[nodes < 0]] = totals[nodes < 0]
-
-    back = _sorted(np.r_[targets, nexts], np.r_[sources, points], np.r_[logs, np.zeros(len(points))], size)
-    ways = closures(*back, np.array([END], np.int32), np.ones(size, np.uint8), prior, size)
-    assert ways is not None
-    onwards = np.full(size, -np.inf)
-    onwards[ways[1]] = ways[2]
+    if ongoing:
+        back = _sorted(np.r_[targets, nexts], np.r_[sources, points], np.r_[logs, np.zeros(len(points))], size)
+        ways = closures(*back, np.array([END], np.int32), np.ones(size, np.uint8), prior, size)
+        assert ways is not None
+        ends, sums = ways[1:]
+    else:
+        ends, sums = states[owners[nodes < 0]], totals[nodes < 0]
+    finals = np.full(size, -np.inf)
+    finals[ends] = sums
     arcs = _sorted(owners[nodes >= 0], nodes[nodes >= 0], totals[nodes >= 0], len(states))
-    return Automaton(labels, (afters + 1).astype(np.int32), *arcs, finals, onwards[states])
+    return Automaton(labels, (afters + 1).astype(np.int32), *arcs, finals[states])
 
 
-def outline(rules: Rules) -> Automaton:
+def outline(rules: Rules, ongoing: bool) -> Automaton:
     """Node k reads label k. It allows, at no cost, each label after each that it can follow in some sentence."""
     size, labels = rules.n_actions, np.arange(rules.n_actions, dtype=np.int32)
     follows = [2 ** (size + 1) - 1] * (size + 1)
@@ -86,7 +87,7 @@ def outline(rules: Rules) -> Automaton:
     allowed = np.array([list(map(int, f"{bits:0{size + 1}b}"[::-1])) for bits in distinct], bool)
     owners, nodes = np.nonzero(allowed[:, :-1])
     arcs = _sorted(owners, nodes, np.zeros(len(nodes)), len(distinct))
-    return Automaton(labels, afters, *arcs, np.where(allowed[:, -1], 0, -np.inf), np.zeros(len(distinct)))
+    return Automaton(labels, afters, *arcs, np.where(allowed[:, -1] | ongoing, 0, -np.inf))
 
 
 class _Unfolding:
@@ -169,5 +170,5 @@ def _follows(rules: Rules) -> list[int]:
 
 def _sorted(sources: Array, targets: Array, weights: Floats, size: int) -> tuple[Ints, Ints, Floats]:
     order = np.lexsort([targets, sources])
-    offsets = offsets_of(np.bincount(sources.astype(int), minlength=size).tolist())
+    offsets = offsets_of(np.bincount(sources.astype(int), minlength=size).astype(np.int32))
     return offsets, targets[order].astype(np.int32), weights[order]

@@ -59,7 +59,7 @@ class Decoder:
             edges.append((ends, waits[automaton.afters], goes[ends] + pace.goes[-1]))
             self.first[waits[0]] = pace.goes[-1]
         if ongoing:
-            self.last[:] = automaton.onwards[states]
+            self.last[:] = automaton.finals[states]
         else:
             self.last[leaving] = goes[leaving] + automaton.finals[states[leaving]]
 

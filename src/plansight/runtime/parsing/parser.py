@@ -118,8 +118,8 @@ class Parser:
         return Frames(logs, self.pace, self.summing, self.settings.ongoing)
 
     def _tables(self, derivations: bool) -> Automaton | None:
-        make = partial(automaton.exact, self.rules, self.settings.prior, derivations)
-        return remembered(self.model.cache, ("automaton", self.settings.prior, derivations), make)
+        options = self.settings.prior, derivations, self.settings.ongoing
+        return remembered(self.model.cache, ("automaton", *options), partial(automaton.exact, self.rules, *options))
 
     def _search(self, tables: Automaton | None, guess: tuple[int, ...] | None, scouting: bool = False) -> Found:
         """Each pass lets more prefixes through for each frame, until none is held back or the budget is spent.
@@ -130,12 +130,13 @@ class Parser:
         if tables is None:
             normalising = settings.prior and self.model.ignores_state
             chart = Chart(self.rules, self.rules.biases(normalising), settings.prior, self.derivations)
-            tables = remembered(self.model.cache, "outline", lambda: automaton.outline(self.rules))
+            make = partial(automaton.outline, self.rules, settings.ongoing)
+            tables = remembered(self.model.cache, ("outline", settings.ongoing), make)
             offset = float(self.rules.log_masses[-1]) if normalising else 0.0
         if 8 * (2 * len(tables.labels) + len(tables.finals)) * frames.n_frames > limits.PARSE_BYTES.value:
             advice = "use --method viterbi, or fewer frames" if chart is None else "use fewer frames"
             raise limits.PARSE_BYTES.error("the search over so many frames", advice)
-        finals = tables.onwards if settings.ongoing else tables.finals
+        finals = tables.finals
         guesses, reached, lost = [guess or ()], -np.inf, chart is not None
         # The best single path ahead is no bound, but in heavy noise it is a far better guide than the bound is.
         if chart is None:
