@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import plansight as ps
-from plansight.runtime.parsing import parser
+from plansight.runtime.parsing import search
 
 PLAIN = "E -> E '+' T [0.4] | T [0.6]\nT -> '(' E ')' [0.2] | '0' [0.4] | '1' [0.4]"
 AMBIGUOUS = "R -> R '+' R [0.3] | '(' R ')' [0.1] | '0' [0.3] | '1' [0.3]"
@@ -27,8 +27,8 @@ def test_the_search_keeps_up_with_a_long_sequence(grammar, method):
 
 
 def test_a_search_that_falls_short_says_so_and_gives_a_whole_sentence(monkeypatch):
-    monkeypatch.setattr(parser, "BUDGET", 1)
-    monkeypatch.setattr(parser, "BUDGET_PER_FRAME", 1)
+    monkeypatch.setattr(search, "BUDGET", 1)
+    monkeypatch.setattr(search, "BUDGET_PER_FRAME", 1)
     with pytest.warns(ps.PlansightWarning, match="did not get to the last frame"):
         found = ps.parse(AMBIGUOUS, long_and_noisy()[0], labels=LABELS, logits=True, method="viterbi")
     assert not found.exact

@@ -7,7 +7,7 @@ from scipy.stats import nbinom
 
 import plansight as ps
 from plansight.compiler.sentences import automaton
-from plansight.runtime.parsing import parser
+from plansight.runtime.parsing import parser, search
 
 GRAMMAR = "S -> 'a' 'b' [0.3] | 'b' [0.5] | 'b' 'a' 'b' [0.2]"
 PRIOR = {"ab": 0.3, "b": 0.5, "bab": 0.2}
@@ -96,9 +96,9 @@ def test_only_whole_sentences_unless_ongoing():
 @pytest.mark.parametrize("method", parser.METHODS)
 @pytest.mark.filterwarnings("ignore:the search did not get to the last frame")
 def test_a_spent_budget_still_gives_a_sentence(grammar, method, monkeypatch):
-    monkeypatch.setattr(parser, "SLICE", 20_000)
-    monkeypatch.setattr(parser, "BUDGET", 1)
-    monkeypatch.setattr(parser, "BUDGET_PER_FRAME", 1)
+    monkeypatch.setattr(search, "SLICE", 20_000)
+    monkeypatch.setattr(search, "BUDGET", 1)
+    monkeypatch.setattr(search, "BUDGET_PER_FRAME", 1)
     scores = np.random.default_rng(0).dirichlet([0.5] * 3, 400)
     found = ps.parse(grammar, scores, method=method)
     assert found.exact == (method == "viterbi" and grammar != BRACKETS)

@@ -1,6 +1,5 @@
 from collections.abc import Iterable
 
-from plansight.compiler.sentences.automaton import Automaton
 from plansight.runtime.parsing.pace import Pace
 from plansight.support.arrays import Floats
 
@@ -8,4 +7,3 @@ class Frames:
     n_frames: int
     def __init__(self, scores: Floats, pace: Pace, summing: bool, ongoing: bool) -> None: ...
     def parsing(self, sentence: Iterable[int]) -> tuple[Floats, float]: ...
-    def bound(self, automaton: Automaton, finals: Floats, derivations: bool, summing: bool) -> None: ...

@@ -1,23 +1,13 @@
 from collections.abc import Sequence
 
-from plansight.compiler.sentences.automaton import Automaton
+from plansight.runtime.parsing._bounds import Bounds
 from plansight.runtime.parsing._earley import Chart
-from plansight.runtime.parsing._frames import Frames
-from plansight.support.arrays import Floats
 
 class Search:
     best: float
     unexplored: float
     reviving: bool
-    def __init__(
-        self,
-        frames: Frames,
-        automaton: Automaton,
-        finals: Floats,
-        chart: Chart | None,
-        derivations: bool,
-        margin: float,
-    ) -> None: ...
+    def __init__(self, bounds: Bounds, chart: Chart | None, margin: float) -> None: ...
     @property
     def work(self) -> int: ...
     @property

@@ -7,7 +7,7 @@ only between the boundaries that could still matter, and costs that window × th
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
-from libc.math cimport INFINITY, exp, log
+from libc.math cimport INFINITY, log
 from libc.stdint cimport int64_t, uint64_t
 from libcpp.algorithm cimport sort
 from libcpp.queue cimport priority_queue
@@ -15,15 +15,19 @@ from libcpp.unordered_map cimport unordered_map
 from libcpp.utility cimport pair
 from libcpp.vector cimport vector
 
+from plansight._cpu cimport dispatched
 from plansight._logarithms cimport plus
+from plansight.runtime._vector cimport LANES, exp_of, larger
+from plansight.runtime.parsing._bounds cimport STRIDE, Bounds
 from plansight.runtime.parsing._earley cimport Chart, Expected
-from plansight.runtime.parsing._frames cimport Frames, Progress
+from plansight.runtime.parsing._frames cimport BLOCK, Frames, Progress
 
 ctypedef pair[int, double] Weighted  # A node of the automaton, and the prefix's weight there.
 
 cdef enum:
     DROPPED = 30  # Nats below the scores that matter, at which a boundary is left out.
     RIVALS = 12  # Earlier prefixes that one is compared with.
+    ANY = -1  # For a label.
     FEW = 400  # Until so many are expanded, one that cannot be the best is still scored, as an alternative.
 
 cdef struct Prefix:
@@ -39,6 +43,7 @@ cdef struct Prefix:
 @cython.final
 cdef class Search:
     cdef Frames frames
+    cdef Bounds bounds
     cdef Chart chart
     cdef bint derivations
     cdef const int[::1] labels, afters, offsets, nodes
@@ -59,15 +64,13 @@ cdef class Search:
     cdef priority_queue[pair[double, int]] held  # Back by the quota, before the pass has a sentence: the latest first.
     cdef unordered_map[uint64_t, int] rivals
 
-    def __init__(
-        self, Frames frames, automaton, const double[::1] finals, Chart chart, bint derivations, double margin
-    ):
+    def __init__(self, Bounds bounds, Chart chart, double margin):
         """Sentences within `margin` nats of the best are kept. With a `chart`, the automaton's node k reads label k."""
-        self.frames, self.chart, self.derivations, self.margin, self.finals = frames, chart, derivations, margin, finals
-        self.labels, self.afters, self.offsets, self.nodes, self.arc_weights = automaton[:5]
-        self.best = -INFINITY
-        self.row.resize(frames.n_frames + 1)
-        self.terms.resize(frames.n_frames + 1)
+        self.bounds, self.frames, self.derivations = bounds, bounds.frames, bounds.derivations
+        self.labels, self.afters, self.offsets, self.nodes, self.arc_weights, self.finals = bounds.automaton
+        self.chart, self.margin, self.best = chart, margin, -INFINITY
+        self.row.resize(self.frames.n_frames + 1)
+        self.terms.resize(self.frames.n_frames + LANES)
 
     @property
     def work(self):
@@ -112,7 +115,7 @@ cdef class Search:
                     self.unexplored = max(self.unexplored, self.prefixes[at].priority)
                     if self.reviving and self.sentences.empty():
                         self.held.push(pair[double, int](self.prefixes[at].entry, at))
-                elif self._expand(at, True):
+                elif self._expand(at, True, ANY):
                     self.taken[self.prefixes[at].entry] += at > 0
                     if self.prefixes[at].entry >= self.prefixes[self.latest].entry:
                         self.latest = at
@@ -135,16 +138,13 @@ cdef class Search:
         while True:
             first, known = self.prefixes.size(), self.sentences.size()
             PyErr_CheckSignals()
-            self._expand(at, False)
+            label = next(labels, ANY)
+            self._expand(at, False, label)
             self.rows.erase(self.rows.begin(), self.rows.begin() + self.prefixes[at].row + self.prefixes[at].low)
             self.prefixes[at].row = -self.prefixes[at].low
             added = range(first, self.prefixes.size())
             children = [(self.prefixes[i].rest, -self.prefixes[i].priority, i) for i in added]
-            if (label := next(labels, None)) is not None:
-                children = [child for child in children if self.prefixes[child[2]].label == label]
-            elif self.chart is None or self.sentences.size() > known:
-                return
-            if not children:
+            if not children or (label == ANY and (self.chart is None or self.sentences.size() > known)):
                 return
             at = min(children)[2]
 
@@ -155,7 +155,7 @@ cdef class Search:
         with nogil:
             while at >= 0:
                 first = self.prefixes.size()
-                self._expand(at, True)
+                self._expand(at, True, ANY)
                 at, highest = -1, self.best
                 for child in range(first, <int>self.prefixes.size()):
                     if self.prefixes[child].priority > highest:
@@ -177,8 +177,8 @@ cdef class Search:
     cdef bint _has_more(self) noexcept nogil:
         return not self.frontier.empty() and self.frontier.top().first >= self.best - self.margin
 
-    cdef int _expand(self, int at, bint searching) except -1 nogil:
-        """Work out f, score the prefix as a sentence, and add its children. False if it was not worth that."""
+    cdef int _expand(self, int at, bint searching, int only) except -1 nogil:
+        """Work out f, score the prefix as a sentence, and add its children, or `only` one. False if not worth that."""
         if not self._spread(at, searching) or (searching and self.chart is None and self._is_dominated(at)):
             return False
         self.expanded += 1
@@ -209,7 +209,8 @@ cdef class Search:
             while end < <int>self.scratch.size() and self.labels[self.scratch[end].first] == label:
                 end += 1
             rest = 0 if self.chart is None or self.frames.ongoing else self.expected[first].rest
-            self._add_child(at, first, end, rest, searching)
+            if only == ANY or only == label:
+                self._add_child(at, first, end, rest, searching)
             first = end
         return True
 
@@ -221,13 +222,14 @@ cdef class Search:
         cdef double safe = self.best - self.margin - DROPPED, cut = -INFINITY, mass
         cdef double floor = max(safe, prefix.priority - self.reach) if searching and at else safe
         cdef Progress progress
-        self.frames.begin(&progress, prefix.label)
-        self.row[low], frame = progress.done, low
+        cdef const double* entries = self.rows.data() + parent.row
+        cdef int end
+        self.row[low], frame = self.frames.begin(&progress, prefix.label), low
         while frame < last:
-            mass = self.rows[parent.row + frame] if frame < high else -INFINITY
-            self.row[frame + 1] = self.frames.step(&progress, prefix.label, frame, mass)
-            frame += 1
-            if at and frame >= high and not frame & 7:
+            end = min(last, min(frame + BLOCK, high) if frame < high else (frame // STRIDE + 1) * STRIDE)
+            self.frames.take(&progress, prefix.label, frame, end, entries if frame < high else NULL, self.row.data())
+            frame = end
+            if at and frame >= high and frame % STRIDE == 0:
                 mass = self.frames.largest(&progress, prefix.label) + self._ahead(prefix, frame, True)
                 if mass <= floor:
                     cut = mass
@@ -249,9 +251,9 @@ cdef class Search:
         cdef int i
         for i in range(prefix.first, prefix.end):
             if holding:
-                bound = self.frames.holding[self.weights[i].first, boundary]
+                bound = self.bounds.holding[boundary // STRIDE, self.weights[i].first]
             else:
-                bound = self.frames.leaving[self._state(i), boundary]
+                bound = self.bounds.leaving[self._state(i), boundary]
             best = max(best, self.weights[i].second + bound)
         return best
 
@@ -288,29 +290,26 @@ cdef class Search:
     cdef int _add_child(self, int at, int first, int end, int rest, bint searching) except -1 nogil:
         """Its weights are `scratch[first:end]`, which share a label, and `rest` more labels must follow."""
         cdef Prefix parent = self.prefixes[at]
-        cdef int begin = self.weights.size(), i, frame, entry = 0, high = min(parent.high, self.frames.n_frames - rest)
-        cdef double priority = -INFINITY, peak, total, highest = -INFINITY
-        cdef const double* row = self.rows.data() + parent.row
+        cdef int begin = self.weights.size(), i, place = 0, entry = 0
+        cdef int n = min(parent.high, self.frames.n_frames - rest) - parent.low
+        cdef double priority = -INFINITY, peak = 0, total = 0, highest = -INFINITY
+        cdef const double* row = self.rows.data() + parent.row + parent.low
         cdef const double* entering
         for i in range(first, end):
             if i > first and self.scratch[i].first == self.weights.back().first:
                 self.weights.back().second = plus(self.weights.back().second, self.scratch[i].second, self.derivations)
             else:
                 self.weights.push_back(self.scratch[i])
-        for i in range(begin, <int>self.weights.size()):
-            entering, peak, total = &self.frames.entering[self.weights[i].first, 0], -INFINITY, 0
-            for frame in range(parent.low, high):
-                self.terms[frame] = row[frame] + entering[frame]
-                peak = max(peak, self.terms[frame])
-            self.own_work += 4 + max(0, high - parent.low) // 8
+        for i in range(begin, <int>self.weights.size() if n > 0 else 0):
+            entering = &self.bounds.entering[self.weights[i].first, parent.low]
+            find_peak(row, entering, n, self.terms.data(), &peak)
+            self.own_work += 4 + n // 8
             if peak == -INFINITY or peak + self.weights[i].second < self.best - self.margin - DROPPED:
                 continue
-            for frame in range(parent.low, high):
-                if self.terms[frame] > peak - DROPPED:
-                    total += exp(self.terms[frame] - peak)
-                    self.own_work += 1
-                    if self.terms[frame] == peak and peak + self.weights[i].second > highest:
-                        highest, entry = peak + self.weights[i].second, frame
+            sum_below(self.terms.data(), n, peak, &total, &place)
+            self.own_work += n // 4
+            if peak + self.weights[i].second > highest:
+                highest, entry = peak + self.weights[i].second, parent.low + place
             # Summing over nodes is right for derivations, and still a bound where only the best one counts.
             peak += self.weights[i].second + (log(total) if self.frames.summing else 0)
             priority = plus(priority, peak, self.frames.summing)
@@ -326,3 +325,36 @@ cdef class Search:
 
     cdef inline int _state(self, int weight) noexcept nogil:
         return self.afters[self.weights[weight].first] if self.weights[weight].first >= 0 else 0
+
+
+cdef dispatched find_peak(const double* row, const double* ahead, int n, double* terms, double* peak) noexcept nogil:
+    """`terms` gets row + ahead, and is padded to whole lanes."""
+    cdef double tops[LANES]
+    cdef Py_ssize_t i, lane
+    for i in range(n):
+        terms[i] = row[i] + ahead[i]
+    for lane in range(LANES):
+        terms[n + lane] = tops[lane] = -INFINITY
+    for i in range((n + LANES - 1) // LANES):
+        for lane in range(LANES):
+            tops[lane] = larger(tops[lane], terms[i * LANES + lane])
+    peak[0] = -INFINITY
+    for lane in range(LANES):
+        peak[0] = larger(peak[0], tops[lane])
+
+
+cdef dispatched sum_below(const double* terms, int n, double peak, double* total, int* place) noexcept nogil:
+    """Σ exp(terms − peak), and the first place of the peak."""
+    cdef double sums[LANES]
+    cdef Py_ssize_t i, lane
+    for lane in range(LANES):
+        sums[lane] = 0
+    for i in range((n + LANES - 1) // LANES):
+        for lane in range(LANES):
+            sums[lane] += exp_of(terms[i * LANES + lane] - peak)
+    total[0], i = 0, 0
+    for lane in range(LANES):
+        total[0] += sums[lane]
+    while terms[i] < peak:
+        i += 1
+    place[0] = i

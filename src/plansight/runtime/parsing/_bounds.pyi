@@ -1,0 +1,6 @@
+from plansight.compiler.sentences.automaton import Automaton
+from plansight.runtime.parsing._frames import Frames
+
+class Bounds:
+    def __init__(self, frames: Frames, automaton: Automaton, derivations: bool) -> None: ...
+    def fill(self, summing: bool) -> float: ...
