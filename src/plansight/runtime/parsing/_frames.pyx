@@ -28,7 +28,7 @@ cdef class Frames:
         """log f(l, t) for each frame, and the log-probability that the frames' sentence begins with l."""
         cdef double[::1] before, row = np.full(self.n_frames + 1, -np.inf)
         cdef Progress progress
-        cdef int label, frame
+        cdef int label = -1, frame
         cdef double prefix = -INFINITY
         for label in (-1, *sentence):
             before, row = row, np.empty(self.n_frames + 1)

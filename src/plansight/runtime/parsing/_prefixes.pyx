@@ -344,17 +344,17 @@ cdef dispatched find_peak(const double* row, const double* ahead, int n, double*
 
 
 cdef dispatched sum_below(const double* terms, int n, double peak, double* total, int* place) noexcept nogil:
-    """Σ exp(terms − peak), and the first place of the peak."""
-    cdef double sums[LANES]
+    """A shade over Σ exp(terms − peak), which is for a bound and so may be single; and the peak's first place."""
+    cdef float sums[LANES]
     cdef Py_ssize_t i, lane
     for lane in range(LANES):
         sums[lane] = 0
     for i in range((n + LANES - 1) // LANES):
         for lane in range(LANES):
-            sums[lane] += exp_of(terms[i * LANES + lane] - peak)
+            sums[lane] += exp_of(<float>(terms[i * LANES + lane] - peak))
     total[0], i = 0, 0
     for lane in range(LANES):
-        total[0] += sums[lane]
+        total[0] += sums[lane] * (1 + 1e-7 * (n + 100))
     while terms[i] < peak:
         i += 1
     place[0] = i

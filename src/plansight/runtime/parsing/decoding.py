@@ -37,13 +37,12 @@ class Decoder:
         firsts, gaps = offsets_of(counts), np.arange(n_states * pace.has_background)
         nodes, ends, waits = owners(firsts), firsts[1:] - 1, firsts[-1] + gaps
         self.labels = np.concatenate([automaton.labels[nodes], np.full(len(gaps), BACKGROUND)]).astype(np.int32)
-        size = len(self.labels)
-        every = np.arange(len(self.labels))
+        every = np.arange(size := len(self.labels))
         states = np.r_[automaton.afters[nodes], gaps]
-        self.opens = np.isin(every, np.r_[firsts[:-1], waits])
+        self.opens = np.diff(np.r_[nodes, -1 - gaps], prepend=len(nodes)) != 0
         goes = np.where(self.labels == BACKGROUND, 0, pace.goes[self.labels])
 
-        leaving, inner = np.r_[ends, waits], np.setdiff1d(every[: firsts[-1]], ends)
+        leaving, inner = np.r_[ends, waits], np.delete(every[: firsts[-1]], ends)
         if np.diff(automaton.offsets)[states[leaving]].sum() > MAX_EDGES:
             raise LimitError("the grammar's automaton is too dense to decode")
         offsets, arcs = take_rows(automaton.offsets, np.arange(len(automaton.nodes), dtype=np.int32), states[leaving])
@@ -109,8 +108,8 @@ def _split(size: int, sources: Array, targets: Array, weights: Array) -> tuple[A
     LANES nodes to the most edges that any has. Returns each new node's original, and the new edges."""
     into, out_of = (np.bincount(ends, minlength=size) for ends in (targets, sources))
     copies = np.where(into > 2 * LANES * (out_of + 1), LANES, 1)
-    firsts, order = offsets_of(copies.tolist()), np.argsort(targets, kind="stable")
-    turns = offsets_of(copies[sources[order]].tolist())
+    firsts, order = offsets_of(copies.astype(np.int32)), np.argsort(targets, kind="stable")
+    turns = offsets_of(copies[sources[order]].astype(np.int32))
     edges = order[owners(turns)]
     new_sources = firsts[sources[edges]] + np.arange(len(edges)) - turns[owners(turns)]
     new_targets = firsts[targets[edges]] + np.arange(len(edges)) % copies[targets[edges]]

@@ -127,7 +127,8 @@ class Parser:
         if 9 * (len(tables.labels) + len(tables.finals)) * n_frames > limits.PARSE_BYTES.value:
             advice = "use --method viterbi, or fewer frames" if chart is None else "use fewer frames"
             raise limits.PARSE_BYTES.error("the search over so many frames", advice)
-        bounds, guesses, reached, lost = Bounds(self.frames, tables, self.derivations), [], -np.inf, chart is not None
+        bounds = Bounds(self.frames, tables, self.derivations)
+        guesses, reached, lost = list[Sentence](), -np.inf, chart is not None
         if chart is None:
             guesses, reached = search.dive(bounds)
         elif self.summing:

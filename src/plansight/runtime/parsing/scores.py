@@ -1,7 +1,6 @@
 """Which column of a table scores each of a model's labels."""
 
 from collections.abc import Sequence
-from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -76,6 +75,8 @@ def _match(
     for name in () if isinstance(model, GrammarModel) else spare:
         find_action(model.actions, name)  # It raises, unless this is an action that can never be taken.
     for name in missing if complete else ():
+        from difflib import get_close_matches
+
         if (near := get_close_matches(name, spare, 1, 0.5 if background is None else 0.9)) or background is None:
             advice = (
                 f"did you mean '{near[0]}'?" if near else "if it is no activity, name that column with --background"

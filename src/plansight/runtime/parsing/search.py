@@ -14,6 +14,7 @@ BUDGET, BUDGET_PER_FRAME = 15_000_000, 2_000  # In `Search.work`.
 OVERTIME = 8  # Budgets that the first pass may take to reach the last frame.
 SLICE = 500_000  # Between looks at Ctrl-C. Once the best is proved, alternatives get one more.
 REACH = 16.0  # Nats below a prefix's priority that the first pass follows. Each pass doubles it.
+FAR, IN_VAIN = 20.0, 0.1  # So many nats below the bound a proof is unlikely, and passes in vain get this much budget.
 TIE = 1e-9
 
 
@@ -56,6 +57,7 @@ class Passes:
         budget, overtime = search.work + allowance, search.work + OVERTIME * allowance
         with Progress("Searching", "steps", budget) as progress:
             while search.work < budget:
+                best, begun = search.best, search.work
                 search.restart(quota, REACH * quota**0.5)
                 left, owed = np.inf, quota == 1 and not self.summing  # The first pass may run over, to reach the end.
                 while left > -np.inf and search.work < (overtime if self.lost and owed else budget):
@@ -70,6 +72,11 @@ class Passes:
                 left = max(left, search.unexplored)
                 if left < search.best - MARGIN or left == -np.inf or (scouting and not self.lost):
                     break
+                if not self.charted and search.best < self.ceiling - FAR:
+                    if search.best <= best + TIE:
+                        budget = min(budget, search.work + int(IN_VAIN * allowance))
+                    if 4 * (search.work - begun) > budget - search.work:  # A pass that is cut short finds nothing.
+                        break
                 quota = min(4 * quota, 2**30)
         if self.sentences and self.summing and not self.proved:
             self.follow(max(self.sentences, key=self.sentences.__getitem__))

@@ -4,7 +4,8 @@ from libcpp.vector cimport vector
 from plansight.compiler.tasks._networks cimport Networks, Ready
 from plansight.compiler.tasks._pool cimport Pool
 from plansight.compiler.tasks._progression cimport Place, Progression
-from plansight.runtime.plans._agenda cimport Agenda
+from plansight.runtime.plans._buckets cimport Buckets
+from plansight.runtime.plans._guide cimport Guide
 
 cdef enum:
     NOTHING = -1  # For a step's `previous`, `child` or `slot`.
@@ -39,14 +40,11 @@ cdef struct Call:
     int stamp
     double after
 
-# What a network's leaves add up to. The first two are logarithms.
-cdef struct Traits:
-    double survival, guide, skip, length, deadline
-    bint silent
-
-cdef struct Lead:
-    double value
-    int stamp
+# Where actions may be missed, most moves are hopeless. This is what tells so before their networks are built.
+cdef struct Sight:
+    bint looking
+    double onward, idle  # The hope once a leaf is done: by what follows it, and by what lies beside it.
+    double least, least_seen  # The amounts that the agenda, with their hope, and the beam would refuse.
 
 cdef struct Flow:
     Step step
@@ -61,9 +59,8 @@ cdef class Chart:
     cdef readonly long long work
     cdef readonly double lost
     cdef Networks networks
+    cdef Guide guide
     cdef bint sharing, proving
-    cdef vector[Traits] symbols, terms
-    cdef vector[Lead] leads
     cdef vector[vector[Item]] frames
     cdef vector[double] scales  # By frame: the logarithm of what its weights have been divided by.
     cdef vector[Step] steps
@@ -72,22 +69,21 @@ cdef class Chart:
     cdef vector[Item] waiters
 
     # One pass.
-    cdef const double* lead
     cdef const double* scan
-    cdef double silence, rest, left
+    cdef double silence, rest, left, floor
+    cdef double least  # Of `scan`, or near it.
     cdef bint blind, tagging, ending
-    cdef int stamp, frame, first_call, next_state
+    cdef bint dropped  # Whether anything fell below the floor.
+    cdef int frame, first_call, next_state
     cdef long long budget, room  # The turns that are left, and the most arrivals to keep.
     cdef Pool item_places, arrival_places, call_places
     cdef vector[Item] items, arrivals
     cdef vector[Progress] progress
     cdef vector[Ready] ready
-    cdef Agenda agenda, beam
+    cdef Buckets agenda, beam
 
-    cdef const Traits* traits(self, int term) except NULL nogil
     cdef Context context(self, int owner) noexcept nogil
     cdef double outlook(self, const Item* item) except? 1e300 nogil
-    cdef double _lead(self, int term) except -1 nogil
     cdef double _hope(self, int term, int owner, int depth) except -1 nogil
     cdef double _level(self, const Place* place, double amount, double best) except? 1e300 nogil
     cdef int _pass(self, int frame, double stay, long long budget) except -1 nogil
@@ -99,5 +95,7 @@ cdef class Chart:
     cdef int _call(self, int number, double share, bint new) except -1 nogil
     cdef int _resume(self, Item waiter, Item finished, double amount) except -1 nogil
     cdef int _expand(self, Item item, double share) except -1 nogil
+    cdef int _act(self, const Item* item, Ready ready, double share, const Sight* sight) except -1 nogil
+    cdef int _decompose(self, const Item* item, Ready ready, double share, const Sight* sight) except -1 nogil
     cdef int _sum_outsides(self) except -1 nogil
     cdef int _rescale(self) except -1 nogil

@@ -7,6 +7,8 @@ recursion cheap. Where several are ready, the chosen one is decomposed in place.
 A *pass* starts from the items of a frame and makes all the moves that are not seen. Weight that comes to an item stays
 pending until the item's turn, and is then passed on, so cycles sum to their limit. Turns go to the most promising items
 first, and a pass that runs out of them has been a beam. Moves that are seen lead to *arrivals*: the next frame's items.
+
+A pass costs its moves, which a budget bounds: each builds one network and looks up one item.
 """
 
 cimport cython
@@ -15,22 +17,22 @@ from libc.math cimport INFINITY, exp, log
 from libcpp.vector cimport vector
 
 from plansight._logarithms cimport add_logs
-from plansight.compiler.tasks._networks cimport EMPTY, MAX_NESTING, SEQUENCE, SYMBOL_MASK
-from plansight.compiler.tasks._pool cimport cells, empty, intern, width
+from plansight.compiler.tasks._networks cimport EMPTY, MAX_NESTING, SYMBOL_MASK
+from plansight.compiler.tasks._pool cimport empty, intern
 from plansight.compiler.tasks._progression cimport PLACE_CELLS, Option, Range
-from plansight.runtime.plans._agenda cimport BUCKETS, bucket_of, put, reset, take
+from plansight.runtime.plans._buckets cimport BUCKETS, bucket_of, put, reset, take
+from plansight.runtime.plans._guide cimport MAX_AHEAD, Sequel, Traits, faint
 
 import numpy as np
 
 cdef enum:
     MAX_TAIL_CALLS = 16  # Deeper, a last subtask is decomposed in place, or a loop's every end would climb them all.
-    MAX_AHEAD = 30  # How many calls and subtasks ahead an item looks for the next observation.
     WIDTH = 50  # A pass that proves long gives up on what is this many buckets below its best arrival.
     REPEATS = 10  # Small additions may take this many times the budget.
 
 cdef double URGENT = 0.05  # A smaller addition to an item's weight waits until no new item does.
 cdef double SETTLED = 1e-13
-cdef double FAINT = 1e-12  # A hope that cannot be ruled out.
+cdef double IDLE = 1e-4  # The least hope of a miss that brings the observation no nearer, as a share of the most.
 
 
 @cython.final
@@ -43,14 +45,9 @@ cdef class Chart:
 
         Without `sharing` there are no calls. `proving` only asks what is possible; `recording` keeps every flow.
         """
-        cdef Py_ssize_t i
         self.progression, self.networks = progression, progression.networks
+        self.guide = Guide(progression.networks, traits)
         self.sharing, self.proving, self.recording = sharing, proving, recording
-        self.symbols.reserve(traits.shape[0])
-        for i in range(traits.shape[0]):
-            self.symbols.push_back(
-                Traits(traits[i, 0], traits[i, 1], traits[i, 2], traits[i, 3], traits[i, 4], traits[i, 5] > 0)
-            )
         self.frames.resize(1)
         cdef Place start
         progression.start(&start, depth)
@@ -77,9 +74,13 @@ cdef class Chart:
         actor who has finished has `rest` besides `stay`. Networks that need more than `left` actions are dropped. With
         a `next_state`, a rule whose guard fails there may be applied ahead of its turn.
         """
-        self.lead, self.scan, self.rest, self.left, self.next_state = &lead[0], &scan[0], rest, left, next_state
+        self.guide.aim(&lead[0])
+        self.scan, self.rest, self.left, self.next_state, self.floor = &scan[0], rest, left, next_state, -INFINITY
         self.blind = self.tagging = False
         self.silence, self.ending = miss, rest > 0
+        if miss:
+            seen = np.asarray(scan[:self.progression.n_actions])
+            self.least = max(seen.min(initial=1), IDLE * seen.max(initial=0))
         cdef Item item
         cdef int last
         with nogil:
@@ -115,16 +116,20 @@ cdef class Chart:
         self.scales[self.scales.size() - 1] += top
         self._rescale()
 
-    def finish(self, int frame, const double[::1] lead, double miss, bint tagging, long long budget):
+    def finish(
+        self, int frame, const double[::1] lead, double miss, bint tagging, long long budget, double floor=-INFINITY
+    ):
         """The ways to finish from a frame: by actions that are missed, or with `miss` 1, by any. `lead` is zeros.
 
         Returns whether all were found, and a row for each: label, first action if `tagging`, step, log weight, best.
-        `lost` is then an estimate of the logarithm of the weight that was not found.
+        `lost` is then an estimate of the logarithm of the weight that was not found. Moves that promise a log weight
+        below `floor` are not made.
         """
         cdef Item item
         cdef vector[double] rows = [0]
-        self.lead, self.rest, self.left, self.next_state = &lead[0], 0, INFINITY, -1
+        self.guide.aim(&lead[0])
         self.scan = NULL
+        self.rest, self.left, self.next_state, self.floor = 0, INFINITY, -1, floor - self.scales[frame]
         self.blind, self.tagging, self.ending, self.silence = miss == 1, tagging, True, miss
         cdef size_t n_waiters = self.waiters.size()
         cdef bint cut
@@ -148,7 +153,8 @@ cdef class Chart:
         found = np.full(self.progression.n_actions, -INFINITY)
         cdef double[::1] out = found
         cdef Item item
-        self.lead, self.scan, self.rest, self.left, self.next_state = &lead[0], &scan[0], 0, INFINITY, -1
+        self.guide.aim(&lead[0])
+        self.scan, self.rest, self.left, self.next_state, self.floor = &scan[0], 0, INFINITY, -1, -INFINITY
         self.blind, self.tagging, self.ending, self.silence = False, True, False, 0
         cdef size_t n_waiters = self.waiters.size()
         cdef bint cut
@@ -168,79 +174,27 @@ cdef class Chart:
         """Drop the steps that were made since `mark`, by passes that added no frame."""
         self.steps.resize(mark)
 
-    cdef const Traits* traits(self, int term) except NULL nogil:
-        cdef Traits total
-        cdef const Traits* part
-        cdef int row, i
-        if term >= 0:
-            return &self.symbols[term & SYMBOL_MASK]
-        for row in range(<int>self.terms.size(), ~term + 1):  # Parts are older than what they make up.
-            total = Traits(0, 0, 1, 0, INFINITY, False)
-            for i in range(1, width(&self.networks.terms, row)):
-                part = self.traits(cells(&self.networks.terms, row)[i])
-                total.survival += part.survival
-                total.guide += part.guide
-                total.skip = max(total.skip * part.skip, 1e-100) if total.skip and part.skip else 0
-                total.length += part.length
-                total.deadline = min(total.deadline, part.deadline)
-                total.silent |= part.silent and not self.networks.waits[self.networks.terms.offsets[row] + i]
-            self.terms.push_back(total)
-            self.leads.push_back(Lead(0, 0))
-        return &self.terms[~term]
-
     cdef Context context(self, int owner) noexcept nogil:
         return Context(0, 0, 0) if owner < 0 else self.calls[owner].context
 
     cdef double outlook(self, const Item* item) except? 1e300 nogil:
         """The logarithm of an item's weight from the start, times its estimated chance to finish."""
-        return log(item.weight) + self.traits(item.place.network).survival + self.context(item.place.owner).outside
-
-    cdef double _lead(self, int term) except -1 nogil:
-        """How readily a network comes to an action that may be seen next. `traits` must have met it."""
-        if term >= 0:
-            return self.lead[term & SYMBOL_MASK]
-        if self.leads[~term].stamp == self.stamp:
-            return self.leads[~term].value
-        cdef const int* row = cells(&self.networks.terms, ~term)
-        cdef int shape = row[0], pair = self.networks.shape_offsets[shape], rest = term, i, _step = 0
-        cdef double value = 0, reach = 1
-        cdef double reaches[64]
-        if shape == SEQUENCE:
-            for _step in range(MAX_AHEAD):
-                value = max(value, reach * self._lead(row[1]))
-                reach, rest = reach * self.traits(row[1]).skip, row[2]
-                if reach <= value or rest >= 0 or cells(&self.networks.terms, ~rest)[0] != SEQUENCE:
-                    break
-                row = cells(&self.networks.terms, ~rest)
-            if reach > value:
-                value = max(value, reach * (FAINT if _step == MAX_AHEAD - 1 else self._lead(rest)))
-        else:
-            for i in range(width(&self.networks.terms, ~term) - 1):
-                reach = 1
-                while pair < self.networks.shape_offsets[shape + 1] and self.networks.later[pair] == i:
-                    rest = self.networks.earlier[pair]
-                    reach = min(reach, (reaches[rest] if rest < 64 else 1) * self.traits(row[1 + rest]).skip)
-                    pair += 1
-                if i < 64:
-                    reaches[i] = reach
-                if reach > value and row[1 + i] != EMPTY:
-                    value = max(value, reach * self._lead(row[1 + i]))
-        self.leads[~term] = Lead(value, self.stamp)
-        return value
+        cdef double survival = self.guide.traits(item.place.network).survival
+        return log(item.weight) + survival + self.context(item.place.owner).outside
 
     cdef double _hope(self, int term, int owner, int depth) except -1 nogil:
-        """As `_lead`, but looking past the end of the network to those that wait for it. Zero is certain."""
+        """As its lead, but looking past the end of the network to those that wait for it. Zero is certain."""
         if self.blind:
             return 1
-        cdef double skip = self.traits(term).skip, lead = self._lead(term), after
+        cdef double skip = self.guide.traits(term).skip, lead = self.guide.lead(term), after
         cdef const Item* waiter
         cdef int at
         if skip <= lead or (owner < 0 and not self.ending):
             return lead
         if owner < 0 or depth > MAX_AHEAD:
             return skip
-        if self.calls[owner].stamp != self.stamp:
-            self.calls[owner].stamp, self.calls[owner].after = self.stamp, FAINT
+        if self.calls[owner].stamp != self.guide.stamp:
+            self.calls[owner].stamp, self.calls[owner].after = self.guide.stamp, faint()
             at = self.calls[owner].waiters
             while at != NOTHING:
                 waiter = &self.waiters[at]
@@ -255,8 +209,8 @@ cdef class Chart:
         """The logarithm by which turns are given, apart from the hope."""
         cdef double own = best if self.proving else log(amount)
         if self.blind:
-            return own + self.traits(place.network).survival + self.context(place.owner).outside
-        return own + self.traits(place.network).guide + self.context(place.owner).promise
+            return own + self.guide.traits(place.network).survival + self.context(place.owner).outside
+        return own + self.guide.traits(place.network).guide + self.context(place.owner).promise
 
     cdef int _pass(self, int frame, double stay, long long budget) except -1 nogil:
         """Whether anything was left out."""
@@ -266,7 +220,7 @@ cdef class Chart:
         cdef long long spent = self.work, left
         cdef int number
         cdef bint cut = False, settled = False
-        self.stamp, self.room = self.stamp + 1, budget
+        self.room, self.dropped = budget, False
         self.frame, self.first_call, self.budget, self.lost = frame, self.calls.size(), budget, -INFINITY
         self.items.clear()
         self.progress.clear()
@@ -307,15 +261,21 @@ cdef class Chart:
             if self.progress[number].pending:
                 top = self._level(&self.items[number].place, self.progress[number].pending, self.items[number].best)
                 self.lost = add_logs(self.lost, top)
-        return cut or self.beam.refused
+        return cut or self.dropped or self.beam.refused
 
     cdef int _push(self, const Place* place, double amount, double best, Step step, double hope) except -1 nogil:
-        cdef const Traits* traits = self.traits(place.network)
+        cdef const Traits* traits = self.guide.traits(place.network)
         self._count(place.network)
         if not hope or not amount or traits.length > self.left or traits.deadline < self.frame:
             return 0
-        cdef double level = self._level(place, amount, best)
-        cdef int bucket = bucket_of(&self.agenda, level + log(hope)), number
+        cdef double level = self._level(place, amount, best), promised = level + log(hope)
+        cdef int bucket = bucket_of(&self.agenda, promised), number
+        # A blind pass's level has the estimated chance of finishing, which may be far too low to drop anything by.
+        if self.floor > -INFINITY and self.floor > (
+            log(amount) + self.context(place.owner).forward if self.blind else promised
+        ):
+            self.lost, self.dropped = add_logs(self.lost, promised), True
+            return 0
         if self.proving:
             bucket, amount = min(bucket, BUCKETS - 1), 1
         if bucket == BUCKETS:
@@ -334,7 +294,7 @@ cdef class Chart:
         progress.pending += amount
         if progress.pending > URGENT * self.items[number].weight:
             if progress.pending > 1.5 * amount:
-                bucket = bucket_of(&self.agenda, level + log(hope * progress.pending / amount))
+                bucket = bucket_of(&self.agenda, promised + log(progress.pending / amount))
             if bucket < progress.bucket and bucket <= self.agenda.last:
                 progress.bucket = bucket
                 put(&self.agenda, bucket, number, self.budget // (1 if self.budget > 0.7 * self.room else 4) + 1)
@@ -414,7 +374,7 @@ cdef class Chart:
         cdef int at = self.calls[item.place.owner].depth + 1 if item.place.owner >= 0 else 0
         if first:
             self.calls.push_back(
-                Call(Context(-INFINITY, -INFINITY, -INFINITY), NOTHING, NOTHING, at, self.stamp, FAINT)
+                Call(Context(-INFINITY, -INFINITY, -INFINITY), NOTHING, NOTHING, at, self.guide.stamp, faint())
             )
         cdef Call* call = &self.calls[start.owner]
         if new:
@@ -426,7 +386,7 @@ cdef class Chart:
         waiter.weight, waiter.best = item.weight, item.best
 
         cdef Context outer = self.context(item.place.owner)
-        cdef Traits rest = self.traits(waiter.place.network)[0]
+        cdef Traits rest = self.guide.traits(waiter.place.network)[0]
         cdef double own = item.best if self.proving else log(item.weight), promise = own + rest.guide + outer.promise
         call.context.forward = max(call.context.forward, own + outer.forward)
         call.context.outside = max(call.context.outside, own + rest.survival + outer.outside)
@@ -449,55 +409,87 @@ cdef class Chart:
         return self._push(&place, amount, waiter.best + finished.best, step, self._hope(place.network, place.owner, 0))
 
     cdef int _expand(self, Item item, double share) except -1 nogil:
-        cdef Place place, lifted
-        cdef Range options
-        cdef Option option
+        """Each ready leaf in focus makes its moves."""
         cdef Ready ready
-        cdef Step step
-        cdef double seen, hope, aside
-        cdef int i, term
+        cdef Sight sight = Sight(self.silence > 0 and not self.blind, 0, 0, 0, 0)
+        cdef Sequel sequel
+        cdef int network = item.place.network
+        cdef double ending = 0, level
+        if sight.looking:
+            ending = self._hope(EMPTY, item.place.owner, 0)
+            if self.scan and self.networks.n_ready(network) > 1:
+                # A miss in a branch that the observation is not in could as well come later, so it waits its turn
+                # with the observation's least likely readings. Otherwise the branches' misses would multiply.
+                sight.idle = min(self._hope(network, item.place.owner, 0), self.least)
+            level = self._level(&item.place, 1, 0)
+            if self.agenda.refused:
+                sight.least = exp(self.agenda.top - (self.agenda.last + 1) / 2.0 - level)
+            if self.beam.refused:
+                sight.least_seen = exp(self.beam.top - (self.beam.last + 1) / 2.0 - level)
         self.progression.list_focus(&item.place, &self.ready)
         cdef size_t at = 0, n = self.ready.size()
         cdef double each = share / n
         item.best -= log(<double>n)
         while at < n:
-            ready, place, share = self.ready[at], item.place, 0
+            ready, share = self.ready[at], 0
             while at < n and self.ready[at].slot == ready.slot:  # Twins make one move.
                 share, at = share + each, at + 1
+            if sight.looking:
+                self.guide.follow(network, ready.slot, &sequel)
+                sight.onward = max(sequel.lead, sequel.skip * ending)
             if ready.leaf < self.progression.n_actions:
-                seen = self.scan[ready.leaf] if self.scan else 0
-                if (seen or self.silence) and self.progression.act(&place, ready):
-                    place.tag = ready.leaf if self.tagging and place.tag < 0 else place.tag
-                    step = Step(item.step, NOTHING, ready.slot, ~ready.leaf, self.frame)
-                    if seen:
-                        self._arrive(&place, share * seen, item.best + log(seen), step)
-                    if self.silence:
-                        step.frame = PREDICTED if self.blind else MISSED
-                        hope = self._hope(place.network, place.owner, 0)
-                        self._push(&place, share * self.silence, item.best + log(self.silence), step, hope)
-                continue
-            if not (self.silence or self.lead[ready.leaf & SYMBOL_MASK] or self.traits(ready.leaf).silent):
-                continue
-            options = self.progression.options(ready.leaf, place.state)[0]
-            for i in range(options.first, options.end):
-                option, place = self.progression.listed[i], item.place
-                term = self.progression.instance(ready.leaf, option.rule)
-                # The focus may also lift with nothing seen, and leave the observation to what lies beside it.
-                aside = 1 if term == EMPTY or self.traits(term).silent else self.silence
-                if not aside and self.next_state < 0 and not self._lead(term):
+                self._act(&item, ready, share, &sight)
+            elif self.silence or self.guide.lead(ready.leaf) or self.guide.traits(ready.leaf).silent:
+                self._decompose(&item, ready, share, &sight)
+        return 0
+
+    cdef int _act(self, const Item* item, Ready ready, double share, const Sight* sight) except -1 nogil:
+        cdef Place place = item.place
+        cdef Step step = Step(item.step, NOTHING, ready.slot, ~ready.leaf, self.frame)
+        cdef double seen = self.scan[ready.leaf] if self.scan else 0
+        cdef double hope = max(sight.onward, sight.idle) if sight.looking else 1
+        cdef bint arriving = share * seen > sight.least_seen, missing = share * self.silence * hope > sight.least
+        if (arriving or missing) and self.progression.act(&place, ready):
+            place.tag = ready.leaf if self.tagging and place.tag < 0 else place.tag
+            if arriving:
+                self._arrive(&place, share * seen, item.best + log(seen), step)
+            if missing:
+                step.frame = PREDICTED if self.blind else MISSED
+                self._push(&place, share * self.silence, item.best + log(self.silence), step, hope)
+        return 0
+
+    cdef int _decompose(self, const Item* item, Ready ready, double share, const Sight* sight) except -1 nogil:
+        cdef Range options = self.progression.options(ready.leaf, item.place.state)[0]
+        cdef Place place, lifted
+        cdef Option option
+        cdef Step step
+        cdef double hope = 1, aside, skip
+        cdef int i, term
+        self.budget -= (options.end - options.first) // 8 if sight.least else 0
+        for i in range(options.first, options.end):
+            option, place = self.progression.listed[i], item.place
+            term = self.progression.instance(ready.leaf, option.rule)
+            # The focus may also lift with nothing seen, and leave the observation to what lies beside it.
+            aside = 1 if term == EMPTY or self.guide.traits(term).silent else self.silence
+            if sight.looking:
+                skip = self.guide.traits(term).skip
+                hope = max(self.guide.lead(term), skip * sight.onward, aside * sight.idle)
+                if share * option.probability * hope <= sight.least:
                     continue
-                self.progression.decompose(&place, ready, option.rule)
-                if ready.leaf > SYMBOL_MASK and not self.progression.fits(~place.owner, False):
-                    continue
+            elif not aside and self.next_state < 0 and not self.guide.lead(term):
+                continue
+            self.progression.decompose(&place, ready, option.rule)
+            if ready.leaf > SYMBOL_MASK and not self.progression.fits(~place.owner, False):
+                continue
+            step = Step(item.step, NOTHING, ready.slot, option.rule, 0)
+            if not self.silence:
                 hope = self._hope(place.network, place.owner, 0)
-                step = Step(item.step, NOTHING, ready.slot, option.rule, 0)
-                if place.count and not self.blind:
-                    if self.next_state < 0:
-                        hope = max(self._lead(term), aside * hope)
-                    elif not self.progression.holds(self.progression.guards[option.rule], self.next_state):
-                        lifted = Place(place.state, place.network, 0, 0, place.owner, place.tag)
-                        self._push(&lifted, share, item.best + option.log_probability, step, hope)
-                self._push(&place, share * option.probability, item.best + option.log_probability, step, hope)
+                if place.count and self.next_state < 0:
+                    hope = max(self.guide.lead(term), aside * hope)
+                elif place.count and not self.progression.holds(self.progression.guards[option.rule], self.next_state):
+                    lifted = Place(place.state, place.network, 0, 0, place.owner, place.tag)
+                    self._push(&lifted, share, item.best + option.log_probability, step, hope)
+            self._push(&place, share * option.probability, item.best + option.log_probability, step, hope)
         return 0
 
     cdef int _sum_outsides(self) except -1 nogil:

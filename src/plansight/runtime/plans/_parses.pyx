@@ -5,7 +5,7 @@ from libc.math cimport INFINITY, log
 from libcpp.vector cimport vector
 
 from plansight._logarithms cimport add_logs
-from plansight.compiler.tasks._pool cimport size
+from plansight.compiler.tasks._pool cimport Pool, cells, empty, intern
 from plansight.runtime.plans._chart cimport NOTHING, Chart, Flow, Item, Step
 
 import numpy as np
@@ -16,16 +16,20 @@ cdef struct Sum:
     int step, below
 
 
+cdef inline Sum nothing() noexcept:
+    return Sum(-INFINITY, -INFINITY, -INFINITY, NOTHING, NOTHING)
+
+
 @cython.final
 cdef class Outlook:
     """The weight of each label in a frame, times the estimated chance of finishing. O(the waiters under way)."""
 
     cdef Chart chart
     cdef vector[Sum] calls, labels
+    cdef Pool met  # The label of each of `labels`.
     cdef double scale
 
     def __init__(self, Chart chart, int frame):
-        cdef Sum nothing = Sum(-INFINITY, -INFINITY, -INFINITY, NOTHING, NOTHING)
         cdef Item item
         cdef int call, at, last = -1, _sweep
         cdef double share
@@ -33,8 +37,8 @@ cdef class Outlook:
         self.chart, self.scale = chart, chart.scales[frame]
         for item in chart.frames[frame]:
             last = max(last, item.place.owner)
-        self.calls.resize(chart.calls.size() if last >= 0 else 0, nothing)
-        self.labels.resize(size(&chart.progression.labels), nothing)
+        self.calls.resize(chart.calls.size() if last >= 0 else 0, nothing())
+        empty(&self.met)
         for item in chart.frames[frame]:
             self._add(&item, 0, 0, NOTHING)
         for _sweep in range(2000):  # Only left recursion takes more than a few.
@@ -55,27 +59,33 @@ cdef class Outlook:
     def rows(self):
         """A row for each label that has weight: the label, its log weight, and the best path's."""
         cdef vector[double] rows = [0]
-        cdef size_t label
-        for label in range(self.labels.size()):
-            if self.labels[label].pending > -INFINITY:
-                rows.push_back(label)
-                rows.push_back(self.labels[label].pending + self.scale)
-                rows.push_back(self.labels[label].best)
+        cdef size_t at
+        for at in range(self.labels.size()):
+            if self.labels[at].pending > -INFINITY:
+                rows.push_back(cells(&self.met, at)[0])
+                rows.push_back(self.labels[at].pending + self.scale)
+                rows.push_back(self.labels[at].best)
         return np.array(<double[:rows.size()]>rows.data())[1:].reshape(-1, 3)
 
     def steps(self, int label):
         """Where the best derivation of a label has got to, in each of the calls that are under way."""
-        cdef Sum part = self.labels[label]
+        cdef Sum part = self._of_label(label)[0]
         steps = [part.step]
         while part.below != NOTHING:
             part = self.calls[part.below]
             steps.append(part.step)
         return steps
 
+    cdef Sum* _of_label(self, int label) except NULL:
+        cdef int at = intern(&self.met, &label, 1)
+        if at == <int>self.labels.size():
+            self.labels.push_back(nothing())
+        return &self.labels[at]
+
     cdef int _add(self, const Item* item, double share, double best, int below) except -1:
         cdef int owner = item.place.owner
-        cdef Sum* into = &self.calls[owner] if owner >= 0 else &self.labels[~owner]
-        cdef double survival = self.chart.traits(item.place.network).survival
+        cdef Sum* into = &self.calls[owner] if owner >= 0 else self._of_label(~owner)
+        cdef double survival = self.chart.guide.traits(item.place.network).survival
         into.pending = add_logs(into.pending, share + log(item.weight) + survival)
         best += item.best + survival
         if best > into.best + 1e-9:

@@ -72,13 +72,13 @@ class Watcher(NamedTuple):
         if told and (evidence.strict or self.rates):
             rates = rates._replace(missed=0.0)
         rates = rates._replace(**self.rates)
-        accounts = [Account(Log(evidence, rates, stay), 1.0, prefix, whole)]
+        accounts = [Account(log := Log(evidence, rates, stay), 1.0, prefix, whole)]
         if any(rates) and not self.rates and self.observed != "gaps":
             clean = Account(Log(evidence, Rates(), stay), 1.0 if told else 1 - FAULTY, prefix, whole)
             # Probabilities explain anything, however badly, so for them the faults are always weighed.
             accounts = [clean, accounts[0]._replace(prior=FAULTY, fallback=told and evidence.names is not None)]
         parameters = Record(rates._asdict() | ({} if evidence.names is not None else {"stay": stay}))
-        return View(accounts, parameters, partial(doubts.in_log, evidence=evidence))
+        return View(accounts, parameters, partial(doubts.in_log, log=log))
 
     def _frames(self, frames: Frames) -> View:
         if self.rates:

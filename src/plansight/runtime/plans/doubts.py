@@ -7,12 +7,11 @@ from plansight.runtime.alignment import doubts
 from plansight.runtime.alignment.fitting import PILOT
 from plansight.runtime.alignment.trellis import Task
 from plansight.runtime.behaviour.chain import Timing, random_walker
-from plansight.runtime.evidence.actions import ActionEvidence
 from plansight.runtime.numeric import runs
 from plansight.runtime.plans.frames import Frames
+from plansight.runtime.plans.observers import Log
 from plansight.runtime.plans.recogniser import Recogniser
 from plansight.runtime.results import FrozenList, Record
-from plansight.support.arrays import Flags
 
 WRONG_ENTRIES = "these entries are no part of the likeliest plan"
 MISMATCH = (
@@ -23,15 +22,8 @@ MIN_ENTRIES = 4
 SHUFFLES, SHUFFLED_FRAMES = 3, 40
 
 
-def in_log(recogniser: Recogniser, evidence: ActionEvidence) -> list[Record]:
-    """An entry is wrong if it names an action, and that is not the last which the plan did up to it."""
-    actions, frames = recogniser.done()
-    seen, (named, shares) = frames >= 0, evidence.likeliest()
-    taken = np.full(evidence.n_frames, -2)
-    taken[frames[seen]] = actions[seen]
-    if evidence.names is None:  # The rows of a video repeat their action.
-        taken = taken[np.maximum.accumulate(np.where(taken >= 0, np.arange(len(taken)), 0))]
-    wrong: Flags = (taken != named) & (shares > 0.5) & (evidence.rest < 1)
+def in_log(recogniser: Recogniser, log: Log) -> list[Record]:
+    wrong = log.wrong(*recogniser.done())
     if len(wrong) >= MIN_ENTRIES and wrong.mean() > 0.5:
         return FrozenList([Record(start=0, end=len(wrong), reason=MISMATCH)])
     return FrozenList(Record(start=start, end=end, reason=WRONG_ENTRIES) for start, end in runs(wrong).tolist())

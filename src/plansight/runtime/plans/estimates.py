@@ -87,8 +87,8 @@ class Outline:
     def lead(self, scan: Floats) -> Floats:
         """From a weight for each action, one for each symbol: that of the action it most readily comes to."""
         least = scan.min(initial=np.inf) if len(scan) else 0.0
-        seeds = np.flatnonzero(scan > least).astype(np.int32)
-        floor = np.where(self.anything > 0, np.maximum(self.anything * least, 1e-200 * (least > 0)), 0)
+        seeds = (scan > least).nonzero()[0].astype(np.int32)
+        floor = np.maximum(self.anything * least, 1e-200 * (self.anything > 0)) if least else self.nothing.copy()
         return self._spread(floor, seeds, scan[seeds])
 
     def _spread(self, values: Floats, seeds: Ints, given: Floats | float) -> Floats:

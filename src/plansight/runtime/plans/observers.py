@@ -7,7 +7,7 @@ import numpy as np
 
 from plansight.runtime.behaviour.chain import Timing
 from plansight.runtime.evidence.actions import ActionEvidence
-from plansight.support.arrays import Floats, Words
+from plansight.support.arrays import Flags, Floats, Ints, Words
 
 LATE_START = 0.5  # The probability of each further action before the first frame, unless that shows the start.
 
@@ -74,6 +74,17 @@ class Log:
             idle = (1 - stay) * spurious * chance + (stay and stay * evidence.repeats(step))
             acting = (1 - stay) * (1 - spurious) * (1 - missed)
             yield Glimpse(idle, missed, acting * ((1 - misread) * row + misread * chance))
+
+    def wrong(self, actions: Ints, frames: Ints) -> Flags:
+        """The entries that name an action, and not the last which a plan did up to them. `frames` has the entry of
+        each of the plan's actions, or a negative number."""
+        evidence, seen, taken = self.evidence, frames >= 0, np.full(self.n_frames, -2)
+        named, shares = evidence.likeliest()
+        taken[frames[seen]] = actions[seen]
+        if evidence.names is None:  # The rows of a video repeat their action.
+            taken = taken[np.maximum.accumulate(np.where(taken >= 0, np.arange(len(taken)), 0))]
+        wrong: Flags = (taken != named) & (shares > 0.5) & (evidence.rest < 1)
+        return wrong
 
 
 class Camera:

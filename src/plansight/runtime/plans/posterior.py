@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 
 from plansight.compiler.tasks._progression import Progression
-from plansight.runtime.plans._intents import Decider
 from plansight.runtime.plans._parses import Outlook, events
 from plansight.runtime.plans.filtering import Filter
 from plansight.runtime.plans.observers import Account
@@ -20,6 +19,7 @@ from plansight.support.arrays import Floats, Ints
 
 UNDECIDED = 2**24  # Members of a label from here on are tasks above the intent.
 TOLERATED = 7.0  # A sum that has missed e^-7 of itself is still better than an estimate.
+SLIGHT = 16.0  # Nats below all the weight so far. An answer that is not exact anyway does without such a way to finish.
 MAX_INTENTS, MAX_UNLIKELY_INTENTS = 1_500_000, 15_000
 NAMED = 200  # Among so many of the likeliest intents, ties are in order of name.
 COUNTLESS, FEW = 1e12, 20  # Of so many intents, only the likeliest way to complete a few labels is listed.
@@ -65,21 +65,26 @@ class Posterior:
         recording = readings[0].filter.chart.recording
         prefixes = self._summed() if summing and (recording or not self.estimates.exact) else None
         self.summed = prefixes is not None
-        self.parts = [*(self._estimated() if prefixes is None else prefixes), *self._wholes()]
-        self.log_likelihood = float(np.logaddexp.reduce([part.total for part in self.parts], initial=-np.inf))
+        self.parts = self._estimated() if prefixes is None else prefixes
+        for reading in (reading for reading in self.readings if reading.account.whole):
+            part, complete, _ = self._ended(reading, True, self.parts)
+            self.parts.append(part)
+            self.exact &= complete
+        self.log_likelihood = _total(self.parts)
         self.labels, self.probabilities = self._decided(self.parts if listing else [])
 
     def next_actions(self) -> Floats:
         """By action. What they leave of 1 is the chance that the actor is done."""
         chances = np.zeros(self.progression.n_actions + 1)
         for part in (part for part in self.parts if not part.whole and part.total > self.log_likelihood - 25):
-            ends = part.filter.ends(self.frame, 10 * self.turns, blind=True, tagging=True) if part.summed else None
+            turns = self.turns * (10 if self.exact else 1 + int(10 * np.exp(part.total - self.log_likelihood)))
+            floor = self._floor(part.filter, self.parts) - part.factor
+            ends = part.filter.ends(self.frame, turns, blind=True, tagging=True, floor=floor) if part.summed else None
             if ends and (ends.complete or ends.lost + part.factor < self.log_likelihood - TOLERATED):
                 np.add.at(chances, ends.tags, np.exp(ends.weights + part.factor - self.log_likelihood))
                 continue
             weights = part.filter.foresee(self.frame, max(self.turns, part.filter.turns))[1]
-            ends = part.filter.ends(self.frame, self.turns, tagging=True)
-            done = np.logaddexp.reduce(ends.weights[ends.tags < 0], initial=-np.inf)
+            done = part.filter.done(self.frame, self.turns)
             if (total := np.logaddexp.reduce(weights, initial=done)) > -np.inf:
                 chances[:-1] += np.exp(weights - total + part.total - self.log_likelihood)
         return chances[:-1]
@@ -100,22 +105,21 @@ class Posterior:
     def _factor(self, reading: Reading, whole: bool) -> float:
         return float(np.log(reading.account.prior * reading.account.stops(self.frame)[whole]))
 
-    def _ended(self, reading: Reading, whole: bool) -> tuple[Part, bool, float]:
-        ends = reading.filter.ends(self.frame, reading.filter.turns if whole else self.turns, blind=not whole)
-        factor = self._factor(reading, whole)
+    def _floor(self, filter: Filter, parts: Sequence[Part]) -> float:
+        return -np.inf if self.exact or not filter.miss else _total(parts) - SLIGHT
+
+    def _ended(self, reading: Reading, whole: bool, others: Sequence[Part]) -> tuple[Part, bool, float]:
+        factor, turns = self._factor(reading, whole), reading.filter.turns if whole else self.turns
+        floor = self._floor(reading.filter, others) - factor
+        ends = reading.filter.ends(self.frame, turns, blind=not whole, floor=floor)
         part = Part(reading.filter, whole, factor, ends.labels, ends.weights, ends.bests, ends.steps)
         return part, ends.complete, ends.lost + factor
 
-    def _wholes(self) -> list[Part]:
-        found = [self._ended(reading, True) for reading in self.readings if reading.account.whole]
-        self.exact &= all(complete for _, complete, _ in found)
-        return [part for part, _, _ in found]
-
     def _summed(self) -> list[Part] | None:
         """Where a little is left unsummed, it is shared out by the estimate, so that no intent drops to zero."""
-        parts, unsummed = [], []
+        parts, unsummed = list[Part](), []
         for reading in (reading for reading in self.readings if reading.account.prefix):
-            part, complete, lost = self._ended(reading, False)
+            part, complete, lost = self._ended(reading, False, parts)
             parts.append(part)
             if not complete and lost > max(part.total for part in parts) - TOLERATED:
                 return None
@@ -136,13 +140,13 @@ class Posterior:
 
     def _decided(self, parts: Sequence[Part]) -> tuple[Ints, Floats]:
         """Where there are too many intents to list, the least likely are left out."""
-        decider = Decider(self.progression, self.estimates.chances)
         labels = list[Ints]()
         weights = list[Floats]()
         spares = [np.empty(0, bool)]
         for part in (part for part in parts if len(part.labels)):
             shares = np.exp(part.weights + part.factor - self.log_likelihood)
             budget = 4 * len(shares) + (MAX_UNLIKELY_INTENTS if part.filter.miss else MAX_INTENTS)
+            decider = self.readings[0].filter.decider
             count = decider.count(part.labels)
             found = decider.decide(part.labels, shares, 0.0, 4 * budget) if count <= budget else None
             self.exact &= found is not None
@@ -163,6 +167,10 @@ class Posterior:
         names = members_of(self.progression, distinct[(firsts := order[:NAMED])])
         order[:NAMED] = [at for _, _, at in sorted(zip(levels[firsts].tolist(), names, firsts.tolist(), strict=True))]
         return distinct[order], sums[order] / (sums.sum() if listed.sum() > 0.99 else 1)
+
+
+def _total(parts: Sequence[Part]) -> float:
+    return float(np.logaddexp.reduce([part.total for part in parts], initial=-np.inf))
 
 
 def members_of(progression: Progression, labels: Ints) -> list[list[int]]:

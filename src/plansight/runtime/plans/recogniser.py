@@ -12,7 +12,7 @@ from plansight.runtime.plans._walks import Walker
 from plansight.runtime.plans.answers import PlanRecognition, Ranking
 from plansight.runtime.plans.estimates import estimates_of
 from plansight.runtime.plans.filtering import Filter, small_graph
-from plansight.runtime.plans.observers import Account, Camera
+from plansight.runtime.plans.observers import Account, Camera, Log, Observer
 from plansight.runtime.plans.posterior import Part, Posterior, Reading, members_of
 from plansight.runtime.plans.sampling import QUICK_SEARCHES, search
 from plansight.runtime.plans.trees import MISSED, PREDICTED, Derivation
@@ -24,6 +24,7 @@ from plansight.support.progress import Progress
 SURE_TURNS = (300_000, 20_000, 6_000_000)  # For a log that is taken as it is, most moves are ruled out at once.
 UNSURE_TURNS = (80_000, 3_000, 1_200_000)
 SPARE_TURNS = (40_000, 1_000, 80_000)  # For an unlikely account, once a likelier one has explained everything.
+HASTE, HASTY_TURNS = 4, 320_000  # A faulty log is first read with so many times fewer, or with so many in all.
 SUMMING_TURNS = 60_000  # For the chance of finishing.
 EXACT_TURNS = 10_000_000
 COMPLETING_MOVES = 50_000
@@ -50,12 +51,17 @@ class Recogniser:
         self.sharing = (self.n_frames < LONG and not isinstance(accounts[0].observer, Camera)) or not small_graph(model)
         self.readings: list[Reading] = []
         self.summing_turns = turns or SUMMING_TURNS // (1 if len(model.hierarchy.guards) < 5000 else 4)
-        explained = False
+        explained, full = False, 0
         for account in accounts:
+            explained = explained or (bool(self.readings) and self._explains(self.readings[-1]))
             if not (explained and account.fallback):
-                self.readings.append(self._run(account, explained))
-                explained = explained or self._explains(self.readings[-1])
-        self.posterior = Posterior(self.readings, self.n_frames, self.summing_turns)
+                first, full = self._turns(account.observer, explained)
+                self.readings.append(self._run(account, first))
+        self.posterior, last = Posterior(self.readings, self.n_frames, self.summing_turns), self.readings[-1]
+        if last.filter.turns < full and last.filter.chart.pruned and self._has_strayed(last.account.observer):
+            self.readings[-1] = self._run(last.account, full)
+            self.posterior = Posterior(self.readings, self.n_frames, self.summing_turns)
+            vars(self).pop("best", None)
         if not len(self.posterior.labels):
             raise self._unexplained()
 
@@ -89,9 +95,25 @@ class Recogniser:
         rows = self.best[1][(self.best[1][:, 1] < 0) & (self.best[1][:, 2] != PREDICTED)]
         return ~rows[:, 1], rows[:, 2].copy()
 
-    def _run(self, account: Account, explained: bool) -> Reading:
-        most, least, total = SPARE_TURNS if explained else SURE_TURNS if account.observer.sure else UNSURE_TURNS
+    def _turns(self, observer: Observer, explained: bool) -> tuple[int, int]:
+        """For each observation: at first, and if that reading has strayed."""
+        most, least, total = SPARE_TURNS if explained else SURE_TURNS if observer.sure else UNSURE_TURNS
         turns = self.turns or min(most, max(least, total // max(1, self.n_frames)))
+        if self.turns or explained or observer.sure or not isinstance(observer, Log) or observer.evidence.names is None:
+            return turns, turns
+        return min(turns, max(least, turns // HASTE, HASTY_TURNS // max(1, self.n_frames))), turns
+
+    def _has_strayed(self, observer: Observer) -> bool:
+        """A beam that loses the true plan must explain the rest by more faults than their rates lead one to expect."""
+        assert isinstance(observer, Log)
+        if not len(self.posterior.labels):
+            return True
+        (actions, frames), (missed, spurious, misread) = self.done(), observer.rates
+        counts = np.array([observer.wrong(actions, frames).sum(), (frames == MISSED).sum()])
+        expected = np.array([(spurious + misread) * self.n_frames, missed * len(frames)])
+        return bool((counts > expected + np.sqrt(expected)).any())
+
+    def _run(self, account: Account, turns: int) -> Reading:
         miss = account.observer.miss
         filter = Filter(self.estimates, self.progression, self.depth, miss, turns, self.sharing, self.recording)
         with Progress("Recognising", "observations", self.n_frames) as progress:
