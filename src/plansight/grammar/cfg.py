@@ -23,7 +23,7 @@ _SYMBOL = re.compile(f"{_TERMINAL}|{_NONTERMINAL}")
 _NUMBER = r"(?:\d+[.,]?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _COMMENT = re.compile(f"({_TERMINAL})|#.*")
 _GAP = r"(?:[^\S\n]|\\(?:\n++|\Z)|\n\s*+(?=\|))*+"  # A rule goes on after a backslash, and before a first `|`.
-_ALTERNATIVE = rf"{_GAP}((?:(?:{_SYMBOL.pattern}){_GAP})*+)(?:\[\s*({_NUMBER})\s*\]{_GAP})?+"
+_ALTERNATIVE = rf"{_GAP}((?:(?:{_SYMBOL.pattern}){_GAP})*+)(?:\[{_GAP}({_NUMBER}){_GAP}\]{_GAP})?+"
 
 
 class Symbol(NamedTuple):
@@ -132,7 +132,7 @@ def _grammar() -> "pyparsing.ParserElement":
     head, tail = _NONTERMINAL + _GAP, rf"(?:{_ARROW}){_ALTERNATIVE}(?:\|{_ALTERNATIVE})*+"
     pieces = (
         rf"(?P<rules>(?:\s*+{head}{tail}$)++)",
-        rf"(?i:%\s*start)\s+(?P<start>{_NONTERMINAL})$",
+        rf"\s*+%{_GAP}(?i:start)\b{_GAP}(?P<start>{_NONTERMINAL})$",
         rf"""(?=(?P<sound>(?:{head}(?P<arrow>{tail})?)?))(?:(?(arrow)(?!))(?P<title>[^'"\[|>%\n]++)$|(?s:.+))""",
     )
     elements = [pp.Regex(piece, re.MULTILINE, as_match=True) for piece in pieces]
