@@ -16,6 +16,7 @@ from plansight.runtime.motion.planner import length_of
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 OMPL_SECONDS = 2.0
+TIE = 1e-4  # OMPL may clip a corner between its checks, where ours keeps a thousandth of a cell from it.
 
 
 def cpu_seconds(work, repeats=1):
@@ -80,7 +81,7 @@ def rrt():
             return ps.Planner(ps.Map(blocked)).path(*ends)
 
         ours, theirs, seconds = length_of(plan()), ompl_length(blocked, points[0], goal), cpu_seconds(plan, 3)
-        ratio = f"{OMPL_SECONDS / seconds:.0f}×" if ours <= theirs else "not reached"
+        ratio = f"{OMPL_SECONDS / seconds:.0f}×" if ours <= theirs * (1 + TIE) else "not reached"
         row(name, f"{ours:.2f}", f"{theirs:.2f}" if theirs < np.inf else "no path", ms(seconds), ratio)
 
 

@@ -1,12 +1,14 @@
 """Finding people in a frame, and linking them into tracks."""
 
 from collections.abc import Callable
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
 from plansight.runtime.depth.room import RANGE, Room
+from plansight.runtime.numeric import quantiles
 from plansight.support.arrays import Array, Floats
 
 CELL = 0.1  # Of the view from above, in metres.
@@ -93,8 +95,8 @@ def sight(room: Room, depth: Array, frame: int) -> list[Sighting]:
             centres.append(centre)
     if not centres:
         return []
-    gaps = np.linalg.norm(points[:, None, :2] - np.array(centres), axis=2)
-    owners, found = np.where(gaps.min(axis=1) < SPREAD, gaps.argmin(axis=1), -1), []
+    gaps = np.array([np.hypot(points[:, 0] - x, points[:, 1] - y) for x, y in centres])
+    owners, found = np.where(gaps.min(axis=0) < SPREAD, gaps.argmin(axis=0), -1), []
     for number in range(len(centres)):
         own = np.flatnonzero(owners == number)
         if (sides[own] ** 2).sum() < LEAST_AREA or len(own) < 12:
@@ -104,7 +106,7 @@ def sight(room: Room, depth: Array, frame: int) -> list[Sighting]:
         crown = own[-min(len(own), 2 + int(0.002 / sides[own[-1]] ** 2))]
         if (height := float(points[crown, 2] + sides[crown] / 2)) > SHORTEST:
             upper = own[points[own, 2] > height / 2]
-            front = np.median(points[upper, :2], axis=0)
+            front = np.array([quantiles(points[upper, axis], [0.5])[0] for axis in (0, 1)])
             away = (front - room.eye[:2]) / np.linalg.norm([*(front - room.eye[:2]), room.eye[2] - 0.75 * height])
             whole = bool(rows[own].min() > 0)
             found.append(
@@ -127,7 +129,7 @@ class Linker:
         costs = np.full((len(sightings), len(present)), np.inf)
         for column, person in enumerate(present):
             missed = frame - person.frames[-1] - 1
-            usual = np.median([height for height, _ in person.heights[-9:]])
+            usual = median(height for height, _ in person.heights[-9:])
             for row, seen in enumerate(sightings):
                 gap = float(np.hypot(*(seen.position - person.expected(frame, self._memory))))
                 moved = np.hypot(*(seen.position - person.positions[-1]))

@@ -9,6 +9,7 @@ from scipy import ndimage
 from plansight.errors import InputError
 from plansight.runtime.depth.camera import Camera
 from plansight.runtime.motion.maps import Map
+from plansight.runtime.numeric import quantiles
 from plansight.support.arrays import Array, Flags, Floats
 
 CELL, RANGE = 0.05, 15.0  # Of the map, in metres.
@@ -55,7 +56,13 @@ class Room:
     def moving(self, depth: Array) -> Flags:
         """The pixels that are well before the background, without specks and the flicker of edges."""
         mask = (depth > 0) & (depth < self.limit)
-        return np.asarray(ndimage.binary_opening(mask, np.ones((2, 2), bool)))
+        # An opening by squares of 2×2, for which ndimage takes thirty times as long.
+        tall = mask[1:] & mask[:-1]
+        squares = np.zeros((len(mask) + 1, mask.shape[1] + 1), bool)
+        squares[1:-1, 1:-1] = tall[:, 1:] & tall[:, :-1]
+        tall = squares[1:] | squares[:-1]
+        opened: Flags = tall[:, 1:] | tall[:, :-1]
+        return opened
 
     def to_map(self, points: Array) -> Floats:
         placed: Floats = points @ self.axes.T + self.eye
@@ -104,7 +111,7 @@ def _background(samples: Array) -> tuple[Array, Flags]:
 
 
 def _tops(movers: Sequence[Array], normal: Floats, offset: float) -> Floats:
-    return np.array([np.percentile(mover @ normal + offset, 97) for mover in movers])
+    return np.array([quantiles(mover @ normal + offset, [0.97])[0] for mover in movers])
 
 
 def _require_human_scale(elevation: float, tops: Floats) -> None:

@@ -14,6 +14,7 @@ from plansight.runtime.depth.room import Room
 from plansight.runtime.motion.boxes import Box
 from plansight.runtime.motion.planner import length_of
 from plansight.runtime.results import FrozenList, Record, Result
+from plansight.runtime.threads import cores, map_ahead, map_on_threads
 from plansight.support.arrays import Floats, frozen
 from plansight.support.progress import Progress
 
@@ -33,12 +34,15 @@ class Tracking(Result):
 
     def __init__(self, recording: Recording, boxes: Sequence[Box]) -> None:
         step, n = max(1, round(max(recording.shape) / COLUMNS)), len(recording)
-        samples = {at: recording.depth(at, step) for at in np.linspace(0, n - 1, min(n, SAMPLES)).astype(int).tolist()}
+        sampled = np.linspace(0, n - 1, min(n, SAMPLES)).astype(int).tolist()
+        samples = dict(zip(sampled, map_on_threads(partial(recording.depth, step=step), sampled), strict=True))
         room = Room(recording.camera, recording.camera.rays(recording.shape, step), step, np.array([*samples.values()]))
         linker = Linker(max(1, n - 1) / max(1e-3, float(np.ptp(recording.times))))
+        # Most of the time goes in unpacking the files, which other threads can do meanwhile.
+        others = map_ahead(partial(recording.depth, step=step), [at for at in range(n) if at not in samples], cores())
         with Progress("Tracking", "frames", n) as progress:
             for frame in range(n):
-                seen = sight(room, samples[frame] if frame in samples else recording.depth(frame, step), frame)
+                seen = sight(room, samples[frame] if frame in samples else next(others), frame)
                 linker.add(frame, seen, partial(_colours, recording, frame, seen))
                 progress.show(frame)
         found = [(person, person.track(recording.times)) for person in linker.people if person.walks]

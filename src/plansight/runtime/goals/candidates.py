@@ -7,24 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from plansight import limits
 from plansight.compiler._successors import Successors
-from plansight.compiler.grounder.grounding import ground
 from plansight.compiler.model import Model
 from plansight.compiler.tables import NEVER, Tables
 from plansight.errors import InputError
-from plansight.grammar.formulas import FormulaReader
-from plansight.grammar.lifted import Axiom, Formula, Stratum, join
 from plansight.grammar.names import format_name, split_name, split_names
-from plansight.grammar.pddl import read_vocabulary
-from plansight.grammar.sexpr import Node, Source
-from plansight.grammar.vocabulary import Vocabulary
-from plansight.runtime.goals.listing import Written, list_goals
+from plansight.runtime.goals.listing import NESTED, Written, atom_names, list_goals
 from plansight.support.arrays import Flags, Floats, Ints, Words
 
-_NESTED = re.compile(r"\([^()]*\(")
 _LOGIC = {("and",), ("or",)}
-_LAST = "\U0010ffff"  # A name that starts with this sorts after all others, so the model's atoms keep their numbers.
 
 
 class Goals:
@@ -71,17 +62,17 @@ def read_goals(model: Model, given: Any) -> Goals:
 def compile_goals(model: Model, listed: Sequence[Written]) -> Goals:
     """Lists of atoms are looked up. Other formulas need the grounder, which runs once for them all."""
     plain = [_atoms(model, goal, place) for place, goal in enumerate(listed)]
-    formulas = {}
-    if others := [place for place, atoms in enumerate(plain) if atoms is None]:
-        vocabulary = read_vocabulary(*map(Source, model.origin.texts, ("domain", "problem")))
-        formulas = {place: _formula(model, vocabulary, listed[place], place) for place in others}
-    tables, rows = _ground(model, [formula for formula, _ in formulas.values()]) if formulas else (model.tables, [])
-    conditions, intents, grounded = [], [], iter(rows)
+    tables, formulas = model.tables, {}
+    if others := {place: listed[place] for place, atoms in enumerate(plain) if atoms is None}:
+        from plansight.runtime.goals.formulas import ground_formulas
+
+        tables, formulas = ground_formulas(model, others)
+    conditions, intents = [], []
     added: list[list[int]] = []
     for place, atoms in enumerate(plain):
         intents.append(sorted(formulas[place][1] if atoms is None else atoms))
         if atoms is None or None in atoms.values():
-            conditions.append(next(grounded) if atoms is None else NEVER)
+            conditions.append(formulas[place][0] if atoms is None else NEVER)
         else:
             conditions.append(len(tables.condition_offsets) - 1 + len(added))
             added.append([2 * atom for atom in atoms.values() if atom is not None])
@@ -107,9 +98,9 @@ def atom_goals(model: Model, atoms: Sequence[int]) -> Goals:
 
 def _atoms(model: Model, goal: Written, place: int) -> dict[str, int | None] | None:
     """Each atom's number, or None for one that cannot be true. None if the goal is not a list of changing atoms."""
-    names = _names(model, goal.text)
+    names = atom_names(model.origin.predicates, goal.text)
     if (
-        _NESTED.search(re.sub(r"(?i)^\s*\(and\b", "", goal.text))
+        NESTED.search(re.sub(r"(?i)^\s*\(and\b", "", goal.text))
         or not _LOGIC.isdisjoint(map(split_name, names))
         or "(=" in goal.text
     ):
@@ -122,60 +113,6 @@ def _atoms(model: Model, goal: Written, place: int) -> dict[str, int | None] | N
         raise InputError(("" if goal.line else f"goal {place}: ") + error.message, goal.file, goal.line) from None
     changing = {*model.atoms.heads, *model.derived_atoms.heads}
     return atoms if all(split_name(name)[0] in changing for name in atoms) else None
-
-
-def _names(model: Model, text: str) -> list[str]:
-    """In `on a,b, clear c` a comma ends an atom only where a predicate follows."""
-    if "(" in text:
-        return split_names(text)
-    names: list[str] = []
-    for part in filter(split_name, (part for name in split_names(text) for part in re.split(r"[,\t]", name))):
-        before = split_name(names[-1]) if names else ()
-        if before and len(before) <= model.origin.predicates.get(before[0], 0):
-            names[-1] += " " + part
-        else:
-            names.append(part)
-    return names
-
-
-def _formula(model: Model, vocabulary: Vocabulary, goal: Written, place: int) -> tuple[Formula, set[str]]:
-    """The formula, and its conjuncts as text."""
-    text = goal.text
-    if not _NESTED.search(text):
-        text = " ".join(format_name(split_name(name)) for name in _names(model, text))
-    text = re.sub(r"([^\s(),;]+)\(([^()]*)\)", lambda found: _unwrapped(model, found), text)
-    source = Source("\n" * ((goal.line or 1) - 1) + re.sub(r"""[][,;&"']""", " ", text), goal.file or f"<goal {place}>")
-    node, first = source.parse(), 0
-    while len(node) == first + 1 and isinstance(node[first], Node) and node[first].head in (":goal", "and"):
-        node, first = node[first], 1
-    reader = FormulaReader(source, vocabulary)
-    parts = [reader.condition(node, index, {}) for index in range(first, len(node))]
-    return join(False, parts), set(map(_spelt, node[first:]))
-
-
-def _unwrapped(model: Model, found: re.Match[str]) -> str:
-    """`on(a,b)` as PDDL has it. `not(on a b)` within a list stays."""
-    return f"({found[1]} {found[2]})" if found[1].lower() in model.origin.predicates else found[0]
-
-
-def _spelt(node: Any) -> str:
-    return format_name(map(_spelt, node)) if isinstance(node, Node) else str(node)
-
-
-def _ground(model: Model, formulas: list[Formula]) -> tuple[Tables, list[int]]:
-    """Each formula is ground as the body of an axiom, which is then switched off."""
-    problem, names = model.lifted, [f"{_LAST}{number}" for number in range(len(formulas))]
-    axioms = tuple(Axiom(name, (), formula) for name, formula in zip(names, formulas, strict=True))
-    problem = problem._replace(
-        predicates={**problem.predicates, **dict.fromkeys(names, 0)}, strata=(*problem.strata, Stratum(axioms, False))
-    )
-    grounded = ground(problem, limits.GROUND.value + len(model.tables.condition_items))
-    tables = grounded.tables
-    derived, bodies = tables.axiom_heads - model.n_atoms, tables.axiom_bodies
-    ours = derived >= len(model.derived_atoms)
-    rows = dict(zip(derived[ours].tolist(), bodies[ours].tolist(), strict=True))
-    found = [rows.get(grounded.derived_atoms.find((name,)), NEVER) for name in names]
-    return tables._replace(axiom_bodies=np.where(ours, NEVER, bodies).astype(np.int32)), found
 
 
 def _with_rows(tables: Tables, rows: list[list[int]]) -> Tables:

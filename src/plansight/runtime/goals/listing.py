@@ -16,6 +16,7 @@ from plansight.support.arrays import Floats
 
 HEADINGS = ("goal", "goals", "hypothesis", "hypotheses", "candidates", "intent")
 PRIORS = ("prior", "probability", "prob", "p", "weight")
+NESTED = re.compile(r"\([^()]*\(")
 _COMMENT = re.compile(r"(^\s*;|;(?!\s*(\(|[^\s(]+\())(?<=\);)|(?<=\s);(?!\s*\()|(?<!\S)#).*")
 _NUMBERING = re.compile(r"^\s*(\d+\s*[.):,;\t]|[-*•]\s)")
 
@@ -66,6 +67,20 @@ def parse_goals(text: str, file: str, predicates: Set[str]) -> list[Written]:
     while goals and _is_title(goals[0].text, predicates):
         del goals[0]
     return _checked(goals, file)
+
+
+def atom_names(arities: Mapping[str, int], text: str) -> list[str]:
+    """In `on a,b, clear c` a comma ends an atom only where a predicate follows."""
+    if "(" in text:
+        return split_names(text)
+    names: list[str] = []
+    for part in filter(split_name, (part for name in split_names(text) for part in re.split(r"[,\t]", name))):
+        before = split_name(names[-1]) if names else ()
+        if before and len(before) <= arities.get(before[0], 0):
+            names[-1] += " " + part
+        else:
+            names.append(part)
+    return names
 
 
 def _tabled(text: str, file: str, predicates: Set[str]) -> list[Written] | None:

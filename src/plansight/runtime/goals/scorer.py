@@ -8,7 +8,7 @@ import copy
 import json
 from collections.abc import Mapping
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -20,7 +20,7 @@ Weights: TypeAlias = Mapping[str, Any]
 
 @cache
 def fitted_weights() -> Weights:
-    text = files("plansight.runtime.goals").joinpath("weights.json").read_text(encoding="utf-8")
+    text = Path(__file__).with_name("weights.json").read_text(encoding="utf-8")
     return {name: np.array(values) for name, values in json.loads(text).items()}
 
 

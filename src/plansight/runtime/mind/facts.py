@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -56,9 +57,14 @@ def is_location(atom: Atom) -> bool:
 
 def as_location(atom: Atom) -> Atom | None:
     """What an atom of a planning model, such as (item-at mug desk), says of where something is."""
-    words = set(re.split("[-_]", atom[0])) if len(atom) == 3 else set()
-    relation = INSIDE if words & {"in", "inside"} else ON if words & RESTING else None
+    relation = _relation(atom[0]) if len(atom) == 3 else None
     return None if relation is None else (relation, *atom[1:])
+
+
+@lru_cache(1024)
+def _relation(predicate: str) -> str | None:
+    words = set(re.split("[-_]", predicate))
+    return INSIDE if words & {"in", "inside"} else ON if words & RESTING else None
 
 
 def read_facts(layout: "Layout", belief: Any = None, initial: Iterable[Atom] = ()) -> list[Variable]:

@@ -52,8 +52,8 @@ class Space:
             table = self._tables.setdefault(event, Table())
             if more := len(self.hypotheses) - len(table.counts):
                 table.firsts, table.counts = (np.append(a, np.zeros(more, int)) for a in (table.firsts, table.counts))
-            if len(new := np.unique(numbers[table.counts[numbers] == 0])):
-                rows = [self._row(event, number) for number in new.tolist()]
+            if new := sorted({*numbers[table.counts[numbers] == 0].tolist()}):
+                rows = [self._row(event, number) for number in new]
                 counts, first = np.array([len(row) for row in rows]), len(table.targets)
                 targets, chances = zip(*(entry for row in rows for entry in row), strict=True)
                 table.targets, table.chances = np.append(table.targets, targets), np.append(table.chances, chances)

@@ -3,6 +3,8 @@
 A sample joins the tree under the cheapest node that it sees, among its neighbours and their ancestors; and neighbours
 that it makes cheaper are rewired. Samples are the obstacles' corners and random free points. They are taken in the
 order in which a flood from the root meets them, and steered along that flood, so no door is too narrow to be found.
+
+Growing takes O(the lattice's points) for the flood, and for each sample a few collision checks; so does a query.
 """
 
 cimport cython
@@ -12,7 +14,9 @@ from libcpp.algorithm cimport sort
 from libcpp.utility cimport pair
 from libcpp.vector cimport vector
 
-from plansight.runtime.motion._space cimport Point, Space
+from plansight.runtime.motion._space cimport Box, Point, Space
+
+from threading import Lock
 
 import numpy as np
 
@@ -20,6 +24,8 @@ cdef enum:
     NEIGHBOURS = 14
     ANCESTORS = 3
     NONE = -1
+    ROOT = 5
+    WALL = 6
 
 cdef struct Node:
     Point at
@@ -35,15 +41,31 @@ cdef inline double _between(Point a, Point b) noexcept nogil:
     return sqrt((a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y))
 
 
+cdef void _pace(const vector[Point]& corners, double step, int count, double* out) noexcept nogil:
+    """Write x and y of the first points along a path. Those past its end are its end."""
+    cdef Point p = corners[0]
+    cdef size_t at = 1
+    cdef double left, gap
+    cdef int j
+    for j in range(count):
+        out[2 * j], out[2 * j + 1], left = p.x, p.y, step
+        while at < corners.size():
+            gap = _between(p, corners[at])
+            if gap > left:
+                p = Point(p.x + (corners[at].x - p.x) * left / gap, p.y + (corners[at].y - p.y) * left / gap)
+                break
+            p, left, at = corners[at], left - gap, at + 1
+
+
 @cython.final
 cdef class Tree:
-    """Queries use the tree's scratch space, so they keep the GIL."""
-
     cdef Space space
+    cdef object lock  # Queries use the tree's scratch space.
+    cdef Box before_root, before_node  # What last stood in the way to each.
     cdef vector[Node] nodes
     cdef vector[int] buckets, near, stack
     cdef vector[Ranked] ranked
-    cdef vector[uint8_t] flood  # For each point of the lattice, 1 + the step that leads towards the root; or 0.
+    cdef vector[uint8_t] flood  # For each point of the lattice, 1 + the step towards the root, ROOT or WALL.
     cdef int steps[4]
     cdef int columns, rows, mark
     cdef double side
@@ -52,29 +74,22 @@ cdef class Tree:
         """The root must be settled. `draws`, from 0 to 1, choose the random samples."""
         cdef vector[int] order, ranks
         cdef vector[Ranked] samples
+        cdef vector[vector[int]] hidden  # The nodes that each node is known not to see.
         cdef vector[Point] points = space.corners
-        cdef size_t done = 0
-        cdef int i, k, site, _
-        self.space = space
+        cdef int i, site, _
+        self.space, self.lock = space, Lock()
+        self.before_root = self.before_node = Box(0, 0, 1, 1)
         self.steps[:] = [1, -1, space.columns, -space.columns]
         with nogil:
-            self.flood.resize(space.regions.size())
+            self._flood(space.site(Point(x, y)), &order)
             ranks.resize(space.regions.size())
-            order.push_back(space.site(Point(x, y)))
-            self.flood[order[0]] = 5
-            while done < order.size():
-                ranks[order[done]] = done
-                for k in range(4):
-                    site = order[done] - self.steps[k]
-                    if space.regions[site] and not self.flood[site]:
-                        self.flood[site] = 1 + k
-                        order.push_back(site)
-                done += 1
+            for i in range(<int>order.size()):
+                ranks[order[i]] = i
             for i in range(min(draws.shape[0], <Py_ssize_t>order.size() // 4)):
                 points.push_back(space.point(order[<size_t>(draws[i] * order.size())]))
             for i in range(<int>points.size()):
                 site = space.site(points[i])
-                if site >= 0 and self.flood[site]:
+                if site >= 0 and self.flood[site] != WALL:
                     samples.push_back(Ranked(ranks[site], i))
             sort(samples.begin(), samples.end())
             self.side = max(1.0, space.spacing * sqrt(2.0 * order.size() / (samples.size() + 1)))
@@ -83,8 +98,9 @@ cdef class Tree:
             self._add(Point(x, y), NONE)
             for i in range(<int>samples.size()):
                 self._extend(points[samples[i].second])
+            hidden.resize(self.nodes.size())
             for _ in range(sweeps):
-                if not self._sweep():
+                if not self._sweep(hidden.data()):
                     break
 
     def __len__(self):
@@ -93,41 +109,55 @@ cdef class Tree:
     def path(self, double x, double y):
         """From a point to the root, as an array (corners, 2). None if there is no way."""
         cdef vector[Point] corners
-        if self._route(Point(x, y), &corners, True) == INFINITY:
-            return None
+        with self.lock:
+            if self._route(Point(x, y), &corners, True) == INFINITY:
+                return None
         return np.array([(corners[i].x, corners[i].y) for i in range(<int>corners.size())])
 
-    def ahead(self, const double[:, ::1] starts, double step, int count):
-        """The length of the path from each start; and its first `count` points, `step` apart, up to the root."""
-        lengths, paths = np.empty(starts.shape[0]), np.empty((starts.shape[0], count, 2))
+    def ahead(self, const double[:, ::1] starts, double step, int count, int every):
+        """The length of the path from each start; and for `every` few, its first `count` points, `step` apart."""
+        lengths, paths = np.empty(starts.shape[0]), np.empty(((starts.shape[0] + every - 1) // every, count, 2))
         cdef double[::1] costs = lengths
         cdef double[:, :, ::1] out = paths
         cdef vector[Point] corners
-        cdef Point p
-        cdef Py_ssize_t i, j
-        cdef size_t at
-        cdef double left, gap
-        for i in range(starts.shape[0]):
-            p, at = Point(starts[i, 0], starts[i, 1]), 1
-            costs[i] = self._route(p, &corners, False)
-            for j in range(count):
-                out[i, j, 0], out[i, j, 1], left = p.x, p.y, step
-                while at < corners.size():
-                    gap = _between(p, corners[at])
-                    if gap > left:
-                        p = Point(p.x + (corners[at].x - p.x) * left / gap, p.y + (corners[at].y - p.y) * left / gap)
-                        break
-                    p, left, at = corners[at], left - gap, at + 1
+        cdef Py_ssize_t i
+        with self.lock, nogil:
+            for i in range(starts.shape[0]):
+                costs[i] = self._route(Point(starts[i, 0], starts[i, 1]), &corners, False)
+                if count and i % every == 0:
+                    _pace(corners, step, count, &out[i // every, 0, 0])
         return lengths, paths
 
-    cdef double _route(self, Point p, vector[Point]* corners, bint thorough) except -1:
+    cdef int _flood(self, int root, vector[int]* order) except -1 nogil:
+        """Breadth first, with no branch to guess wrongly. Lists the lattice's points that it meets."""
+        cdef Py_ssize_t size = self.space.regions.size(), done = 0, count = 1, site, i
+        order.resize(size + 1)
+        self.flood.resize(size)
+        cdef const int* regions = self.space.regions.data()
+        cdef uint8_t* flood = self.flood.data()
+        cdef int* met = order.data()
+        cdef int k, fresh
+        for i in range(size):
+            flood[i] = 0 if regions[i] == regions[root] else WALL
+        met[0], flood[root] = root, ROOT
+        while done < count:
+            for k in range(4):
+                met[count] = site = met[done] - self.steps[k]
+                fresh = flood[site] == 0
+                flood[site] += fresh * (1 + k)
+                count += fresh
+            done += 1
+        order.resize(count)
+        return 0
+
+    cdef double _route(self, Point p, vector[Point]* corners, bint thorough) except -1 nogil:
         """A query leaves the tree as it is, so answers do not depend on what was asked before."""
         cdef int node = 0, site = self.space.site(p), i
         cdef double length = 0
         corners.assign(1, p)
-        if site < 0 or not self.flood[site]:
+        if site < 0 or self.flood[site] == WALL:
             return INFINITY
-        if not self.space.clear(p, self.nodes[0].at, self.space.radius):
+        if not self.space.passes(p, self.nodes[0].at, &self.before_root):
             node = self._choose(p, INFINITY, self.nodes.size() if thorough else NEIGHBOURS)
         if node == NONE:
             node = self._steer(site, corners)
@@ -147,7 +177,7 @@ cdef class Tree:
             if corners.size() > 1 and self.space.clear(corners[0][corners.size() - 2], p, self.space.radius):
                 corners.pop_back()
             corners.push_back(p)
-            if self.flood[site] == 5:
+            if self.flood[site] == ROOT:
                 return 0
             node = self._choose(p, INFINITY, NEIGHBOURS)
             site += self.steps[self.flood[site] - 1]
@@ -164,7 +194,7 @@ cdef class Tree:
                 corners.pop_back()
         return self._rewire(self._add(p, parent))
 
-    cdef int _sweep(self) except -1 nogil:
+    cdef int _sweep(self, vector[int]* hidden) except -1 nogil:
         """Give each node, nearest the root first, the choice that it would have if it came now. Counts the changes."""
         cdef vector[Ranked] order
         cdef int i, node, parent, changes = 0
@@ -173,34 +203,39 @@ cdef class Tree:
         sort(order.begin(), order.end())
         for i in range(<int>order.size()):
             node = order[i].second
-            parent = self._choose(self.nodes[node].at, self.nodes[node].cost - 1e-6, 2 * NEIGHBOURS)
+            parent = self._choose(self.nodes[node].at, self.nodes[node].cost - 1e-6, 2 * NEIGHBOURS, hidden + node)
             if parent != NONE:
                 changes += 1
                 self._move(node, parent)
                 changes += self._rewire(node)
         return changes
 
-    cdef int _choose(self, Point p, double bound, size_t count) except -2 nogil:
+    cdef int _choose(self, Point p, double bound, size_t count, vector[int]* hidden=NULL) except -2 nogil:
         """The node in sight through which `p` is cheapest, if that is below `bound`. Fills `near`."""
         cdef int node, i, _
         cdef double cost
         self._find_near(p, count)
         self.ranked.clear()
         self.mark += 1
+        for i in range(<int>hidden.size() if hidden != NULL else 0):
+            self.nodes[hidden[0][i]].mark = self.mark
         for i in range(<int>self.near.size()):
             node = self.near[i]
             for _ in range(ANCESTORS + 1):
-                if node != NONE:
-                    if self.nodes[node].mark != self.mark:
-                        self.nodes[node].mark = self.mark
-                        cost = self.nodes[node].cost + _between(p, self.nodes[node].at)
-                        if cost < bound:
-                            self.ranked.push_back(Ranked(cost, node))
-                    node = self.nodes[node].parent
+                if node == NONE:
+                    break
+                if self.nodes[node].mark != self.mark:
+                    self.nodes[node].mark = self.mark
+                    cost = self.nodes[node].cost + _between(p, self.nodes[node].at)
+                    if cost < bound:
+                        self.ranked.push_back(Ranked(cost, node))
+                node = self.nodes[node].parent
         sort(self.ranked.begin(), self.ranked.end())
         for i in range(<int>self.ranked.size()):
-            if self.space.clear(p, self.nodes[self.ranked[i].second].at, self.space.radius):
+            if self.space.passes(p, self.nodes[self.ranked[i].second].at, &self.before_node):
                 return self.ranked[i].second
+            if hidden != NULL:
+                hidden.push_back(self.ranked[i].second)
         return NONE
 
     cdef int _rewire(self, int node) except -1 nogil:
@@ -209,7 +244,7 @@ cdef class Tree:
         for i in range(<int>self.near.size()):
             other = self.near[i]
             if self.nodes[node].cost + _between(p, self.nodes[other].at) < self.nodes[other].cost - 1e-6:
-                if self.space.clear(p, self.nodes[other].at, self.space.radius):
+                if self.space.passes(p, self.nodes[other].at, &self.before_node):
                     changes += 1
                     self._move(other, node)
         return changes

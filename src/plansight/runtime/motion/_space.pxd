@@ -7,6 +7,10 @@ from libcpp.vector cimport vector
 cdef struct Point:
     double x, y
 
+# The cells from (left, low) up to (right, high), which is excluded.
+cdef struct Box:
+    int left, low, right, high
+
 
 @cython.final
 cdef class Space:
@@ -18,7 +22,11 @@ cdef class Space:
     cdef vector[Point] corners
 
     cdef bint clear(self, Point a, Point b, double radius) noexcept nogil
-    cdef bint _clear(self, Point a, Point b, double radius) noexcept nogil
+    cdef bint passes(self, Point a, Point b, Box* obstacle) noexcept nogil
+    cdef bint _clear(self, Point a, Point b, double radius, Box* obstacle) noexcept nogil
+    cdef bint _misses(self, Point a, Point b, double radius, Box box, Box* obstacle) noexcept nogil
+    cdef int _count(self, Box box) noexcept nogil
+    cdef bint _is_inside(self, Point p) noexcept nogil
     cdef Point point(self, int site) noexcept nogil
     cdef int site(self, Point p) noexcept nogil
     cdef int nearest(self, Point p, int region, double limit, bint in_view) noexcept nogil

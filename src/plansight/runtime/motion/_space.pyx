@@ -1,6 +1,8 @@
 """Exact collision checks on a grid, and a lattice of free points that tells what is connected to what.
 
 Two neighbours on the lattice that are both free see each other, as a square is nearest to one end of such a step.
+A table of sums tells in O(1) how many cells of a box are blocked. A check halves its segment, and so costs
+O(log length) for each obstacle that it passes closely.
 """
 
 cimport cython
@@ -12,34 +14,29 @@ cdef double TOUCH = 1e-7  # So near counts as touching, whatever rounding does t
 cdef double MARGIN = 1e-3  # Between a corner's samples and collision.
 
 
-cdef inline double _to_segment(double x, double y, Point a, Point b) noexcept nogil:
-    cdef double dx = b.x - a.x, dy = b.y - a.y, t = 0
-    if dx != 0 or dy != 0:
-        t = min(1.0, max(0.0, ((x - a.x) * dx + (y - a.y) * dy) / (dx * dx + dy * dy)))
-    dx, dy = a.x + t * dx - x, a.y + t * dy - y
+cdef inline double _to_box(Point p, Box box) noexcept nogil:
+    """The square of the distance."""
+    cdef double dx = max(0.0, max(box.left - p.x, p.x - box.right)), dy = max(0.0, max(box.low - p.y, p.y - box.high))
     return dx * dx + dy * dy
 
 
-cdef inline double _to_cell(Point p, int x, int y) noexcept nogil:
-    cdef double dx = max(0.0, fabs(p.x - x - 0.5) - 0.5), dy = max(0.0, fabs(p.y - y - 0.5) - 0.5)
-    return dx * dx + dy * dy
-
-
-cdef inline bint _touches(Point a, Point b, double radius, int x, int y) noexcept nogil:
-    """A segment crosses a square, or else they are nearest at an end of the one or a corner of the other."""
-    cdef double dx = b.x - a.x, dy = b.y - a.y, limit = radius * radius
+cdef inline bint _touches(Point a, Point b, double radius, Box box) noexcept nogil:
+    """A segment crosses a box, or else they are nearest at an end of the one or a corner of the other."""
+    cdef double dx = b.x - a.x, dy = b.y - a.y, limit = radius * radius, length = dx * dx + dy * dy
+    cdef double width = box.right - box.left, height = box.high - box.low, x, y
+    cdef double across = box.left + box.right - a.x - b.x, up = box.low + box.high - a.y - b.y
+    # The distance of the box from the segment's line, times twice the segment's length. It is negative if they cross.
+    cdef double aside = fabs(dx * up - dy * across) - fabs(dx) * height - fabs(dy) * width
     cdef int corner
-    if _to_cell(a, x, y) <= limit or _to_cell(b, x, y) <= limit:
-        return True
-    if (
-        fabs(a.x + b.x - 2 * x - 1) <= fabs(dx) + 1 and fabs(a.y + b.y - 2 * y - 1) <= fabs(dy) + 1
-        and 2 * fabs(dx * (y + 0.5 - a.y) - dy * (x + 0.5 - a.x)) <= fabs(dx) + fabs(dy)
-    ):
+    if aside > 0 and aside * aside > 4 * limit * length:
+        return False
+    if aside <= 0 and fabs(across) <= fabs(dx) + width and fabs(up) <= fabs(dy) + height:
         return True
     for corner in range(4):
-        if _to_segment(x + (corner & 1), y + (corner >> 1), a, b) <= limit:
+        x, y = (box.right if corner & 1 else box.left) - a.x, (box.high if corner & 2 else box.low) - a.y
+        if 0 < x * dx + y * dy < length and (x * dy - y * dx) ** 2 <= limit * length:
             return True
-    return False
+    return _to_box(a, box) <= limit or _to_box(b, box) <= limit
 
 
 @cython.final
@@ -92,31 +89,61 @@ cdef class Space:
 
     cdef bint clear(self, Point a, Point b, double radius) noexcept nogil:
         """Whether all of the segment is farther than `radius` from every blocked cell."""
-        if not (0 < a.x < self.width and 0 < b.x < self.width and 0 < a.y < self.height and 0 < b.y < self.height):
-            return False
-        return self._clear(a, b, radius + TOUCH)
+        cdef Box obstacle
+        return self._is_inside(a) and self._is_inside(b) and self._clear(a, b, radius + TOUCH, &obstacle)
 
-    cdef bint _clear(self, Point a, Point b, double radius) noexcept nogil:
+    cdef bint passes(self, Point a, Point b, Box* obstacle) noexcept nogil:
+        """`clear`, for the walker. The `obstacle` that stopped the last segment often stops the next, and so is tried
+        first. Any blocked box will do to begin with.
+        """
+        if not (self._is_inside(a) and self._is_inside(b)) or _touches(a, b, self.radius + TOUCH, obstacle[0]):
+            return False
+        return self._clear(a, b, self.radius + TOUCH, obstacle)
+
+    cdef bint _clear(self, Point a, Point b, double radius, Box* obstacle) noexcept nogil:
         """Halves the segment until the box around it is empty or small."""
-        cdef int left = <int>max(0.0, min(a.x, b.x) - radius), low = <int>max(0.0, min(a.y, b.y) - radius), x, y
-        cdef int right = <int>min(<double>self.width, max(a.x, b.x) + radius + 1)
-        cdef int high = <int>min(<double>self.height, max(a.y, b.y) + radius + 1), stride = self.width + 1
-        cdef const int* sums = self.sums.data() + low * stride
-        cdef int across = (high - low) * stride
-        if sums[across + right] - sums[across + left] == sums[right] - sums[left]:
+        cdef Box box
+        box.left, box.low = <int>max(0.0, min(a.x, b.x) - radius), <int>max(0.0, min(a.y, b.y) - radius)
+        box.right = <int>min(<double>self.width, max(a.x, b.x) + radius + 1)
+        box.high = <int>min(<double>self.height, max(a.y, b.y) + radius + 1)
+        if not self._count(box):
             return True
         cdef Point middle = Point((a.x + b.x) / 2, (a.y + b.y) / 2)
         if self.blocked[<int>middle.y, <int>middle.x]:
+            obstacle[0] = Box(<int>middle.x, <int>middle.y, <int>middle.x + 1, <int>middle.y + 1)
             return False
         if fabs(a.x - b.x) + fabs(a.y - b.y) > 4 + 2 * radius:
-            return self._clear(a, middle, radius) and self._clear(middle, b, radius)
-        for y in range(low, high):
-            if sums[stride + right] - sums[stride + left] != sums[right] - sums[left]:
-                for x in range(left, right):
-                    if self.blocked[y, x] and _touches(a, b, radius, x, y):
+            return self._clear(a, middle, radius, obstacle) and self._clear(middle, b, radius, obstacle)
+        return self._misses(a, b, radius, box, obstacle)
+
+    cdef bint _misses(self, Point a, Point b, double radius, Box box, Box* obstacle) noexcept nogil:
+        """Tries each run of blocked cells in the box, together with the rows above it that are as blocked."""
+        cdef Box run = Box(0, 0, 0, 0)
+        cdef const uint8_t* row
+        cdef int x, y, left
+        for y in range(box.low, box.high):
+            row, x = &self.blocked[y, 0], box.left if self._count(Box(box.left, y, box.right, y + 1)) else box.right
+            while x < box.right:
+                left = x
+                while x < box.right and row[x]:
+                    x += 1
+                if left < x and not (run.left <= left and x <= run.right and y < run.high):
+                    run = Box(left, y, x, y + 1)
+                    while run.high < box.high and self._count(Box(left, run.high, x, run.high + 1)) == x - left:
+                        run.high += 1
+                    if _touches(a, b, radius, run):
+                        obstacle[0] = run
                         return False
-            sums += stride
+                x += 1
         return True
+
+    cdef inline int _count(self, Box box) noexcept nogil:
+        cdef const int* low = self.sums.data() + box.low * (self.width + 1)
+        cdef const int* high = self.sums.data() + box.high * (self.width + 1)
+        return high[box.right] - high[box.left] - low[box.right] + low[box.left]
+
+    cdef inline bint _is_inside(self, Point p) noexcept nogil:
+        return 0 < p.x < self.width and 0 < p.y < self.height
 
     cdef Point point(self, int site) noexcept nogil:
         return Point(0.5 + site % self.columns * self.spacing, 0.5 + site // self.columns * self.spacing)

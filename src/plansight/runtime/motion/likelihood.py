@@ -5,6 +5,7 @@ distance and the error in heading are Gaussian, with a variance that itself vari
 Some cut corners and some give them a wide berth, so both paths are predicted, and the one that fits better counts.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from plansight.runtime.motion._dtw import mean_distances
 from plansight.runtime.motion.layout import BERTH, Layout
 from plansight.runtime.motion.planner import Planner
 from plansight.runtime.motion.strides import Strides
+from plansight.runtime.threads import map_on_threads
 from plansight.support.arrays import Floats
 
 STRIDE = 0.25  # Metres; less where the whole scene is smaller than SPAN strides.
@@ -24,6 +26,7 @@ AT_SITE = 2.6  # Strides from a site, at which a walker is as likely to be there
 HASTE, PAUSING = 2.0, 0.01  # The nats that standing for a stride's time costs a walker, and how likely any pause is.
 DETOUR = 1.25  # A wide berth makes the way at most so many times longer.
 BLOCK = 4096  # Points in one pass.
+SHARED = 100  # Points, from which threads gain.
 
 
 class Straying(NamedTuple):
@@ -60,8 +63,11 @@ class Gauge:
     def costs(self, points: Floats) -> Floats:
         """From settled points to each site."""
         costs = np.full((len(points), len(self.goals)), np.inf)
-        for site in np.flatnonzero(self.reachable):
+
+        def measure_to(site: int) -> None:
             costs[:, site] = self.planner.ahead(points, self.goals[site], 1.0, 0)[0]
+
+        self._for_sites(measure_to, len(points), self.planner)
         return costs
 
     def nearness(self, points: Floats, costs: Floats) -> Floats:
@@ -83,28 +89,35 @@ class Gauge:
         windows = self.settle(windows.reshape(-1, 2)).reshape(windows.shape)
         costs = np.full((len(walked), len(self.goals)), np.inf)
         squares = np.zeros((len(walked), len(self.goals)))
-        for site in np.flatnonzero(self.reachable):
-            squares[:, site], costs[:, site] = self._deviations(self.planner, windows, self.goals[site])
         if self._roomy is not None:
             roomy, regions = self._roomy.settle(windows.reshape(-1, 2), limit=2 * BERTH)
             roomy, regions = roomy.reshape(windows.shape), regions.reshape(windows.shape[:2])
             # The last stride must keep that berth itself, or nearly: settling it would turn it.
             regions[np.abs(np.diff((roomy - windows)[:, -2:], axis=1)).max(axis=(1, 2)) > self.strides.length / 4] = 0
+            shared = np.where((regions == regions[:, :1]).all(axis=1), regions[:, 0], 0)
             goals, homes = self._roomy.settle(self.goals, limit=3 * BERTH)
-            for site in np.flatnonzero(self.reachable & (homes > 0)):
-                if len(rows := np.flatnonzero((regions == homes[site]).all(axis=1))):
-                    wide, metres = self._deviations(self._roomy, roomy[rows], goals[site])
-                    better = (wide < squares[rows, site]) & (metres < DETOUR * costs[rows, site])
-                    squares[rows[better], site] = wide[better]
+
+        def measure_to(site: int) -> None:
+            squares[:, site], costs[:, site] = self._deviations(self.planner, windows, self.goals[site])
+            if self._roomy is not None and homes[site] and len(rows := np.flatnonzero(shared == homes[site])):
+                wide, metres = self._deviations(self._roomy, roomy[rows], goals[site])
+                better = (wide < squares[rows, site]) & (metres < DETOUR * costs[rows, site])
+                squares[rows[better], site] = wide[better]
+
+        self._for_sites(measure_to, len(walked), self._roomy or self.planner)
         return Straying(squares * np.minimum(1, costs / (NEAR * self.strides.length)) ** 2, costs)
+
+    def _for_sites(self, work: Callable[[int], None], n_points: int, planner: Planner) -> None:
+        """Each site has trees of its own. Threads share the work if there are many points, or the trees are to grow."""
+        heavy = planner.map is not None and (n_points >= SHARED or not planner.has_trees)
+        map_on_threads(work, np.flatnonzero(self.reachable).tolist(), None if heavy else 1)
 
     def _deviations(self, planner: Planner, windows: Floats, goal: Floats) -> tuple[Floats, Floats]:
         """Of each window: its squared deviation from the way to the goal, and the metres that are left at its end."""
         stride, moved = self.strides.length, np.hypot(*(windows[:, -1] - windows[:, -2]).T)
-        lengths, paths = planner.ahead(windows[:, [0, -2, -1]].reshape(-1, 2), goal, stride, 2 * WINDOW + 1)
+        lengths, paths = planner.ahead(windows[:, [0, -2, -1]].reshape(-1, 2), goal, stride, 2 * WINDOW + 1, every=3)
         before, costs = lengths[1::3], lengths[2::3]
-        predicted = np.ascontiguousarray(paths[::3])
-        drift = mean_distances(windows, np.full(len(windows), WINDOW + 1), predicted) / (stride * WINDOW / 2)
+        drift = mean_distances(windows, np.full(len(windows), WINDOW + 1), paths) / (stride * WINDOW / 2)
         # In the open this is 1 − cos(angle). Among obstacles it is small on every way that is nearly the shortest.
         waste = ((moved - before + costs) / np.maximum(moved, 1e-9)).clip(0, 2)
         return waste + drift**2 / 2, costs

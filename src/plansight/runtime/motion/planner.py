@@ -50,6 +50,10 @@ class Planner:
         self._size = walled.shape[::-1]
         self._space = Space(walled, self.radius / self._cell, 2 if fine else 1)
 
+    @property
+    def has_trees(self) -> bool:
+        return self.map is not None and self._tree.cache_info().currsize > 0
+
     def path(self, start: Any, goal: Any) -> Floats | None:
         """The corners of a short path, from start to goal. None if there is none, or the walker fits at neither end."""
         ends = np.array([position(start, "start"), position(goal, "goal")])
@@ -62,14 +66,15 @@ class Planner:
         corners = self._tree(*root).path(x, y)
         return None if corners is None else np.vstack([ends[0], self._to_metres(corners[1:-1]), ends[1]])
 
-    def ahead(self, starts: Floats, goal: Floats, step: float, count: int) -> tuple[Floats, Floats]:
-        """For settled points: the length of each one's path, and its first `count` points, `step` apart."""
+    def ahead(self, starts: Floats, goal: Floats, step: float, count: int, every: int = 1) -> tuple[Floats, Floats]:
+        """For settled points: each one's length of path; and of `every` few, the first `count` points, `step` apart."""
         if self.map is None:
             offsets = goal - starts
             lengths = np.hypot(offsets[:, 0], offsets[:, 1])
-            shares = np.minimum(np.arange(count) * step / np.maximum(lengths, 1e-9)[:, None], 1)
-            return lengths, starts[:, None] + shares[..., None] * offsets[:, None]
-        lengths, paths = self._tree(*self._to_cells(goal)).ahead(self._to_cells(starts), step / self._cell, count)
+            shares = np.minimum(np.arange(count) * step / np.maximum(lengths[::every], 1e-9)[:, None], 1)
+            return lengths, starts[::every, None] + shares[..., None] * offsets[::every, None]
+        tree = self._tree(*self._to_cells(goal))
+        lengths, paths = tree.ahead(self._to_cells(starts), step / self._cell, count, every)
         return lengths * self._cell, self._to_metres(paths)
 
     def settle(
@@ -108,7 +113,7 @@ class Planner:
 
     def _to_metres(self, cells: Floats) -> Floats:
         assert self.map is not None
-        return self.map.to_metres(cells * self._merged + self._corner)
+        return self.map.to_metres(cells.reshape(-1, 2) * self._merged + self._corner).reshape(cells.shape)
 
 
 def length_of(path: Floats) -> float:
