@@ -6,9 +6,9 @@ import numpy as np
 from harness import corpus, header, row
 
 import plansight as ps
-from plansight.runtime.motion.destinations import WEIGHTS, Destinations
-from plansight.runtime.motion.tracks import Track
 from plansight.runtime.numeric import softmax
+from plansight.runtime.walkers.destinations import WEIGHTS, Destinations
+from plansight.runtime.walkers.tracks import Track
 
 SCENES, SHARES, FOLDS = ("thor1", "eth", "edinburgh"), (0.25, 0.5, 0.75), 5
 

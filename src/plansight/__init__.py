@@ -34,14 +34,14 @@ if TYPE_CHECKING:
     from plansight.limits import set_limits
     from plansight.runtime.alignment.trace import Trace
     from plansight.runtime.live.estimate import Estimate
-    from plansight.runtime.mind.spatial import SpatialTree
     from plansight.runtime.motion.dtw import dtw
-    from plansight.runtime.motion.layout import Layout
     from plansight.runtime.motion.maps import Map
     from plansight.runtime.motion.planner import Planner
     from plansight.runtime.parsing.result import Parse
     from plansight.runtime.plans.validation import Verdict
     from plansight.runtime.recognition import Recognition
+    from plansight.runtime.scene.layout import Layout
+    from plansight.runtime.scene.spatial import SpatialTree
     from plansight.runtime.vision.recogniser import Recogniser
 
 _HOMES = {
@@ -49,7 +49,7 @@ _HOMES = {
     "Estimate": "runtime.live.estimate",
     "Graph": "compiler.graph",
     "HierarchicalModel": "compiler.tasks.model",
-    "Layout": "runtime.motion.layout",
+    "Layout": "runtime.scene.layout",
     "Map": "runtime.motion.maps",
     "Model": "compiler.model",
     "Parse": "runtime.parsing.result",
@@ -58,7 +58,7 @@ _HOMES = {
     "Recogniser": "runtime.vision.recogniser",
     "Recognition": "runtime.recognition",
     "Scene": "domains.pictures.scene",
-    "SpatialTree": "runtime.mind.spatial",
+    "SpatialTree": "runtime.scene.spatial",
     "Trace": "runtime.alignment.trace",
     "Tracker": "api.live.tracker",
     "Verdict": "runtime.plans.validation",

@@ -24,7 +24,7 @@ class GoalFollowing(Following):
         if "goals" not in options:
             stray = next(name for name in OF_AGENTS if name in options)
             raise InputError(f"{stray} is about goals; list the candidates with --goals FILE (goals= in Python)")
-        self.actor = goals.Actor(model, **{name: options.get(name) for name in goals.OPTIONS})
+        self.actor = goals.ActorOptions(model, **{name: options.get(name) for name in goals.OPTIONS})
 
     def _graph(self, kind: str) -> Graph | None:
         if kind == "states" or any(name in self.options for name in OF_AGENTS if name != "prior"):

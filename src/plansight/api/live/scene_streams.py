@@ -16,7 +16,7 @@ from plansight.runtime.evidence.observations import as_array
 from plansight.runtime.evidence.spreadsheet import MISSING
 from plansight.runtime.live.estimate import Findings
 from plansight.runtime.live.scene import Positions, SceneActions
-from plansight.runtime.motion.tracks import WANTED, Track, is_state, seconds, track_columns
+from plansight.runtime.walkers.tracks import WANTED, Track, is_state, seconds, track_columns
 from plansight.support.checks import require_options
 
 ROW = re.compile(r"[\s\d\"]*[-+.\d,;\t]")  # How a row of a table begins, and no action does.

@@ -15,7 +15,7 @@ from plansight.support.checks import require_count
 from plansight.support.progress import Progress
 
 if TYPE_CHECKING:
-    from plansight.runtime.goals.listing import Written
+    from plansight.runtime.goals.listing import ListedGoal
 
 SUFFIXES = (".tar.bz2", ".tbz2", ".tbz", ".bz2", ".tar.gz", ".tgz", ".tar.xz", ".tar")
 
@@ -31,7 +31,7 @@ def among(model: Any) -> list[PathLike]:
 
 def open_archive(
     path: PathLike, max_states: int | None = None, max_ground: int | None = None, clip: float | None = None
-) -> tuple[Model, "list[Written]", ActionEvidence]:
+) -> tuple[Model, "list[ListedGoal]", ActionEvidence]:
     """The model, the goals and the log. In a noisy problem, an entry may be any words at all."""
     from plansight.runtime.goals.archive import read_archive
     from plansight.runtime.goals.listing import parse_goals

@@ -52,7 +52,7 @@ def whole_graph(model: Model) -> Graph:
         raise LimitError(f"inverse planning needs the state graph, but {error}; {advice}") from None
 
 
-class Ground:
+class GroundMethods:
     """The goals on the ground model. Sequences share what is worked out for the first."""
 
     def __init__(self, goals: Goals) -> None:

@@ -30,7 +30,7 @@ from plansight.support.checks import require_count
 
 
 @dataclass
-class Actor:
+class ActorOptions:
     """The options that say how the actor behaves, as the user gave them."""
 
     model: Model
@@ -60,14 +60,14 @@ class Actor:
         subgoals = self._subgoals or (default_subgoals(graph, first) if self.kind.name == "subgoals" else None)
         return Seeker(lay_out(graph, self.candidates, subgoals, self.kind.foresight), self.kind, self.chances, first)
 
-    def demands(self, sequences: Sequence[Seen], watcher: exact.Watcher) -> list[str]:
+    def demands(self, sequences: Sequence[Seen], viewing: exact.Viewing) -> list[str]:
         """The options given that only inverse planning has."""
         given = {name: getattr(self, name) for name in OPTIONS if name not in ("goals", "prior", "start")}
-        given["noise"] = watcher.noise
+        given["noise"] = viewing.noise
         if any(isinstance(seen, ActionEvidence) for seen in sequences):  # For frames, the beam has these too.
-            given |= {"start": None if str(self.start).lower() == "init" else self.start, **watcher.timing._asdict()}
-        elif watcher.observed == "whole":
-            given["observed"] = watcher.observed
+            given |= {"start": None if str(self.start).lower() == "init" else self.start, **viewing.timing._asdict()}
+        elif viewing.observed == "whole":
+            given["observed"] = viewing.observed
         return [name for name, value in given.items() if value is not None]
 
     @cached_property
@@ -75,7 +75,7 @@ class Actor:
         return None if self.subgoals is None else read_goals(self.model, self.subgoals)
 
 
-OPTIONS = [field.name for field in fields(Actor)][1:]  # What `**options` stands for, in the verbs below.
+OPTIONS = [field.name for field in fields(ActorOptions)][1:]  # What `**options` stands for, in the verbs below.
 
 
 def recognize(
@@ -94,11 +94,11 @@ def recognize(
 ) -> list[Recognition]:
     if "goals" not in options:
         raise InputError("list the candidate goals with --goals FILE (goals= in Python), a formula or atom list each")
-    actor = Actor(model, **options)
-    watcher = exact.Watcher(observed, noise, Given(stay, skip, weight))
-    named = goal_methods.named(method, actor.demands(sequences, watcher))
+    actor = ActorOptions(model, **options)
+    viewing = exact.Viewing(observed, noise, Given(stay, skip, weight))
+    named = goal_methods.named(method, actor.demands(sequences, viewing))
     interpret = Interpreter(model, reading)
-    ground = goal_methods.Ground(actor.candidates)
+    ground = goal_methods.GroundMethods(actor.candidates)
     found = []
     if beam is not None:
         if any(isinstance(seen, ActionEvidence) or interpret.kind_of(seen) != "atoms" for seen in sequences):
@@ -107,13 +107,13 @@ def recognize(
             raise InputError(f"beam belongs to the method {relaxed.METHOD}, but the other options ask for {named}")
     for seen in sequences:
         if (chosen := named or ground.choose(seen, interpret, observed)) == exact.METHOD:
-            found.append(exact.recognise(actor.seeker(seen), _evidence(seen, interpret), watcher))
+            found.append(exact.recognise(actor.seeker(seen), _evidence(seen, interpret), viewing))
         elif isinstance(seen, ActionEvidence):
             found.append(ground.from_actions(chosen, actor.chances, seen, observed, actor.beta))
         elif chosen != relaxed.METHOD or interpret.kind_of(seen) == "states":
             raise InputError(f"{chosen} does not take {interpret.kind_of(seen)}; {exact.METHOD} takes any evidence")
         else:
-            trace = on_demand.align(model, [seen], interpret, actor.start, watcher.timing, beam)[0]
+            trace = on_demand.align(model, [seen], interpret, actor.start, viewing.timing, beam)[0]
             found.append(ground.from_trace(actor.chances, trace))
     return found
 
@@ -124,7 +124,7 @@ def sample(
     if length is not None:
         require_count("length", length, most=walks.MAX_LENGTH - 1)
     if options.get("agent") != "random":
-        seeker = Actor(model, **options).seeker(None)
+        seeker = ActorOptions(model, **options).seeker(None)
         return [sampling.draw(seeker, length or sampling.LENGTH, rng) for _ in range(n)]
     if options.keys() - {"agent", "start"}:
         raise InputError("the random agent has no goal, and takes only start and length")
@@ -146,16 +146,16 @@ def fit(
 
     Where the graph is not worth listing and no agent is asked for, only the prior is.
     """
-    actor, watcher = Actor(model, **options), exact.Watcher(observed, noise, Given(stay))
+    actor, viewing = ActorOptions(model, **options), exact.Viewing(observed, noise, Given(stay))
     interpret, merged = Interpreter(model, reading), actor.candidates.merged
-    plain = options.keys() == {"goals"} and not actor.demands(sequences, watcher)
+    plain = options.keys() == {"goals"} and not actor.demands(sequences, viewing)
     if plain and model.graph_within(goal_methods.FOR_FRAMES) is None:
         prior = learning.learn_prior(recognize(model, sequences, reading, observed=observed, **options))
         return Fit({"prior": FrozenList(prior[merged].tolist())})
     traces = []
     for seen in sequences:
         seeker = actor.seeker(seen)
-        traces.append((exact.sequence_of(seeker, _evidence(seen, interpret), watcher), seeker.start))
+        traces.append((exact.sequence_of(seeker, _evidence(seen, interpret), viewing), seeker.start))
     rates = ["beta", *{"switching": ["gamma"], "subgoals": ["kappa"]}.get(actor.kind.name, [])]
     free = {"prior", *rates} - options.keys()
     agent, prior, log_likelihood = learning.learn(seeker.layers, actor.kind, actor.chances, traces, free)
@@ -164,7 +164,7 @@ def fit(
     return Fit(found | {name: getattr(agent, name) for name in rates} | kept, log_likelihood)
 
 
-def plan(model: Model, intent: Any, belief: Any) -> planning.Plan:
+def plan(model: Model, intent: Any, belief: Any) -> planning.GoalPlan:
     """`belief` lists a state's true atoms, or maps some atoms to whether the actor takes them to be true."""
     if belief is not None:
         from plansight.runtime.mind.worlds import believed

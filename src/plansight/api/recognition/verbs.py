@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast, overload
 
 from plansight.api.alignment.verbs import with_errors
 from plansight.api.batches.inputs import batchable
@@ -19,6 +19,7 @@ from plansight.files import PathLike, blaming, protect
 from plansight.runtime.evidence.actions import require_observed
 from plansight.runtime.evidence.meaning import Reading
 from plansight.runtime.recognition import Recognition
+from plansight.runtime.results import Fit, Record
 from plansight.support.checks import require_count, require_options
 
 if TYPE_CHECKING:
@@ -110,7 +111,11 @@ def recognize(
     return found if isinstance(seen, list) else found[0]
 
 
-def sample(model: ModelLike, n: int | None = None, *, seed: int | None = None, **options: Any) -> Any:
+@overload
+def sample(model: ModelLike, n: None = None, *, seed: int | None = None, **options: Any) -> Record: ...
+@overload
+def sample(model: ModelLike, n: int, *, seed: int | None = None, **options: Any) -> list[Record]: ...
+def sample(model: ModelLike, n: int | None = None, *, seed: int | None = None, **options: Any) -> Record | list[Record]:
     """A trace drawn from a behaviour model, with its `intent` and `actions`; or with `n`, a list of so many.
 
     For a PDDL model the options are `start`, those of `recognize` for the goals and the agent, and `length`, the most
@@ -121,7 +126,7 @@ def sample(model: ModelLike, n: int | None = None, *, seed: int | None = None, *
 
     seed = None if seed is None else require_count("seed", seed, least=0)
     count = 1 if n is None else require_count("n", n)
-    traces = _verb(compile(model), "sample", options)(count, np.random.default_rng(seed))
+    traces: list[Record] = _verb(compile(model), "sample", options)(count, np.random.default_rng(seed))
     return traces[0] if n is None else traces
 
 
@@ -136,7 +141,7 @@ def fit(
     errors: PathLike | Mapping[str, Any] | None = None,
     vision: "Vision | None" = None,
     **options: Any,
-) -> Any:
+) -> Fit:
     """A behaviour model's parameters, from traces: each is what `recognize` takes, or what `sample` returns.
 
     The options are those of `recognize`, and the result is passed on to it as `**fitted`. For a PDDL model it has the
@@ -145,7 +150,7 @@ def fit(
     """
     if _is_in_scene(model, options):
         given = {"labels": labels, "kind": kind, "logits": logits or None, "clip": clip, "vision": vision}
-        return _verb(model, "fit", given | {"errors": errors} | options)(traces)
+        return cast(Fit, _verb(model, "fit", given | {"errors": errors} | options)(traces))
     if isinstance(traces, str | Mapping) or not isinstance(traces, Iterable) or not (listed := list(traces)):
         raise InputError("traces must be a list of one or more sequences, each a list of actions, a file or an array")
     assert model is not None
@@ -155,10 +160,10 @@ def fit(
     for trace in listed:
         seen = gather(compiled, trace.get("actions", trace) if isinstance(trace, Mapping) else trace, reading, vision)
         sequences += seen if isinstance(seen, list) else [seen]
-    return fitter(sequences, with_errors(reading, errors, compiled, sequences))
+    return cast(Fit, fitter(sequences, with_errors(reading, errors, compiled, sequences)))
 
 
-def plan(model: ModelLike | None, intent: Any = None, belief: Any = None, **options: Any) -> Any:
+def plan(model: ModelLike | None, intent: Any = None, belief: Any = None, **options: Any) -> list[str]:
     """The actions that an intent leads to, from the state that the actor believes in; by default, the problem's own.
 
     intent  For a PDDL model, a goal. For an HDDL model, the tasks at `depth`; it also takes `weights`.
@@ -166,7 +171,9 @@ def plan(model: ModelLike | None, intent: Any = None, belief: Any = None, **opti
     In a `scene`, it takes the options of `recognize` and a `start`, and the list also has the `path` that is walked.
     """
     compiled = None if model is None else compile(model)
-    return _verb(compiled, "plan", options)(respelt(compiled, intent, "intent"), respelt(compiled, belief))
+    planner = _verb(compiled, "plan", options)
+    actions: list[str] = planner(respelt(compiled, intent, "intent"), respelt(compiled, belief))
+    return actions
 
 
 def _is_in_scene(model: ModelLike | None, options: Mapping[str, Any]) -> bool:

@@ -9,9 +9,9 @@ from PIL import Image
 from plansight.api.reports import recognition
 from plansight.api.reports.page import embedded
 from plansight.files import PathLike
-from plansight.runtime.motion.layout import Layout
-from plansight.runtime.motion.tracks import Track
 from plansight.runtime.recognition import Recognition
+from plansight.runtime.scene.layout import Layout
+from plansight.runtime.walkers.tracks import Track
 from plansight.support.arrays import Floats
 
 SIDE, MARGIN = 640, 0.14  # The drawing's longer side in pixels, and the share of it that is left around the action.

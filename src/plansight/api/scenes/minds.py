@@ -13,8 +13,8 @@ from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import InputError
 from plansight.files import blaming
 from plansight.files.documents import number, read_document
-from plansight.runtime.motion.layout import Layout
-from plansight.runtime.motion.likelihood import Gauge
+from plansight.runtime.scene.layout import Layout
+from plansight.runtime.walkers.likelihood import Gauge
 from plansight.support.arrays import Floats
 from plansight.support.checks import require_options
 
@@ -26,9 +26,9 @@ KEPT = 8  # Minds for each layout.
 
 
 def make_mind(model: Model | None, layout: Layout, intent: Any = None, belief: Any = None, **options: Any) -> "Mind":
-    from plansight.runtime.mind.facts import read_facts
     from plansight.runtime.mind.inference import Mind
     from plansight.runtime.mind.worlds import initial_atoms
+    from plansight.runtime.scene.facts import read_facts
 
     given = {name: value for name, value in options.items() if value is not None}
     plain = {name: dict(value) if isinstance(value, Mapping) else value for name, value in given.items()}

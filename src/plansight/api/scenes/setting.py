@@ -14,13 +14,13 @@ from plansight.files.documents import number
 from plansight.grammar.names import split_name
 from plansight.runtime.evidence.actions import require_observed
 from plansight.runtime.evidence.plan_file import Entry
-from plansight.runtime.motion.destinations import METHOD, Destinations
-from plansight.runtime.motion.habits import Habits
-from plansight.runtime.motion.layout import as_layout
-from plansight.runtime.motion.likelihood import NOISE
-from plansight.runtime.motion.tracks import Track, read_tracks
 from plansight.runtime.recognition import Recognition
 from plansight.runtime.results import Fit, Record
+from plansight.runtime.scene.layout import as_layout
+from plansight.runtime.walkers.destinations import METHOD, Destinations
+from plansight.runtime.walkers.habits import Habits
+from plansight.runtime.walkers.likelihood import NOISE
+from plansight.runtime.walkers.tracks import Track, read_tracks
 from plansight.support.arrays import Floats
 from plansight.support.checks import require_choice, require_count
 

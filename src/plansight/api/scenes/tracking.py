@@ -8,7 +8,7 @@ from plansight.files.documents import number
 from plansight.runtime.depth import tracking
 from plansight.runtime.depth.camera import read_camera
 from plansight.runtime.depth.recording import Recording
-from plansight.runtime.motion.boxes import read_boxes
+from plansight.runtime.scene.boxes import read_boxes
 
 
 def track(

@@ -15,9 +15,9 @@ from plansight.errors import InputError
 from plansight.files import PathLike, blaming, read_utf8, suffixes
 from plansight.runtime.evidence import logs
 from plansight.runtime.evidence.plan_file import Entry
-from plansight.runtime.motion.layout import as_layout
-from plansight.runtime.motion.tracks import Track, read_tracks
 from plansight.runtime.recognition import Recognition
+from plansight.runtime.scene.layout import as_layout
+from plansight.runtime.walkers.tracks import Track, read_tracks
 
 if TYPE_CHECKING:
     from plansight.runtime.mind.inference import Walk

@@ -17,13 +17,13 @@ from plansight.domains.parts import make_parts
 from plansight.files import PathLike, draft_folder
 from plansight.grammar.names import split_name
 from plansight.runtime.depth.camera import read_camera
-from plansight.runtime.mind.facts import read_facts
 from plansight.runtime.mind.inference import Mind
 from plansight.runtime.mind.intents import TaskFollowing
 from plansight.runtime.mind.staging import SECONDS
 from plansight.runtime.mind.worlds import initial_atoms
-from plansight.runtime.motion.layout import Layout
 from plansight.runtime.plans.sampling import Sampler
+from plansight.runtime.scene.facts import read_facts
+from plansight.runtime.scene.layout import Layout
 from plansight.support.arrays import Array, Floats
 from plansight.support.checks import require_count
 from plansight.workers.fingerprints import of_job

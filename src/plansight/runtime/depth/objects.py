@@ -9,10 +9,10 @@ import numpy as np
 from plansight.errors import InputError
 from plansight.runtime.depth.recording import Recording
 from plansight.runtime.depth.room import Room
-from plansight.runtime.mind.facts import FLOOR
-from plansight.runtime.mind.supports import infer_supports
-from plansight.runtime.motion.boxes import Box
 from plansight.runtime.results import FrozenList, Record
+from plansight.runtime.scene.boxes import Box
+from plansight.runtime.scene.facts import FLOOR
+from plansight.runtime.scene.supports import infer_supports
 from plansight.support.arrays import Array
 
 CORE = 0.3  # Of a box's sides, to either side of its middle: the rest is often background.

@@ -11,9 +11,9 @@ from plansight.runtime.depth.objects import describe, lift
 from plansight.runtime.depth.people import Linker, Sighting, sight
 from plansight.runtime.depth.recording import Recording
 from plansight.runtime.depth.room import Room
-from plansight.runtime.motion.boxes import Box
 from plansight.runtime.motion.planner import length_of
 from plansight.runtime.results import FrozenList, Record, Result
+from plansight.runtime.scene.boxes import Box
 from plansight.runtime.threads import cores, map_ahead, map_on_threads
 from plansight.support.arrays import Floats, frozen
 from plansight.support.progress import Progress

@@ -25,7 +25,7 @@ from plansight.runtime.goals import exact, readings
 from plansight.runtime.goals.agent import Agent
 from plansight.runtime.goals.answer import MISMATCH, wrong_entries
 from plansight.runtime.goals.candidates import own_goal
-from plansight.runtime.goals.inference import Log, Pass, likeliest
+from plansight.runtime.goals.inference import LogSequence, Pass, likeliest
 from plansight.runtime.goals.layers import Layers
 from plansight.runtime.goals.seeker import Seeker
 from plansight.runtime.results import FrozenList, Record
@@ -42,8 +42,8 @@ def align_actions(
         raise InputError("there are no frames to align")
     if settings.method not in ("viterbi", "posterior"):
         raise InputError(f"actions are aligned by the methods viterbi and posterior, not by {settings.method}")
-    watcher = exact.Watcher("prefix" if observed == "whole" else observed, None, settings.given)
-    found = exact.read_actions(aimless(graph, start), evidence, watcher)
+    viewing = exact.Viewing("prefix" if observed == "whole" else observed, None, settings.given)
+    found = exact.read_actions(aimless(graph, start), evidence, viewing)
     chain = Chain(np.diff(graph.offsets), graph.targets, _chances(graph), labels=graph.actions)
     return ActionTrace(graph, chain, found, observed or readings.name_of(found, None), settings.method)
 
@@ -60,12 +60,12 @@ def _chances(graph: Graph) -> Floats:
     return graph.probabilities if hasattr(graph, "probabilities") else np.repeat(1 / np.maximum(degrees, 1), degrees)
 
 
-class Entries(Evidence):
+class LogFrames(Evidence):
     """A log as frames of the trellis. Before each entry come `slots` frames, in which an action may go unseen."""
 
     kind = "actions"
 
-    def __init__(self, log: Log, slots: int) -> None:
+    def __init__(self, log: LogSequence, slots: int) -> None:
         self.log, self.slots = log, slots
         self.n_frames, self.n_columns = 1 + log.length * (slots + 1), log.evidence.n_actions
 
@@ -101,15 +101,15 @@ class ActionTrace(GraphTrace):
 
     def __init__(self, graph: Graph, chain: Chain, found: Pass, observed: str, method: str) -> None:
         log = found.sequence
-        assert isinstance(log, Log)
+        assert isinstance(log, LogSequence)
         self._found, self._observed, start = found, observed, found.seeker.start
         self._anomalies = wrong_entries(readings.forced(found, log.evidence))
         best = sorted((step, *likeliest(mass)) for step, mass in found.marginals())
-        self._entries = Entries(log, _longest_gap(graph) if log.lapses.missed and method == "viterbi" else 0)
+        self._entries = LogFrames(log, _longest_gap(graph) if log.lapses.missed and method == "viterbi" else 0)
         self._path = np.array([state for _, state, _ in best], np.int32)
         if method == "viterbi" and (log.lapses.missed or min(chance for *_, chance in best) < 1):
             self._path = viterbi(chain, [Task(self._entries, EVEN, start)], np.float64)[0]
-        task = Task(Entries(log, 0), Timing(log.lapses.repeated, log.lapses.missed), start)
+        task = Task(LogFrames(log, 0), Timing(log.lapses.repeated, log.lapses.missed), start)
         super().__init__(graph, chain, task, method, self._path[:: self._entries.slots + 1].copy(), None)
 
     @property

@@ -11,8 +11,8 @@ from plansight.compiler._successors import Successors
 from plansight.compiler.model import Model
 from plansight.compiler.tables import NEVER, Tables
 from plansight.errors import InputError
-from plansight.grammar.names import format_name, split_name, split_names
-from plansight.runtime.goals.listing import NESTED, Written, atom_names, list_goals
+from plansight.grammar.names import format_name, split_name
+from plansight.runtime.goals.listing import NESTED, ListedGoal, atom_names, list_goals
 from plansight.support.arrays import Flags, Floats, Ints, Words
 
 _LOGIC = {("and",), ("or",)}
@@ -59,10 +59,10 @@ def read_goals(model: Model, given: Any) -> Goals:
     return own_goal(model) if given is None else compile_goals(model, list_goals(given, model.origin.predicates.keys()))
 
 
-def compile_goals(model: Model, listed: Sequence[Written]) -> Goals:
+def compile_goals(model: Model, listed: Sequence[ListedGoal]) -> Goals:
     """Lists of atoms are looked up. Other formulas need the grounder, which runs once for them all."""
     plain = [_atoms(model, goal, place) for place, goal in enumerate(listed)]
-    tables, formulas = model.tables, {}
+    tables, formulas = model.tables, dict[int, tuple[int, set[str]]]()
     if others := {place: listed[place] for place, atoms in enumerate(plain) if atoms is None}:
         from plansight.runtime.goals.formulas import ground_formulas
 
@@ -96,7 +96,7 @@ def atom_goals(model: Model, atoms: Sequence[int]) -> Goals:
     return Goals(model, tables, range(first, first + len(atoms)), [[model.atoms[atom]] for atom in atoms])
 
 
-def _atoms(model: Model, goal: Written, place: int) -> dict[str, int | None] | None:
+def _atoms(model: Model, goal: ListedGoal, place: int) -> dict[str, int | None] | None:
     """Each atom's number, or None for one that cannot be true. None if the goal is not a list of changing atoms."""
     names = atom_names(model.origin.predicates, goal.text)
     if (

@@ -30,7 +30,7 @@ BRISK, SHORT = 0.35, 200
 
 
 @dataclass(frozen=True)
-class Watcher:
+class Viewing:
     """What the user says of how the observations came about. `observed` and `noise` are for actions, and `timing` for
     frames; of it, `stay` also serves probabilities of actions.
     """
@@ -45,42 +45,42 @@ class Watcher:
         self.timing.check()
 
 
-def recognise(seeker: Seeker, evidence: ActionEvidence | Evidence, watcher: Watcher) -> Recognition:
+def recognise(seeker: Seeker, evidence: ActionEvidence | Evidence, viewing: Viewing) -> Recognition:
     if isinstance(evidence, ActionEvidence):
-        found = read_actions(seeker, evidence, watcher)
+        found = read_actions(seeker, evidence, viewing)
         lapses = found.sequence.lapses
-        parts = {"steps": evidence.names, "observed": readings.name_of(found, watcher.observed)}
+        parts = {"steps": evidence.names, "observed": readings.name_of(found, viewing.observed)}
         settings = {"missed": lapses.missed, "noise": lapses.wrong, "stay": lapses.repeated}
         anomalies = wrong_entries(readings.forced(found, evidence))
         return _answer(found, not lapses.repeated, lambda: None, settings, anomalies=anomalies, **parts)
-    trace, found = _read_frames(seeker, evidence, watcher)
+    trace, found = _read_frames(seeker, evidence, viewing)
     check = partial(evidence.check_seal, trace.indices)
     return _answer(found, True, check, found.sequence.timing._asdict(), anomalies=lambda: trace.anomalies)
 
 
-def sequence_of(seeker: Seeker, evidence: ActionEvidence | Evidence, watcher: Watcher) -> Sequence:
+def sequence_of(seeker: Seeker, evidence: ActionEvidence | Evidence, viewing: Viewing) -> Sequence:
     """The observations under their best reading."""
     if isinstance(evidence, ActionEvidence):
-        return read_actions(seeker, evidence, watcher).sequence
-    return _read_frames(seeker, evidence, watcher)[1].sequence
+        return read_actions(seeker, evidence, viewing).sequence
+    return _read_frames(seeker, evidence, viewing)[1].sequence
 
 
-def read_actions(seeker: Seeker, evidence: ActionEvidence, watcher: Watcher) -> Pass:
-    stay, *others = watcher.timing
+def read_actions(seeker: Seeker, evidence: ActionEvidence, viewing: Viewing) -> Pass:
+    stay, *others = viewing.timing
     if others != [None, None] or (stay and evidence.names is not None):
         raise InputError("stay, skip and weight are about frames; for actions there are observed and noise")
-    return _explained(readings.read_log(seeker, evidence, watcher.observed, watcher.noise, stay))
+    return _explained(readings.read_log(seeker, evidence, viewing.observed, viewing.noise, stay))
 
 
-def _read_frames(seeker: Seeker, evidence: Evidence, watcher: Watcher) -> tuple[GraphTrace, Pass]:
+def _read_frames(seeker: Seeker, evidence: Evidence, viewing: Viewing) -> tuple[GraphTrace, Pass]:
     """An alignment, which knows of no goal, fits the timing and finds what the domain cannot explain."""
-    if watcher.noise is not None or watcher.observed == "gaps":
+    if viewing.noise is not None or viewing.observed == "gaps":
         raise InputError("gaps and noise are about actions; for states and atoms there are skip, clip and weight")
-    trace = align.align(seeker.graph, [evidence], seeker.start, align.Settings(given=watcher.timing))[0]
+    trace = align.align(seeker.graph, [evidence], seeker.start, align.Settings(given=viewing.timing))[0]
     timings = [Timing(trace.stay, trace.skip, trace.weight)]
-    ongoing = float(watcher.observed != "whole")
-    if watcher.timing.stay is None and trace.stay < BRISK and 1 < len(trace) < SHORT:
-        timings.append(Timing(0.0, watcher.timing.skip or 0.0, trace.weight))
+    ongoing = float(viewing.observed != "whole")
+    if viewing.timing.stay is None and trace.stay < BRISK and 1 < len(trace) < SHORT:
+        timings.append(Timing(0.0, viewing.timing.skip or 0.0, trace.weight))
     passes = [Pass(seeker, FrameSequence(evidence, seeker.graph.n_states, timing, ongoing)) for timing in timings]
     return trace, _explained(max(passes, key=lambda found: found.log_likelihood))
 

@@ -16,12 +16,12 @@ from plansight.grammar.names import format_name, split_name
 from plansight.grammar.pddl import read_vocabulary
 from plansight.grammar.sexpr import Node, Source
 from plansight.grammar.vocabulary import Vocabulary
-from plansight.runtime.goals.listing import NESTED, Written, atom_names
+from plansight.runtime.goals.listing import NESTED, ListedGoal, atom_names
 
 _LAST = "\U0010ffff"  # A name that starts with this sorts after all others, so the model's atoms keep their numbers.
 
 
-def ground_formulas(model: Model, goals: Mapping[int, Written]) -> tuple[Tables, dict[int, tuple[int, set[str]]]]:
+def ground_formulas(model: Model, goals: Mapping[int, ListedGoal]) -> tuple[Tables, dict[int, tuple[int, set[str]]]]:
     """The model's tables with more conditions; and for each goal's place, its condition and its conjuncts as text."""
     vocabulary = read_vocabulary(*map(Source, model.origin.texts, ("domain", "problem")))
     read = [_formula(model, vocabulary, goal, place) for place, goal in goals.items()]
@@ -29,7 +29,7 @@ def ground_formulas(model: Model, goals: Mapping[int, Written]) -> tuple[Tables,
     return tables, {place: (row, names) for place, row, (_, names) in zip(goals, rows, read, strict=True)}
 
 
-def _formula(model: Model, vocabulary: Vocabulary, goal: Written, place: int) -> tuple[Formula, set[str]]:
+def _formula(model: Model, vocabulary: Vocabulary, goal: ListedGoal, place: int) -> tuple[Formula, set[str]]:
     """The formula, and its conjuncts as text."""
     text = goal.text
     if not NESTED.search(text):

@@ -64,7 +64,7 @@ class FrameSequence(Sequence):
         return filtering.see_frame(seeker, belief, self._scores[step - first], self.timing, step > 0, back)
 
 
-class Log(Sequence):
+class LogSequence(Sequence):
     def __init__(self, evidence: ActionEvidence, lapses: Lapses, ongoing: float) -> None:
         self.evidence, self.lapses, self.ongoing, self.length = evidence, lapses, ongoing, evidence.n_frames
 
@@ -76,7 +76,7 @@ class Log(Sequence):
         return self.evidence.row(step, lapses.wrong / 2), lapses, self.evidence.repeats(step) if lapses.repeated else 0
 
 
-class Smoothed(NamedTuple):
+class Hindsight(NamedTuple):
     goals: Floats  # (observations, goals)
     states: Ints  # The likeliest at each observation.
     confidence: Floats
@@ -111,7 +111,7 @@ class Pass:
         self.history[-1:] = self.posterior
 
     @cached_property
-    def smoothed(self) -> Smoothed:
+    def smoothed(self) -> Hindsight:
         seeker, length = self.seeker, self.sequence.length
         goals = np.empty_like(self.history)
         states = np.empty(length, np.int32)
@@ -119,7 +119,7 @@ class Pass:
         for step, mass in self.marginals():
             if step >= 0:
                 goals[step], (states[step], confidence[step]) = seeker.by_goal(mass), likeliest(mass)
-        return Smoothed(goals, states, confidence, mass[1].sum(axis=0))
+        return Hindsight(goals, states, confidence, mass[1].sum(axis=0))
 
     def marginals(self) -> Iterator[tuple[int, Mass]]:
         """Probabilities given all the observations, from the last step down to −1, which is the start.

@@ -21,7 +21,7 @@ _COMMENT = re.compile(r"(^\s*;|;(?!\s*(\(|[^\s(]+\())(?<=\);)|(?<=\s);(?!\s*\()|
 _NUMBERING = re.compile(r"^\s*(\d+\s*[.):,;\t]|[-*•]\s)")
 
 
-class Written(NamedTuple):
+class ListedGoal(NamedTuple):
     """One goal: a formula, or atoms in any spelling."""
 
     text: str
@@ -29,7 +29,7 @@ class Written(NamedTuple):
     line: int | None = None
 
 
-def list_goals(given: Any, predicates: Set[str]) -> list[Written]:
+def list_goals(given: Any, predicates: Set[str]) -> list[ListedGoal]:
     """A file, or a list whose items are each a text or a list of atoms and formulas."""
     if isinstance(given, str) and "(" in given and not os.path.lexists(given):
         raise InputError(f"goals must be a file or a list of goals; for one goal, write [{given!r:.60}]")
@@ -37,18 +37,18 @@ def list_goals(given: Any, predicates: Set[str]) -> list[Written]:
         return parse_goals(read_utf8(given), str(given), predicates)
     if isinstance(given, Mapping | Set) or not isinstance(given, Iterable):
         raise InputError(f"goals must be a file or a list of goals, not a {type(given).__name__}")
-    return _checked([goal if isinstance(goal, Written) else Written(_text(goal)) for goal in given], None)
+    return _checked([goal if isinstance(goal, ListedGoal) else ListedGoal(_text(goal)) for goal in given], None)
 
 
-def parse_goals(text: str, file: str, predicates: Set[str]) -> list[Written]:
+def parse_goals(text: str, file: str, predicates: Set[str]) -> list[ListedGoal]:
     """A JSON list, or a goal a line. A formula may run on until its parentheses close."""
     if isinstance(listed := _json(text, file, "goals"), list):
-        return _checked([Written(_text(goal), file) for goal in listed], file)
+        return _checked([ListedGoal(_text(goal), file) for goal in listed], file)
     if isinstance(listed, dict):
         raise InputError("the goals must be a JSON list, which may stand under the key 'goals'", file)
     if tabled := _tabled(text, file, predicates):
         return _checked(tabled, file)
-    goals: list[Written] = []
+    goals: list[ListedGoal] = []
     parts: list[str] = []
     depth = 0
     for number, written in enumerate(text.split("\n"), 1):
@@ -60,7 +60,7 @@ def parse_goals(text: str, file: str, predicates: Set[str]) -> list[Written]:
         if depth < 0:
             raise InputError("this line has a ')' too many", file, number)
         if depth == 0:
-            goals.append(Written("\n".join(parts), file, number - len(parts) + 1))
+            goals.append(ListedGoal("\n".join(parts), file, number - len(parts) + 1))
             parts = []
     if parts:
         raise InputError("a '(' of this goal is never closed", file, number - len(parts) + 1)
@@ -83,7 +83,7 @@ def atom_names(arities: Mapping[str, int], text: str) -> list[str]:
     return names
 
 
-def _tabled(text: str, file: str, predicates: Set[str]) -> list[Written] | None:
+def _tabled(text: str, file: str, predicates: Set[str]) -> list[ListedGoal] | None:
     """The column of goals in a table. Where atoms stand in other columns too, it is a list under a title."""
     headings = [name for name in HEADINGS if name not in predicates]
     table = find_columns(text, file, lambda names: sum(map(bool, names)) > 1 and {*names} & {*headings})
@@ -92,7 +92,7 @@ def _tabled(text: str, file: str, predicates: Set[str]) -> list[Written] | None:
     others = (cell for row in table.rows for at, cell in enumerate(row[: len(table.headings)]) if at != column)
     if any("(" in cell and not predicates.isdisjoint(split_name(cell)[:1]) for cell in others):
         return None
-    return [Written(goal, file, line) for goal, line in table.filled(column)]
+    return [ListedGoal(goal, file, line) for goal, line in table.filled(column)]
 
 
 def list_prior(given: Any, n_goals: int) -> Floats:
@@ -158,7 +158,7 @@ def _is_title(text: str, predicates: Set[str]) -> bool:
     return "(" not in text and predicates.isdisjoint(words) and not set(words).isdisjoint(HEADINGS)
 
 
-def _checked(goals: list[Written], file: str | None) -> list[Written]:
+def _checked(goals: list[ListedGoal], file: str | None) -> list[ListedGoal]:
     if not goals:
         raise InputError("there are no goals here; list the candidates, a formula or a list of atoms each", file)
     limits.GOALS.check(len(goals), file or "the list of goals")

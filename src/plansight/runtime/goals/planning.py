@@ -17,7 +17,7 @@ from plansight.support.arrays import Words
 SEARCHES = ((1.3, 0.003), (3.0, 0.03), (1e4, 1.0))
 
 
-class Plan(FrozenList[str]):
+class GoalPlan(FrozenList[str]):
     """A list of actions. It is `exact` if no plan is cheaper."""
 
     def __init__(self, actions: Iterable[str], exact: bool) -> None:
@@ -31,7 +31,7 @@ class Plan(FrozenList[str]):
         return {"method": self.method, "exact": self.exact, "actions": list(self)}
 
 
-def plan(goal: Goals, start: Words, graph: Graph | None) -> Plan:
+def plan(goal: Goals, start: Words, graph: Graph | None) -> GoalPlan:
     """A state that the actor wrongly believes in need not be in the graph."""
     state = -1 if graph is None else int(graph.find(start[None])[0])
     if graph is not None and state >= 0:
@@ -42,7 +42,7 @@ def plan(goal: Goals, start: Words, graph: Graph | None) -> Plan:
         actions = None if initial and not relaxation.reachable[0] else find_plan(relaxation, 0, start)
     if actions is None:
         raise UnexplainedError(f"no plan leads to {' '.join(goal.intents[0])}")
-    return Plan((goal.model.actions[action] for action in actions), state >= 0)
+    return GoalPlan((goal.model.actions[action] for action in actions), state >= 0)
 
 
 def find_plan(relaxation: Relaxation, goal: int, start: Words, searches: int = len(SEARCHES)) -> list[int] | None:

@@ -4,7 +4,7 @@ import math
 
 from plansight.runtime.evidence.actions import ActionEvidence
 from plansight.runtime.goals.filtering import Lapses
-from plansight.runtime.goals.inference import Log, Pass
+from plansight.runtime.goals.inference import LogSequence, Pass
 from plansight.runtime.goals.seeker import Seeker
 from plansight.support.arrays import Flags
 
@@ -27,7 +27,7 @@ def read_log(
     wrong = noise if noise is not None else 0.0 if evidence.strict else WRONG
 
     def run(lapses: Lapses) -> Pass:
-        return Pass(seeker, Log(evidence, lapses, ongoing))
+        return Pass(seeker, LogSequence(evidence, lapses, ongoing))
 
     base, best, bonus = Lapses(0.0, noise or 0.0, stay or 0.0), None, DOUBT
     if observed != "gaps":
@@ -45,9 +45,9 @@ def read_log(
         return best
     # Rates are compared on a rough sum, which is as good for that and far quicker.
     rough = seeker.pruning(ROUGH) if wrong else seeker
-    tried = [Pass(rough, Log(evidence, base._replace(missed=MISSED[0], wrong=wrong), ongoing))]
+    tried = [Pass(rough, LogSequence(evidence, base._replace(missed=MISSED[0], wrong=wrong), ongoing))]
     while len(tried) < len(MISSED) and (len(tried) == 1 or tried[-1].log_likelihood > tried[-2].log_likelihood):
-        tried.append(Pass(rough, Log(evidence, base._replace(missed=MISSED[len(tried)], wrong=wrong), ongoing)))
+        tried.append(Pass(rough, LogSequence(evidence, base._replace(missed=MISSED[len(tried)], wrong=wrong), ongoing)))
     found = max(tried, key=_likelihood)
     if best is not None and found.log_likelihood <= best.log_likelihood + bonus:
         return best

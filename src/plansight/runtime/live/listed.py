@@ -12,7 +12,7 @@ from plansight.runtime.alignment.trellis import unexplained
 from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.goals import exact, readings
 from plansight.runtime.goals.filtering import Belief, Lapses
-from plansight.runtime.goals.inference import Log
+from plansight.runtime.goals.inference import LogSequence
 from plansight.runtime.goals.seeker import Seeker
 from plansight.runtime.live.entries import Expectation, StreamEntry
 from plansight.runtime.live.estimate import NO_GOAL, WRONG_ACTION, Findings, places_of
@@ -112,6 +112,6 @@ class ListedActions:
 
 def _seeing(seeker: Seeker, entry: StreamEntry, lapses: Lapses) -> See:
     def see(belief: Belief, back: bool = False) -> Belief:
-        return Log(entry.evidence, lapses, 1.0).see(seeker, entry.evidence.n_frames - 1, belief, back)
+        return LogSequence(entry.evidence, lapses, 1.0).see(seeker, entry.evidence.n_frames - 1, belief, back)
 
     return see

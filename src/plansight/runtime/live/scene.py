@@ -8,9 +8,9 @@ import numpy as np
 
 from plansight.errors import InputError
 from plansight.runtime.live.estimate import Findings, Place
-from plansight.runtime.motion.destinations import ASTRAY, ASTRAY_STRIDES, NO_PLACE, Destinations
-from plansight.runtime.motion.tracks import APART, Track
 from plansight.runtime.recognition import Recognition
+from plansight.runtime.walkers.destinations import ASTRAY, ASTRAY_STRIDES, NO_PLACE, Destinations
+from plansight.runtime.walkers.tracks import APART, Track
 from plansight.support.arrays import Floats
 
 if TYPE_CHECKING:

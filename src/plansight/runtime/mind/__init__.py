@@ -1,1 +1,1 @@
-"""A theory of mind: what lies where, what the actor believes of that, and what it therefore does."""
+"""A theory of mind: what the actor in a scene sees and believes, and what it therefore does."""

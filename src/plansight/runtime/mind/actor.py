@@ -10,8 +10,8 @@ from threading import RLock
 from typing import Any, NamedTuple, TypeAlias
 
 from plansight.grammar.names import format_name, split_name
-from plansight.runtime.mind.facts import INSIDE, Atom, is_location
 from plansight.runtime.mind.wants import UNCHANGED, Belief, Changes, Costs, Intent, Plan, Step, Wants, normalise
+from plansight.runtime.scene.facts import INSIDE, Atom, is_location
 from plansight.support.arrays import Flags
 
 UNDRAWN = -1

@@ -9,15 +9,15 @@ from plansight.errors import UnexplainedError
 from plansight.grammar.names import format_name, split_name
 from plansight.runtime.mind import timeline
 from plansight.runtime.mind.actor import Event, Hypothesis
-from plansight.runtime.mind.facts import Atom
 from plansight.runtime.mind.present import Present
 from plansight.runtime.mind.reading import NO_STEP, LogWatcher, perform
-from plansight.runtime.mind.spatial import SpatialTree
 from plansight.runtime.mind.walking import TrackWatcher
-from plansight.runtime.motion.destinations import likeliest, strays
-from plansight.runtime.motion.strides import Paced
 from plansight.runtime.recognition import Recognition
 from plansight.runtime.results import FrozenList, Record
+from plansight.runtime.scene.facts import Atom
+from plansight.runtime.scene.spatial import SpatialTree
+from plansight.runtime.walkers.destinations import likeliest, strays
+from plansight.runtime.walkers.strides import Paced
 
 
 class Answer(Present):

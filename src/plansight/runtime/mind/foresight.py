@@ -10,11 +10,11 @@ import numpy as np
 from plansight.grammar.names import format_name, split_name
 from plansight.runtime.mind.actor import Actor, Event, Hypothesis, Outcomes
 from plansight.runtime.mind.senses import Senses
-from plansight.runtime.mind.spatial import ACTOR
 from plansight.runtime.mind.timeline import evenly
 from plansight.runtime.mind.wants import Step
-from plansight.runtime.motion.strides import SPEED
 from plansight.runtime.results import FrozenList, Record
+from plansight.runtime.scene.spatial import ACTOR
+from plansight.runtime.walkers.strides import SPEED
 from plansight.support.arrays import Floats
 
 HERE = -1

@@ -15,10 +15,10 @@ from plansight.runtime.mind.senses import Senses
 from plansight.runtime.mind.strategies import STRATEGIES, Enumeration, Particles, Space
 from plansight.runtime.mind.wants import Intent, Wants
 from plansight.runtime.mind.watching import Watcher
-from plansight.runtime.motion.destinations import as_pairs
-from plansight.runtime.motion.layout import Layout
-from plansight.runtime.motion.likelihood import Gauge
 from plansight.runtime.results import FrozenList
+from plansight.runtime.scene.layout import Layout
+from plansight.runtime.walkers.destinations import as_pairs
+from plansight.runtime.walkers.likelihood import Gauge
 from plansight.support.arrays import Floats
 
 MAX_WORLDS, MAX_OPENINGS = 32, 5000  # Believed worlds, and those times tastes, up to which enumeration is the default.

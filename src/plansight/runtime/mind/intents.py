@@ -15,7 +15,6 @@ from plansight.errors import UnexplainedError
 from plansight.runtime.behaviour.costs import costs_to_go
 from plansight.runtime.goals.candidates import Goals
 from plansight.runtime.mind._derivations import list_derivations
-from plansight.runtime.mind.facts import Variable
 from plansight.runtime.mind.staging import WORLDS, Staged
 from plansight.runtime.mind.wants import (
     BETA,
@@ -29,10 +28,11 @@ from plansight.runtime.mind.wants import (
     normalise,
     softmax,
 )
-from plansight.runtime.motion.layout import Layout
 from plansight.runtime.plans.posterior import members_of
 from plansight.runtime.plans.sampling import Sampler, actions_of
 from plansight.runtime.plans.trees import Derivation
+from plansight.runtime.scene.facts import Variable
+from plansight.runtime.scene.layout import Layout
 from plansight.support.arrays import Floats
 
 LEAST, MAX_TREES, BUDGET = 1e-6, 3000, 300_000  # Past these, parse trees are drawn and not listed.

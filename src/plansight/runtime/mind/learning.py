@@ -9,10 +9,10 @@ from plansight.errors import InputError
 from plansight.runtime.mind.inference import find_intent
 from plansight.runtime.mind.walking import TrackWatcher
 from plansight.runtime.mind.wants import Intent
-from plansight.runtime.motion.habits import typical_noise
-from plansight.runtime.motion.tracks import Track
 from plansight.runtime.numeric import mixture_weights
 from plansight.runtime.results import Record
+from plansight.runtime.walkers.habits import typical_noise
+from plansight.runtime.walkers.tracks import Track
 from plansight.support.arrays import Floats
 from plansight.support.progress import Progress
 

@@ -12,13 +12,13 @@ from plansight.runtime.mind import timeline
 from plansight.runtime.mind.actor import UNDRAWN, Hypothesis, Outcomes
 from plansight.runtime.mind.foresight import Helper
 from plansight.runtime.mind.reading import LogWatcher
-from plansight.runtime.mind.spatial import list_beliefs
 from plansight.runtime.mind.walking import TrackWatcher
 from plansight.runtime.mind.wants import Desires
-from plansight.runtime.motion.destinations import as_pairs
-from plansight.runtime.motion.strides import Paced
 from plansight.runtime.recognition import Recognition
 from plansight.runtime.results import Record
+from plansight.runtime.scene.spatial import list_beliefs
+from plansight.runtime.walkers.destinations import as_pairs
+from plansight.runtime.walkers.strides import Paced
 from plansight.support.arrays import Floats
 
 FEWEST_RUNS = 30

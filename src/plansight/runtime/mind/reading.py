@@ -7,10 +7,10 @@ import numpy as np
 
 from plansight.grammar.names import split_name
 from plansight.runtime.mind.actor import Actor, Event, Hypothesis, Outcomes
-from plansight.runtime.mind.facts import Atom
 from plansight.runtime.mind.senses import Senses
 from plansight.runtime.mind.strategies import Enumeration
 from plansight.runtime.mind.watching import WAVERING, Aim, Watcher
+from plansight.runtime.scene.facts import Atom
 from plansight.support.arrays import Array, Floats
 
 Arrivals: TypeAlias = tuple[Event, ...]  # For each site, the event of ending a walk there.

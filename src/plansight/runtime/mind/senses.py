@@ -7,7 +7,7 @@ import numpy as np
 
 from plansight.runtime.mind.actor import Event
 from plansight.runtime.mind.wants import Costs, Wants
-from plansight.runtime.motion.likelihood import Gauge
+from plansight.runtime.walkers.likelihood import Gauge
 from plansight.support.arrays import Floats
 
 GRAIN = 0.25  # Distances are rounded to what changes a choice by so many nats, so that questions to the model recur.

@@ -11,11 +11,11 @@ from plansight.files import blaming
 from plansight.files.documents import fields, number
 from plansight.grammar.names import format_name, split_name
 from plansight.runtime.evidence.actions import find_action
-from plansight.runtime.mind.facts import FLOOR, INSIDE, ON, Atom, Variable, as_location, is_location
-from plansight.runtime.mind.spatial import ACTOR
 from plansight.runtime.mind.wants import Belief, Changes, Step, Wants
 from plansight.runtime.mind.worlds import initial_atoms, starting_from, successor
-from plansight.runtime.motion.layout import Layout
+from plansight.runtime.scene.facts import FLOOR, INSIDE, ON, Atom, Variable, as_location, is_location
+from plansight.runtime.scene.layout import Layout
+from plansight.runtime.scene.spatial import ACTOR
 from plansight.support.arrays import Words
 
 WALKS = ("go", "goto", "walk", "move", "moveto", "navigate", "approach", "travel", "drive", "head", "visit")

@@ -13,7 +13,7 @@ FEW, NEGLIGIBLE = 200, 1e-6  # Of more hypotheses than that, pruning drops those
 RULED_OUT = 0  # The number of the hypothesis that takes what the outcomes leave.
 
 
-class Table:
+class Branches:
     """The outcomes of one event: for hypothesis h, `counts[h]` entries from `firsts[h]`, or 0 if not yet known."""
 
     def __init__(self) -> None:
@@ -38,7 +38,7 @@ class Space:
     def __init__(self, actor: Actor) -> None:
         self.actor, self.hypotheses = actor, [actor.blank._replace(taste=-1), actor.blank]
         self._numbers = {h: number for number, h in enumerate(self.hypotheses)}
-        self._tables: dict[Event, Table] = {}
+        self._tables: dict[Event, Branches] = {}
         self._columns: dict[Any, Array] = {}
         self.aims: dict[Any, int] = {}  # Numbers for the values of a column, kept for whoever makes it.
 
@@ -47,9 +47,9 @@ class Space:
         """Roughly what it holds, in hypotheses."""
         return len(self.hypotheses) + sum(20 + len(table.counts) // 10 for table in list(self._tables.values()))
 
-    def table(self, event: Event, numbers: Array) -> Table:
+    def table(self, event: Event, numbers: Array) -> Branches:
         with self.actor.lock:
-            table = self._tables.setdefault(event, Table())
+            table = self._tables.setdefault(event, Branches())
             if more := len(self.hypotheses) - len(table.counts):
                 table.firsts, table.counts = (np.append(a, np.zeros(more, int)) for a in (table.firsts, table.counts))
             if new := sorted({*numbers[table.counts[numbers] == 0].tolist()}):

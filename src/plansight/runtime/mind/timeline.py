@@ -8,10 +8,10 @@ import numpy as np
 from plansight.runtime.mind.actor import Actor, Event, Hypothesis
 from plansight.runtime.mind.wants import Plan, Step
 from plansight.runtime.motion.dtw import dtw
-from plansight.runtime.motion.likelihood import Gauge
 from plansight.runtime.motion.planner import length_of
-from plansight.runtime.motion.strides import Paced
 from plansight.runtime.results import FrozenList, Record
+from plansight.runtime.walkers.likelihood import Gauge
+from plansight.runtime.walkers.strides import Paced
 from plansight.support.arrays import Array, Floats
 
 PACE = 4.0  # Strides: walking differs from standing as much as this distance does.

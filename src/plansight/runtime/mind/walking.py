@@ -8,9 +8,9 @@ from plansight.runtime.mind.dwelling import ARRIVING, Dwelling, Visit, stopping
 from plansight.runtime.mind.senses import Senses
 from plansight.runtime.mind.strategies import Enumeration
 from plansight.runtime.mind.watching import WAVERING, Aim, Watcher
-from plansight.runtime.motion.likelihood import WINDOW, Straying, pausing
-from plansight.runtime.motion.strides import GRACE, SPEED, Paced
-from plansight.runtime.motion.tracks import Track
+from plansight.runtime.walkers.likelihood import WINDOW, Straying, pausing
+from plansight.runtime.walkers.strides import GRACE, SPEED, Paced
+from plansight.runtime.walkers.tracks import Track
 from plansight.support.arrays import Array, Floats
 
 # For each stride:

@@ -12,8 +12,8 @@ from plansight import limits
 from plansight.errors import InputError, suggest
 from plansight.files.documents import fields, number
 from plansight.grammar.names import format_name, split_name
-from plansight.runtime.mind.facts import Atom, Variable, is_location
-from plansight.runtime.motion.layout import Layout
+from plansight.runtime.scene.facts import Atom, Variable, is_location
+from plansight.runtime.scene.layout import Layout
 from plansight.support.arrays import Floats
 
 Belief: TypeAlias = tuple[int, ...]  # A value for each variable.

@@ -8,7 +8,7 @@ from plansight.compiler.model import Model
 from plansight.compiler.stepping import outcomes
 from plansight.errors import InputError
 from plansight.grammar.names import split_name, split_names
-from plansight.runtime.mind.facts import Atom
+from plansight.runtime.scene.facts import Atom
 from plansight.support.arrays import Words
 
 

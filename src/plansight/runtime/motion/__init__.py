@@ -1,1 +1,1 @@
-"""Walking: maps, the paths that a rational walker takes, and how well a track follows them."""
+"""Geometry: maps, the paths that a rational walker takes on them, and the warping of one path onto another."""

@@ -14,7 +14,7 @@ from libcpp.algorithm cimport sort
 from libcpp.utility cimport pair
 from libcpp.vector cimport vector
 
-from plansight.runtime.motion._space cimport Box, Point, Space
+from plansight.runtime.motion._space cimport Box, Point, FreeSpace
 
 from threading import Lock
 
@@ -58,8 +58,8 @@ cdef void _pace(const vector[Point]& corners, double step, int count, double* ou
 
 
 @cython.final
-cdef class Tree:
-    cdef Space space
+cdef class PathTree:
+    cdef FreeSpace space
     cdef object lock  # Queries use the tree's scratch space.
     cdef Box before_root, before_node  # What last stood in the way to each.
     cdef vector[Node] nodes
@@ -70,7 +70,7 @@ cdef class Tree:
     cdef int columns, rows, mark
     cdef double side
 
-    def __init__(self, Space space, double x, double y, const double[::1] draws, int sweeps):
+    def __init__(self, FreeSpace space, double x, double y, const double[::1] draws, int sweeps):
         """The root must be settled. `draws`, from 0 to 1, choose the random samples."""
         cdef vector[int] order, ranks
         cdef vector[Ranked] samples

@@ -13,7 +13,7 @@ cdef struct Box:
 
 
 @cython.final
-cdef class Space:
+cdef class FreeSpace:
     cdef const uint8_t[:, ::1] blocked
     cdef vector[int] sums  # Blocked cells below and to the left of each corner.
     cdef readonly double radius, spacing

@@ -1,6 +1,6 @@
 from plansight.support.arrays import Array, Flags, Floats, Ints
 
-class Space:
+class FreeSpace:
     radius: float
     def __init__(self, blocked: Array, radius: float, fineness: int) -> None: ...
     def are_clear(self, starts: Floats, ends: Floats, radius: float) -> Flags: ...

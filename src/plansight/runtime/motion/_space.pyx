@@ -40,7 +40,7 @@ cdef inline bint _touches(Point a, Point b, double radius, Box box) noexcept nog
 
 
 @cython.final
-cdef class Space:
+cdef class FreeSpace:
     def __init__(self, const uint8_t[:, ::1] blocked, double radius, int fineness):
         """`blocked` is indexed [y, x], and its border is blocked. The lattice has `fineness` points to a side."""
         cdef int x, y, run, stride = blocked.shape[1] + 1

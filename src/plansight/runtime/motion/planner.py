@@ -9,8 +9,8 @@ import numpy as np
 from plansight.errors import InputError
 from plansight.files import PathLike
 from plansight.files.documents import number, position
-from plansight.runtime.motion._rrt import Tree
-from plansight.runtime.motion._space import Space
+from plansight.runtime.motion._rrt import PathTree
+from plansight.runtime.motion._space import FreeSpace
 from plansight.runtime.motion.maps import Map, read_map
 from plansight.support.arrays import Flags, Floats, Ints
 from plansight.support.checks import require_count
@@ -48,7 +48,7 @@ class Planner:
         fine = self.radius >= 0.499 * self._cell and kept.size <= FINE_CELLS
         walled = np.ascontiguousarray(np.pad(kept, 1, constant_values=True)).view(np.uint8)
         self._size = walled.shape[::-1]
-        self._space = Space(walled, self.radius / self._cell, 2 if fine else 1)
+        self._space = FreeSpace(walled, self.radius / self._cell, 2 if fine else 1)
 
     @property
     def has_trees(self) -> bool:
@@ -100,10 +100,10 @@ class Planner:
             raise InputError(f"there are {len(starts):,} starts for {len(ends):,} ends")
         return self._space.are_clear(self._to_cells(starts), self._to_cells(ends), radius / self._cell)
 
-    def _grow(self, x: float, y: float) -> Tree:
+    def _grow(self, x: float, y: float) -> PathTree:
         if not self._space.settle(np.array([[x, y]]), 0, 0.0, False)[1][0]:
             raise InputError("the walker does not fit at this goal; settle it first")
-        return Tree(self._space, x, y, self._draws, SWEEPS)
+        return PathTree(self._space, x, y, self._draws, SWEEPS)
 
     def _to_cells(self, points: Floats) -> Floats:
         assert self.map is not None

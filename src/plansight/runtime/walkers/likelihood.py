@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from plansight.runtime.motion._dtw import mean_distances
-from plansight.runtime.motion.layout import BERTH, Layout
 from plansight.runtime.motion.planner import Planner
-from plansight.runtime.motion.strides import Strides
+from plansight.runtime.scene.layout import BERTH, Layout
 from plansight.runtime.threads import map_on_threads
+from plansight.runtime.walkers.strides import Strides
 from plansight.support.arrays import Floats
 
 STRIDE = 0.25  # Metres; less where the whole scene is smaller than SPAN strides.

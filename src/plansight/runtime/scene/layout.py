@@ -18,7 +18,7 @@ from plansight.runtime.motion.planner import Planner
 from plansight.support.arrays import Flags, Floats
 
 if TYPE_CHECKING:
-    from plansight.runtime.mind.spatial import SpatialTree
+    from plansight.runtime.scene.spatial import SpatialTree
 
 KEYS = (
     *("map", "places", "radius", "reach", "unknown", "start", "name", "description", "comment", "units"),
@@ -89,8 +89,8 @@ class Layout:
     @cached_property
     def tree(self) -> "SpatialTree":
         """What supports or contains what."""
-        from plansight.runtime.mind.facts import read_facts
-        from plansight.runtime.mind.spatial import SpatialTree
+        from plansight.runtime.scene.facts import read_facts
+        from plansight.runtime.scene.spatial import SpatialTree
 
         return SpatialTree(read_facts(self), self)
 

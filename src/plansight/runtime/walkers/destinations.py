@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from plansight.errors import UnexplainedError
-from plansight.runtime.motion.layout import Layout
-from plansight.runtime.motion.likelihood import NOISE, WINDOW, Gauge, pausing
-from plansight.runtime.motion.strides import Paced
-from plansight.runtime.motion.tracks import Track
 from plansight.runtime.numeric import runs, softmax
 from plansight.runtime.recognition import Recognition
 from plansight.runtime.results import FrozenList, Record
+from plansight.runtime.scene.layout import Layout
+from plansight.runtime.walkers.likelihood import NOISE, WINDOW, Gauge, pausing
+from plansight.runtime.walkers.strides import Paced
+from plansight.runtime.walkers.tracks import Track
 from plansight.support.arrays import Floats
 
 if TYPE_CHECKING:
-    from plansight.runtime.motion.habits import Habits
+    from plansight.runtime.walkers.habits import Habits
 
 METHOD = "destinations"
 MEMORIES = np.array([0.8, 16.0])  # The strides over which the quick and the slow mean of the misfits fade.

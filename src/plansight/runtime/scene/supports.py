@@ -7,8 +7,8 @@ from heapq import nlargest
 
 import numpy as np
 
-from plansight.runtime.mind.facts import FLOOR, INSIDE, ON, Chances
-from plansight.runtime.motion.boxes import Box
+from plansight.runtime.scene.boxes import Box
+from plansight.runtime.scene.facts import FLOOR, INSIDE, ON, Chances
 
 CONTAINERS = frozenset(
     {"bag", "basket", "bin", "bowl", "box", "bucket", "cabinet", "crate", "cup", "cupboard", "drawer", "fridge"}

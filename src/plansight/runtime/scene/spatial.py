@@ -8,13 +8,13 @@ import numpy as np
 
 from plansight.errors import InputError, suggest
 from plansight.grammar.names import split_name
-from plansight.runtime.mind.facts import FLOOR, INSIDE, ON, RELATIONS, Atom, Variable, as_location, is_location
 from plansight.runtime.results import FrozenList, Record
+from plansight.runtime.scene.facts import FLOOR, INSIDE, ON, RELATIONS, Atom, Variable, as_location, is_location
 from plansight.support.arrays import Floats
 from plansight.support.checks import require_count
 
 if TYPE_CHECKING:
-    from plansight.runtime.motion.layout import Layout
+    from plansight.runtime.scene.layout import Layout
 
 ACTOR = "actor"  # The support of what is being carried.
 TAKING = ("take", "pick", "pickup", "grab", "grasp", "get", "fetch", "unstack", "lift")
@@ -53,8 +53,8 @@ class SpatialTree:
     @classmethod
     def from_boxes(cls, boxes: Any) -> "SpatialTree":
         """From a detector's boxes in one upright picture: a JSON file, a dict or a list."""
-        from plansight.runtime.mind.supports import infer_supports
-        from plansight.runtime.motion.boxes import read_boxes
+        from plansight.runtime.scene.boxes import read_boxes
+        from plansight.runtime.scene.supports import infer_supports
 
         return cls([_certain(name, chances) for name, chances in infer_supports(read_boxes(boxes)).items()])
 

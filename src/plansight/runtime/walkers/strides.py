@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plansight import limits
-from plansight.runtime.motion.tracks import Track
+from plansight.runtime.walkers.tracks import Track
 from plansight.support.arrays import Array, Floats
 
 JITTER, LEAP, MEMORY = 0.055, 0.9, 40  # Metres of jitter that are halved, and that are no jitter; frames to judge by.

@@ -14,7 +14,7 @@ from plansight.grammar.names import format_name, split_name
 from plansight.support.arrays import Floats
 
 if TYPE_CHECKING:
-    from plansight.runtime.motion.layout import Layout
+    from plansight.runtime.scene.layout import Layout
 
 Atom: TypeAlias = tuple[str, ...]  # Such as (on mug desk), (inside milk fridge) or (full mug); empty for "none".
 Chances: TypeAlias = dict[Atom, float]

@@ -10,12 +10,12 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from plansight.errors import InputError
-from plansight.runtime.motion.destinations import WEIGHTS, Destinations
-from plansight.runtime.motion.layout import Layout
-from plansight.runtime.motion.likelihood import NOISE, Gauge
-from plansight.runtime.motion.strides import Paced, Strides
-from plansight.runtime.motion.tracks import Track
 from plansight.runtime.numeric import PSEUDO_COUNT, softmax
+from plansight.runtime.scene.layout import Layout
+from plansight.runtime.walkers.destinations import WEIGHTS, Destinations
+from plansight.runtime.walkers.likelihood import NOISE, Gauge
+from plansight.runtime.walkers.strides import Paced, Strides
+from plansight.runtime.walkers.tracks import Track
 from plansight.support.arrays import Array, Floats
 from plansight.support.progress import Progress
 

@@ -5,7 +5,7 @@ import pytest
 import walkers
 
 import plansight as ps
-from plansight.runtime.motion.tracks import read_tracks
+from plansight.runtime.walkers.tracks import read_tracks
 
 SCENE = {"places": {"Kettle": [8, 2], "desk": [8, -2], "door": [0, 6]}}
 
