@@ -31,10 +31,10 @@ cdef class Policy:
         self.kinds = np.zeros(graph.n_states, np.uint8)
         self.scratch.resize(3 * self.layers)
 
-    def choices(self, int state):
-        """The probability of each transition from a state: shape (transitions, layers)."""
+    def choices(self, int state, Py_ssize_t layer):
+        """The probability of each transition from a state."""
         self.decide(&state, 1)
-        return np.array(self.chances[self.offsets[state]:self.offsets[state + 1], :self.layers])
+        return [self.chances[edge, layer] for edge in range(self.offsets[state], self.offsets[state + 1])]
 
     cdef void decide(self, const int* states, Py_ssize_t count) noexcept nogil:
         cdef const uint8_t* kinds = &self.kinds[0]

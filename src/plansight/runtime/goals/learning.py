@@ -10,7 +10,7 @@ import numpy as np
 from plansight.runtime.goals import inference
 from plansight.runtime.goals.agent import Agent
 from plansight.runtime.goals.layers import Layers
-from plansight.runtime.goals.seeker import Seeker
+from plansight.runtime.goals.seeker import TINY, Seeker
 from plansight.runtime.numeric import PSEUDO_COUNT, mixture_weights, softmax
 from plansight.runtime.recognition import Recognition
 from plansight.support.arrays import Floats
@@ -31,38 +31,39 @@ def learn(
     from scipy.optimize import minimize
 
     rates = [name for name in BOUNDS if name in free]
-    n_goals = len(prior) * ("prior" in free)
-
-    def decoded(point: Floats) -> tuple[Agent, Floats]:
-        changes: dict[str, Any] = dict(zip(rates, np.exp(point).tolist(), strict=False))
-        return replace(agent, **changes), softmax(point[len(rates) :]) if n_goals else prior
-
-    def run(point: Floats) -> tuple[float, Floats]:
-        """The log-likelihood, and its gradient in the prior's logits if each trace keeps to one goal."""
-        seekers = {start: Seeker(layers, *decoded(point), start) for start in {start for _, start in traces}}
-        passes = [inference.Pass(seekers[start], sequence, recording=False) for sequence, start in traces]
-        slopes = sum(found.posterior - found.seeker.prior for found in passes)
-        return sum(max(found.log_likelihood, -1e9) for found in passes), np.asarray(slopes)
-
-    def loss(point: Floats) -> tuple[float, Floats]:
-        total, slopes = run(point)
-        gradient = np.concatenate([np.zeros(len(rates)), slopes[:n_goals]])
-        for at in range(len(point) if agent.gamma or "gamma" in free else len(rates)):
-            gradient[at] = (total - run(point - STEP * (np.arange(len(point)) == at))[0]) / STEP
-        if n_goals:
-            shares = decoded(point)[1]
-            total += PSEUDO_COUNT * np.log(shares).sum()
-            gradient[len(rates) :] += PSEUDO_COUNT * (1 - n_goals * shares)
-        progress.show(next(rounds))
-        return -total / len(traces), -gradient / len(traces)
-
-    point = np.concatenate([np.log([getattr(agent, name) for name in rates]), np.zeros(n_goals)])
-    bounds = [np.log(BOUNDS[name]).tolist() for name in rates] + [[-15.0, 15.0]] * n_goals
+    # Where each trace keeps to one goal, its likelihood is linear in the prior, so one pass serves for every prior.
+    linear = "prior" in free and not (agent.gamma or "gamma" in free)
+    n_logits = len(prior) * ("prior" in free and not linear)
     rounds = itertools.count()
+
+    def run(actor: Agent, shares: Floats) -> tuple[float, Floats]:
+        """The log-likelihood; and for each trace and goal, the posterior over the prior."""
+        seekers = {start: Seeker(layers, actor, shares, start) for start in {start for _, start in traces}}
+        passes = [inference.Pass(seekers[start], sequence, recording=False) for sequence, start in traces]
+        ratios = np.array([found.posterior / np.maximum(found.seeker.prior, TINY) for found in passes])
+        return sum(max(found.log_likelihood, -1e9) for found in passes), ratios
+
+    def judged(point: Floats) -> tuple[Agent, Floats, float]:
+        """The loss is at the best prior, unless that is given or is part of the point."""
+        changes: dict[str, Any] = dict(zip(rates, np.exp(point).tolist(), strict=False))
+        actor, shares = replace(agent, **changes), softmax(point[len(rates) :]) if n_logits else prior
+        total, ratios = run(actor, shares)
+        if linear:
+            shares = mixture_weights(ratios)
+            total += np.log(ratios @ shares).sum()
+        if "prior" in free:
+            total += PSEUDO_COUNT * np.log(shares).sum()
+        progress.show(next(rounds))
+        return actor, shares, -total / len(traces)
+
+    point = np.concatenate([np.log([getattr(agent, name) for name in rates]), np.zeros(n_logits)])
+    bounds = [np.log(BOUNDS[name]).tolist() for name in rates] + [[-15.0, 15.0]] * n_logits
     with Progress("Fitting", "rounds") as progress:
         if len(point):
-            point = minimize(loss, point, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-5).x
-    return *decoded(point), run(point)[0]
+            settings: Any = {"eps": STEP, "ftol": 1e-5, "gtol": 1e-5}
+            point = minimize(lambda at: judged(at)[2], point, method="L-BFGS-B", bounds=bounds, options=settings).x
+        actor, shares, _ = judged(point)
+    return actor, shares, run(actor, shares)[0]
 
 
 def learn_prior(results: Sequence[Recognition]) -> Floats:

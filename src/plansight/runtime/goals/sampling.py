@@ -1,5 +1,8 @@
 """Traces drawn from a goal seeker."""
 
+from bisect import bisect
+from itertools import accumulate
+
 import numpy as np
 
 from plansight.compiler.graph import Graph
@@ -28,8 +31,8 @@ def draw(seeker: Seeker, length: int, rng: "np.random.Generator") -> Record:
             goal = _pick(seeker.prior, rng)
         if layer < seeker.n_goals or layers.arrived[state, layer]:
             layer = goal
-        chances = seeker.policy.choices(state)[:, layer].cumsum()
-        if (choice := int(chances.searchsorted(rng.random(), "right"))) == len(chances):
+        chances = seeker.policy.choices(state, layer)
+        if (choice := bisect(list(accumulate(chances)), rng.random())) == len(chances):
             break
         edge = graph.offsets[state] + choice
         states.append(state := int(graph.targets[edge]))
