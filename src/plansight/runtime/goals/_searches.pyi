@@ -11,5 +11,6 @@ def search(
     condition: int,
     prices: Array,
     greed: float,
+    boost: int,
     budget: int,
 ) -> tuple[list[int] | None, bool]: ...

@@ -78,10 +78,11 @@ def landmarks(Relaxed relaxed, const float[::1] starts, const int[::1] sought):
 
 def search(
     Relaxed relaxed, Successors successors, const uint64_t[::1] start, int goal, int condition, const float[::1] prices,
-    double greed, int budget,
+    double greed, int boost, int budget,
 ):
     """Best-first search on cost + greed · the relaxed plan's, which is computed when a state is expanded. Every other
-    state comes from those that an operator of its parent's relaxed plan leads to.
+    state comes from those that an operator of its parent's relaxed plan leads to; and so do the next `boost`, whenever
+    a state is nearer than any before (Richter and Helmert, ICAPS 2009). A state costs one exploration.
 
     Returns the plan's operators, or None; and whether the search was complete within `budget` states.
     """
@@ -92,13 +93,15 @@ def search(
     cdef vector[uint64_t] states, state = vector[uint64_t](&start[0], &start[0] + words)
     cdef unordered_set[string] seen
     cdef Workspace space
-    cdef double estimate
+    cdef double estimate, nearest = INFINITY
+    cdef long long boosted = 0
     successors.prepare(&space)
     queues[0].push(pair[double, int](0, 0))
     while not queues[0].empty() and <int>expanded.size() < budget:
         PyErr_CheckSignals()
         with nogil:
-            turn = not turn and not queues[1].empty()
+            turn = (boosted > 0 or not turn) and not queues[1].empty()
+            boosted = max(0, boosted - turn)
             at = -queues[turn].top().second
             queues[turn].pop()
             if at:
@@ -114,6 +117,8 @@ def search(
                 break
             relaxed._enter(state.data(), start_of(prices))
             estimate = relaxed._trace(&fact, 1, start_of(prices))
+            if estimate < nearest:
+                nearest, boosted = estimate, boosted + boost
             for i in range(count if estimate < INFINITY else 0):
                 number = space.operators[i]
                 nodes.push_back(Node(nodes[at].cost + prices[number], expanded.size() - 1, number))

@@ -1,6 +1,7 @@
 """The prior and the agent's parameters that make a set of traces likeliest. Their goals need not be known."""
 
 import itertools
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
@@ -56,12 +57,14 @@ def learn(
         progress.show(next(rounds))
         return actor, shares, -total / len(traces)
 
+    def loss(point: Floats) -> float:
+        return judged(point)[2]
+
     point = np.concatenate([np.log([getattr(agent, name) for name in rates]), np.zeros(n_logits)])
-    bounds = [np.log(BOUNDS[name]).tolist() for name in rates] + [[-15.0, 15.0]] * n_logits
+    bounds = [(math.log(BOUNDS[name][0]), math.log(BOUNDS[name][1])) for name in rates] + [(-15.0, 15.0)] * n_logits
     with Progress("Fitting", "rounds") as progress:
         if len(point):
-            settings: Any = {"eps": STEP, "ftol": 1e-5, "gtol": 1e-5}
-            point = minimize(lambda at: judged(at)[2], point, method="L-BFGS-B", bounds=bounds, options=settings).x
+            point = minimize(loss, point, method="L-BFGS-B", bounds=bounds, tol=1e-5, options={"eps": STEP}).x
         actor, shares, _ = judged(point)
     return actor, shares, run(actor, shares)[0]
 

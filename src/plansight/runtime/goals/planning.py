@@ -1,7 +1,7 @@
 """A plan for a goal: the best on the state graph, or a good one on the ground model."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from plansight import limits
 from plansight.compiler.graph import Graph
@@ -13,8 +13,15 @@ from plansight.runtime.goals.relaxation import Relaxation
 from plansight.runtime.results import FrozenList
 from plansight.support.arrays import Words
 
-# Each search is greedier than the one before, and may expand a larger share of the limit on states.
-SEARCHES = ((1.3, 0.003), (3.0, 0.03), (1e4, 1.0))
+
+class Search(NamedTuple):
+    greed: float
+    boost: int
+    share: float  # Of the limit on states, that it may expand.
+
+
+# Each is tried if the last gave up. A boost finds a plan far sooner, but often a longer one.
+SEARCHES = Search(1.3, 0, 0.003), Search(3.0, 0, 0.03), Search(3.0, 1000, 0.03), Search(1e4, 0, 1.0)
 
 
 class GoalPlan(FrozenList[str]):
@@ -48,10 +55,10 @@ def plan(goal: Goals, start: Words, graph: Graph | None) -> GoalPlan:
 def find_plan(relaxation: Relaxation, goal: int, start: Words, searches: int = len(SEARCHES)) -> list[int] | None:
     """The actions of a good plan, which need not be the best. None if there is no plan."""
     goals = relaxation.goals
-    for greed, share in SEARCHES[:searches]:
+    for greed, boost, share in SEARCHES[:searches]:
         condition, budget = int(goals.conditions[goal]), round(share * limits.PLAN_STATES.value)
         plan, done = search(
-            relaxation.kernel, goals.successors, start, goal, condition, relaxation.prices, greed, budget
+            relaxation.kernel, goals.successors, start, goal, condition, relaxation.prices, greed, boost, budget
         )
         if done:
             return None if plan is None else relaxation.tables.operator_actions[plan].tolist()
