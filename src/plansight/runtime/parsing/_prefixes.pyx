@@ -302,11 +302,11 @@ cdef class Search:
                 self.weights.push_back(self.scratch[i])
         for i in range(begin, <int>self.weights.size() if n > 0 else 0):
             entering = &self.bounds.entering[self.weights[i].first, parent.low]
-            find_peak(row, entering, n, self.terms.data(), &peak)
+            find_peak(row, entering, n, self.terms.data(), &peak, &place)
             self.own_work += 4 + n // 8
             if peak == -INFINITY or peak + self.weights[i].second < self.best - self.margin - DROPPED:
                 continue
-            sum_below(self.terms.data(), n, peak, &total, &place)
+            sum_below(self.terms.data(), n if self.frames.summing else 0, peak, &total)
             self.own_work += n // 4
             if peak + self.weights[i].second > highest:
                 highest, entry = peak + self.weights[i].second, parent.low + place
@@ -327,8 +327,10 @@ cdef class Search:
         return self.afters[self.weights[weight].first] if self.weights[weight].first >= 0 else 0
 
 
-cdef dispatched find_peak(const double* row, const double* ahead, int n, double* terms, double* peak) noexcept nogil:
-    """`terms` gets row + ahead, and is padded to whole lanes."""
+cdef dispatched find_peak(
+    const double* row, const double* ahead, int n, double* terms, double* peak, int* place
+) noexcept nogil:
+    """Of row + ahead. `terms` gets those sums, and is padded to whole lanes."""
     cdef double tops[LANES]
     cdef Py_ssize_t i, lane
     for i in range(n):
@@ -338,13 +340,17 @@ cdef dispatched find_peak(const double* row, const double* ahead, int n, double*
     for i in range((n + LANES - 1) // LANES):
         for lane in range(LANES):
             tops[lane] = larger(tops[lane], terms[i * LANES + lane])
-    peak[0] = -INFINITY
+    i = 0
     for lane in range(LANES):
-        peak[0] = larger(peak[0], tops[lane])
+        i = lane if tops[lane] > tops[i] else i
+    peak[0] = tops[i]
+    while terms[i] < peak[0]:
+        i += LANES
+    place[0] = i
 
 
-cdef dispatched sum_below(const double* terms, int n, double peak, double* total, int* place) noexcept nogil:
-    """A shade over Σ exp(terms − peak), which is for a bound and so may be single; and the peak's first place."""
+cdef dispatched sum_below(const double* terms, int n, double peak, double* total) noexcept nogil:
+    """A shade over Σ exp(terms − peak), which is for a bound and so may be in single precision."""
     cdef float sums[LANES]
     cdef Py_ssize_t i, lane
     for lane in range(LANES):
@@ -352,9 +358,6 @@ cdef dispatched sum_below(const double* terms, int n, double peak, double* total
     for i in range((n + LANES - 1) // LANES):
         for lane in range(LANES):
             sums[lane] += exp_of(<float>(terms[i * LANES + lane] - peak))
-    total[0], i = 0, 0
+    total[0] = 0
     for lane in range(LANES):
         total[0] += sums[lane] * (1 + 1e-7 * (n + 100))
-    while terms[i] < peak:
-        i += 1
-    place[0] = i

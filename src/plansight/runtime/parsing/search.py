@@ -73,7 +73,7 @@ class Passes:
                 if left < search.best - MARGIN or left == -np.inf or (scouting and not self.lost):
                     break
                 if not self.charted and search.best < self.ceiling - FAR:
-                    if search.best <= best + TIE:
+                    if search.has_ended and search.best <= best + TIE:
                         budget = min(budget, search.work + int(IN_VAIN * allowance))
                     if 4 * (search.work - begun) > budget - search.work:  # A pass that is cut short finds nothing.
                         break

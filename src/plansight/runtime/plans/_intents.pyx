@@ -1,4 +1,4 @@
-"""Whole intents from labels that still have undecided leaves."""
+"""Whole intents from labels that still have undecided leaves. It costs a sort of its members for each way to one."""
 
 cimport cython
 from libcpp.algorithm cimport sort
@@ -29,6 +29,7 @@ cdef class Decider:
     cdef Progression progression
     cdef const double[::1] chances
     cdef unordered_map[int, double] counts
+    cdef unordered_map[int, int] bests
     cdef vector[double] weights
     cdef vector[int] found, members, scratch
     cdef vector[Open] leaves  # Linked lists of undecided leaves, which branches share.
@@ -50,8 +51,13 @@ cdef class Decider:
     def decide(self, const int[::1] labels, const double[::1] weights, double least, long long budget):
         """The whole labels and their weights; None past the budget. Below `least`, only the best rule is followed."""
         cdef int at, label
+        cdef long long left = budget
+        for at in range(labels.shape[0] if least else 0):  # Listing costs far more than finding that they are too many.
+            left = self._decide(labels[at], weights[at], least, left, False)
+        if not left:
+            return None
         for at in range(labels.shape[0]):
-            budget = self._decide(labels[at], weights[at], least, budget)
+            budget = self._decide(labels[at], weights[at], least, budget, True)
         whole, totals = np.empty(self.found.size(), np.int32), np.empty(self.found.size())
         cdef int[::1] whole_view = whole
         cdef double[::1] totals_view = totals
@@ -61,7 +67,7 @@ cdef class Decider:
         self.found.clear()
         return (whole, totals) if budget > 0 else None
 
-    cdef long long _decide(self, int label, double share, double least, long long budget) except -1:
+    cdef long long _decide(self, int label, double share, double least, long long budget, bint listing) except -1:
         """Depth first. Returns what is left of the budget."""
         cdef vector[Branch] branches
         cdef Branch* branch
@@ -76,7 +82,8 @@ cdef class Decider:
             budget -= 1
             if head < 0:
                 budget -= self.members.size() // 16
-                self._add(share)
+                if listing:
+                    self._add(share)
             else:
                 branches.push_back(
                     Branch(self.leaves[head].leaf, 0, 0, -1, self.members.size(), self.leaves.size(), 0, share)
@@ -84,9 +91,9 @@ cdef class Decider:
                 branch = &branches.back()
                 branch.head, branch.rule = self.leaves[head].following, self._first_rule(branch.leaf)
                 branch.end = self._first_rule(branch.leaf + 1)
-                for i in range(branch.rule, branch.end):
-                    if self.chances[i] > (self.chances[branch.best] if branch.best >= 0 else 0):
-                        branch.best = i
+                branch.best = self._best_rule(branch.leaf)
+                if branch.best >= 0 and share * self.chances[branch.best] < least:
+                    branch.rule, branch.end = branch.best, branch.best + 1
             while not branches.empty():
                 branch = &branches.back()
                 if branch.rule == branch.end:
@@ -141,6 +148,16 @@ cdef class Decider:
                 total += product
             self.counts[leaf] = total
         return self.counts[leaf]
+
+    cdef int _best_rule(self, int leaf) except -2:
+        """−1 if none has a chance."""
+        cdef int rule, best = -1
+        if not self.bests.count(leaf):
+            for rule in range(self._first_rule(leaf), self._first_rule(leaf + 1)):
+                if self.chances[rule] > (self.chances[best] if best >= 0 else 0):
+                    best = rule
+            self.bests[leaf] = best
+        return self.bests[leaf]
 
     cdef int _first_rule(self, int leaf) noexcept:
         cdef int task = (leaf & SYMBOL_MASK) - self.progression.n_actions

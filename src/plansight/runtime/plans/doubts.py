@@ -23,6 +23,8 @@ SHUFFLES, SHUFFLED_FRAMES = 3, 40
 
 
 def in_log(recogniser: Recogniser, log: Log) -> list[Record]:
+    if log.sure:
+        return FrozenList()
     wrong = log.wrong(*recogniser.done())
     if len(wrong) >= MIN_ENTRIES and wrong.mean() > 0.5:
         return FrozenList([Record(start=0, end=len(wrong), reason=MISMATCH)])

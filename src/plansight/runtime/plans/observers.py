@@ -70,10 +70,11 @@ class Log:
         for step in range(self.n_frames):
             stay = self.stay if step else 0.0
             row = evidence.row(step)
-            chance = max(float(row.sum()), evidence.values[step].max()) / max(1, len(row))
-            idle = (1 - stay) * spurious * chance + (stay and stay * evidence.repeats(step))
-            acting = (1 - stay) * (1 - spurious) * (1 - missed)
-            yield Glimpse(idle, missed, acting * ((1 - misread) * row + misread * chance))
+            acting, idle = (1 - stay) * (1 - spurious) * (1 - missed), stay and stay * evidence.repeats(step)
+            if spurious or misread:
+                chance = max(float(row.sum()), evidence.values[step].max()) / max(1, len(row))
+                row, idle = (1 - misread) * row + misread * chance, idle + (1 - stay) * spurious * chance
+            yield Glimpse(idle, missed, acting * row)
 
     def wrong(self, actions: Ints, frames: Ints) -> Flags:
         """The entries that name an action, and not the last which a plan did up to them. `frames` has the entry of
