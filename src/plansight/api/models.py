@@ -99,7 +99,7 @@ def load(path: PathLike) -> Model:
 
 def _grammar(given: Any) -> Model | None:
     """From a file, text or an NLTK grammar; None if it is something else."""
-    from plansight.compiler.sentences.model import compile_grammar
+    from plansight.compiler.sentences.building import compile_grammar
     from plansight.grammar import cfg
 
     if hasattr(given, "productions"):

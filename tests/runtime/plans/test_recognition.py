@@ -7,7 +7,7 @@ import pytest
 from hddl_samples import chances, method, model
 
 import plansight as ps
-from plansight.runtime.plans import filtering
+from plansight.runtime.plans import filtering, recogniser
 
 DRINK = ["(walk door desk)", "(grasp mug desk)", "(walk desk dispenser)", "(fetch-water mug dispenser)", "(drink mug)"]
 
@@ -210,3 +210,31 @@ def test_a_whole_log_was_a_prefix_until_its_end(method):
     found = ps.recognize(model, log, observed="whole", method=method)
     assert [entry.probability for entry in found.history[0]] == pytest.approx([0.6, 0.4], abs=0.02)
     assert found.intents == [{"intent": ["C"], "probability": 1}]
+
+
+def chores():
+    """Five tasks side by side, each done in one of three ways of three actions."""
+    ways = {(task, way): [f"x{task}{way}{step}" for step in range(3)] for task in range(5) for way in range(3)}
+    body = "".join(f"(:action {name})" for names in ways.values() for name in names)
+    body += "".join(f"(:task t{task})" for task in range(5))
+    body += "".join(method(f"m{t}{w}", f"(t{t})", f"({') ('.join(names)})") for (t, w), names in ways.items())
+    body += "(:method all :task (top) :subtasks (and (t0) (t1) (t2) (t3) (t4)))"
+    return model(body), [f"(x{task}{task % 3}{step})" for step in range(3) for task in range(5)]
+
+
+def test_a_narrow_beam_puts_off_the_misses_of_other_tasks():
+    compiled, plan = chores()
+    found = ps.recognize(compiled, [action for step, action in enumerate(plan) if step not in (3, 7)], beam=150)
+    assert not found.anomalies
+    assert [node.task for node in nodes(found.tree) if node.status == "missed"] == [plan[7], plan[3]]
+
+
+def test_a_hasty_reading_that_strays_is_done_again(monkeypatch):
+    compiled, plan = chores()
+    patient = ps.recognize(compiled, plan[1:])
+    monkeypatch.setattr(recogniser, "UNSURE_TURNS", (80_000, 4, 1_200_000))
+    monkeypatch.setattr(recogniser, "HASTE", 10**6)
+    monkeypatch.setattr(recogniser, "HASTY_TURNS", 1)
+    hasty = ps.recognize(compiled, plan[1:])
+    assert not hasty.anomalies
+    assert sum(hasty.surprise) == pytest.approx(sum(patient.surprise), abs=0.5)

@@ -6,7 +6,8 @@ from typing import Any
 
 from plansight.api.models import ModelLike, compile
 from plansight.compiler.sentences import induction
-from plansight.compiler.sentences.model import GrammarModel, compile_grammar
+from plansight.compiler.sentences.building import compile_grammar
+from plansight.compiler.sentences.model import GrammarModel
 from plansight.errors import InputError, counted
 from plansight.files import blaming
 from plansight.runtime.parsing import metrics, pace

@@ -111,7 +111,7 @@ class ChartFollower:
         return begun, total
 
     def _posterior(self, filter: Filter, listing: bool) -> posterior.Posterior:
-        readings = [posterior.Reading(filter, Account(Nothing()))]
+        readings = [posterior.Run(filter, Account(Nothing()))]
         frame = filter.chart.n_frames - 1
         return posterior.Posterior(readings, frame, self.beam or SUMMING_TURNS, listing=listing)
 

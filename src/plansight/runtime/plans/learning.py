@@ -51,7 +51,7 @@ def learn(
                     raise
                 counts += count * _counts(recogniser, by_name)
                 log_likelihood += count * recogniser.posterior.log_likelihood
-                work += sum(reading.filter.chart.work for reading in recogniser.readings)
+                work += sum(run.filter.chart.work for run in recogniser.runs)
             hidden = np.zeros(len(names))
             if conditioning:
                 everything = Recogniser(current, [Account(Nothing())], -1, recording=True, progression=progression)

@@ -13,7 +13,7 @@ from plansight.runtime.plans.answers import PlanRecognition, Ranking
 from plansight.runtime.plans.estimates import estimates_of
 from plansight.runtime.plans.filtering import Filter, small_graph
 from plansight.runtime.plans.observers import Account, Camera, Log, Observer
-from plansight.runtime.plans.posterior import Part, Posterior, Reading, members_of
+from plansight.runtime.plans.posterior import Part, Posterior, Run, members_of
 from plansight.runtime.plans.sampling import QUICK_SEARCHES, search
 from plansight.runtime.plans.trees import MISSED, PREDICTED, Derivation
 from plansight.runtime.recognition import named_actions
@@ -49,18 +49,18 @@ class Recogniser:
         self.n_frames = accounts[0].observer.n_frames
         # Calls that began at different times never merge, which tells where those times are many or in doubt.
         self.sharing = (self.n_frames < LONG and not isinstance(accounts[0].observer, Camera)) or not small_graph(model)
-        self.readings: list[Reading] = []
+        self.runs: list[Run] = []
         self.summing_turns = turns or SUMMING_TURNS // (1 if len(model.hierarchy.guards) < 5000 else 4)
         explained, full = False, 0
         for account in accounts:
-            explained = explained or (bool(self.readings) and self._explains(self.readings[-1]))
+            explained = explained or (bool(self.runs) and self._explains(self.runs[-1]))
             if not (explained and account.fallback):
                 first, full = self._turns(account.observer, explained)
-                self.readings.append(self._run(account, first))
-        self.posterior, last = Posterior(self.readings, self.n_frames, self.summing_turns), self.readings[-1]
+                self.runs.append(self._run(account, first))
+        self.posterior, last = Posterior(self.runs, self.n_frames, self.summing_turns), self.runs[-1]
         if last.filter.turns < full and last.filter.chart.pruned and self._has_strayed(last.account.observer):
-            self.readings[-1] = self._run(last.account, full)
-            self.posterior = Posterior(self.readings, self.n_frames, self.summing_turns)
+            self.runs[-1] = self._run(last.account, full)
+            self.posterior = Posterior(self.runs, self.n_frames, self.summing_turns)
             vars(self).pop("best", None)
         if not len(self.posterior.labels):
             raise self._unexplained()
@@ -96,7 +96,7 @@ class Recogniser:
         return ~rows[:, 1], rows[:, 2].copy()
 
     def _turns(self, observer: Observer, explained: bool) -> tuple[int, int]:
-        """For each observation: at first, and if that reading has strayed."""
+        """For each observation: at first, and if that run has strayed."""
         most, least, total = SPARE_TURNS if explained else SURE_TURNS if observer.sure else UNSURE_TURNS
         turns = self.turns or min(most, max(least, total // max(1, self.n_frames)))
         if self.turns or explained or observer.sure or not isinstance(observer, Log) or observer.evidence.names is None:
@@ -113,7 +113,7 @@ class Recogniser:
         expected = np.array([(spurious + misread) * self.n_frames, missed * len(frames)])
         return bool((counts > expected + np.sqrt(expected)).any())
 
-    def _run(self, account: Account, turns: int) -> Reading:
+    def _run(self, account: Account, turns: int) -> Run:
         miss = account.observer.miss
         filter = Filter(self.estimates, self.progression, self.depth, miss, turns, self.sharing, self.recording)
         with Progress("Recognising", "observations", self.n_frames) as progress:
@@ -121,21 +121,21 @@ class Recogniser:
                 progress.show(done)
                 if not filter.see(glimpse):
                     break
-        return Reading(filter, account)
+        return Run(filter, account)
 
-    def _explains(self, reading: Reading) -> bool:
-        if reading.filter.chart.n_frames <= self.n_frames or not reading.filter.chart.n_items:
+    def _explains(self, run: Run) -> bool:
+        if run.filter.chart.n_frames <= self.n_frames or not run.filter.chart.n_items:
             return False
-        return Posterior([reading], self.n_frames, self.summing_turns, listing=False).log_likelihood > -np.inf
+        return Posterior([run], self.n_frames, self.summing_turns, listing=False).log_likelihood > -np.inf
 
     def _unexplained(self) -> LimitError | UnexplainedError:
-        if any(reading.filter.chart.pruned for reading in self.readings):
+        if any(run.filter.chart.pruned for run in self.runs):
             return LimitError(
                 "no explanation was found within the limit on work; raise it with --beam (beam= in Python)"
             )
-        readings = [Reading(r.filter, r.account._replace(prefix=1, whole=0)) for r in self.readings]
-        frame = min(self.n_frames, max(reading.filter.chart.n_frames for reading in readings) - 1)
-        while frame >= 0 and Posterior(readings, frame, self.summing_turns).log_likelihood == -np.inf:
+        runs = [Run(r.filter, r.account._replace(prefix=1, whole=0)) for r in self.runs]
+        frame = min(self.n_frames, max(run.filter.chart.n_frames for run in runs) - 1)
+        while frame >= 0 and Posterior(runs, frame, self.summing_turns).log_likelihood == -np.inf:
             frame -= 1
         if frame < 0:
             return UnexplainedError("the initial tasks cannot be carried out, so nothing can be explained")
@@ -145,14 +145,13 @@ class Recogniser:
 
     def _past(self) -> list[tuple[Ranking, float]]:
         """From the last back, since the more remains to be done, the harder it is to sum."""
-        last, charts = self.posterior, [reading.filter.chart for reading in self.readings]
+        last, charts = self.posterior, [run.filter.chart for run in self.runs]
         found = [((last.labels, last.probabilities), last.log_likelihood)]
         marks = [chart.mark() for chart in charts]
         limit = sum(chart.work for chart in charts) + 2 * EXACT_TURNS
         # What is whole at its end was a prefix until then.
         begun = [
-            r if r.account.prefix else r._replace(account=r.account._replace(prefix=1.0, whole=0.0))
-            for r in self.readings
+            r if r.account.prefix else r._replace(account=r.account._replace(prefix=1.0, whole=0.0)) for r in self.runs
         ]
         for frame in range(self.n_frames - 1, -1, -1):
             summing = last.summed and sum(chart.work for chart in charts) < limit
