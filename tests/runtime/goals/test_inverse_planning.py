@@ -10,7 +10,7 @@ from goal_oracle import Oracle, by_index, grid, rooms
 from numpy.testing import assert_allclose
 
 import plansight as ps
-from plansight.runtime.goals import readings
+from plansight.runtime.goals import inference, readings
 
 GOALS = [["(at r2)"], ["(at r3)", "(lit)"], ["(at r4)"]]
 SUBGOALS = [["(at r1)"], ["(lit)"]]
@@ -130,3 +130,42 @@ def test_a_goal_comes_back_from_any_way_behind():
     log = [f"(go c{a}-0 c{b}-0)" for a, b in pairwise(path)]
     found = ps.recognize(model, log, goals=[["(at c0-0)"], ["(at c80-0)"]], beta=50, observed="prefix")
     assert by_index(found.history[18]) == [1, 0] and by_index(found.intents) == [0, 1]
+
+
+def sharp_frames(jumping):
+    """Of one walk; or of two, so that the states after the first are ones that the filter had all but ruled out."""
+    model = ps.compile("grid")
+    walks = [ps.sample(model, agent="random", start="any", length=14, seed=seed) for seed in range(1 + jumping)]
+    frames = [{atom: float(atom in state) for atom in model.atoms} for walk in walks for state in walk.states]
+    return model, frames, [f"(robot-at r{row}-{column})" for row in (1, 2, 3) for column in (1, 2, 3)]
+
+
+@pytest.mark.parametrize("jumping", [False, True])
+@pytest.mark.parametrize("agent", [{}, {"gamma": 0.2}])
+def test_smoothing_from_sketches_equals_that_from_whole_beliefs(monkeypatch, jumping, agent):
+    model, frames, goals = sharp_frames(jumping)
+    redone, up_to = [], inference.Pass._up_to
+
+    def counting(self, last):
+        redone.append(len(beliefs := up_to(self, last)))
+        return beliefs
+
+    monkeypatch.setattr(inference.Pass, "_up_to", counting)
+    sketched = ps.recognize(model, frames, goals=goals, stay=0.1, skip=0.1, **agent).confidence
+    assert (max(redone) > 1) == jumping
+    monkeypatch.setattr(inference, "ROOM", 0)
+    assert_allclose(sketched, ps.recognize(model, frames, goals=goals, stay=0.1, skip=0.1, **agent).confidence, 1e-7)
+
+
+@pytest.mark.parametrize("count", range(2, 10))
+def test_goals_side_by_side_are_as_likely_as_each_alone(count):
+    model, frames, goals = sharp_frames(False)
+    options = {"stay": 0.2, "skip": 0.1, "beta": 0.2, "observed": "prefix"}
+    alone = np.array([ps.recognize(model, frames, goals=[goal], **options).log_likelihood for goal in goals[:count]])
+    found = ps.recognize(model, frames, goals=goals[:count], **options)
+    assert_allclose(by_index(found.intents), np.exp(alone - np.logaddexp.reduce(alone)), 1e-9)
+
+
+def test_a_goal_that_no_trace_can_have_is_fitted_half_a_trace():
+    goals = ["(robot-at r1-3)", "(robot-at r1-3) (robot-at r3-1)"]
+    assert ps.fit("grid", ps.sample("grid", 9, goals=goals, seed=0), goals=goals).prior == pytest.approx([0.95, 0.05])

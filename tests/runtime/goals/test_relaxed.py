@@ -12,10 +12,12 @@ from scipy.sparse.csgraph import dijkstra
 
 import plansight as ps
 from plansight.runtime.behaviour.costs import costs_to_go
-from plansight.runtime.goals.candidates import compile_goals
+from plansight.runtime.goals.candidates import compile_goals, read_goals
 from plansight.runtime.goals.listing import list_goals
 from plansight.runtime.goals.planning import find_plan
+from plansight.runtime.goals.prospect import Prospect
 from plansight.runtime.goals.relaxation import Relaxation
+from plansight.runtime.goals.signals import Witness
 
 LARGE = ps.compile("blocks", params={"blocks": 12})
 TOWERS = [[f"(on {a} {b})" for a, b in pairwise(word)] for word in ("abcde", "edcba", "fghij", "kabcl")]
@@ -145,3 +147,14 @@ def test_relaxed_foresight():
         for more in ({}, {"foresight": "relaxed"})
     ]
     assert [c["(stack c a)"] / c["(put-down c)"] for c in chances] == pytest.approx([math.exp(-2), math.exp(-1)])
+
+
+def test_a_copy_of_a_witness_goes_on_by_itself():
+    model = ps.compile("blocks")
+    prospect = Prospect(Relaxation(read_goals(model, ["(on a b) (on b c)", "(on c b)"])))
+    first, stray, last = (model.actions.index(name) for name in ("(pick-up b)", "(stack d e)", "(stack a b)"))
+    witness, alone = Witness(prospect), Witness(prospect)
+    expected = [alone.see(action) for action in (first, last)][-1]
+    witness.see(first)
+    witness.copy().see(stray)
+    np.testing.assert_equal(tuple(witness.see(last)), tuple(expected))

@@ -75,7 +75,7 @@ cdef Mass view(const int[::1] states, const double[:, ::1] values) noexcept:
     return Mass(states.shape[0], values.shape[1], <int*>&states[0], <double*>&values[0, 0])
 
 
-cdef const int* first(const int[::1] numbers) noexcept:
+cdef const int* address(const int[::1] numbers) noexcept:
     return &numbers[0] if numbers.shape[0] else NULL
 
 
@@ -83,10 +83,14 @@ cdef void copy(Mass mass, Mass* out) noexcept nogil:
     """The rows of `out` may be wider."""
     cdef Py_ssize_t i
     out.count = mass.count
-    if mass.width < out.width:
-        memset(out.values, 0, mass.count * out.width * sizeof(double))
+    if not mass.count:
+        return
+    memcpy(out.states, mass.states, mass.count * sizeof(int))
+    if mass.width == out.width:
+        memcpy(out.values, mass.values, mass.count * mass.width * sizeof(double))
+        return
+    memset(out.values, 0, mass.count * out.width * sizeof(double))
     for i in range(mass.count):
-        out.states[i] = mass.states[i]
         memcpy(out.values + i * out.width, mass.values + i * mass.width, mass.width * sizeof(double))
 
 
@@ -155,17 +159,18 @@ cdef class Flow:
 
     def __init__(self, Policy policy, graph, backward, prior, double gamma, bint has_dead_ends):
         """The layers after those of the `prior` are subgoals."""
-        self.policy, self.prior, self.gamma, self.actions = policy, prior, gamma, first(graph.actions)
+        offsets, targets, actions = graph.offsets, graph.targets, graph.actions
+        self.policy, self.prior, self.gamma, self.actions = policy, prior, gamma, address(actions)
         self.n_states, self.layers, self.n_goals = graph.n_states, policy.layers, len(prior)
         self.settling = has_dead_ends or self.layers > self.n_goals
         self.independent = not gamma and self.layers == self.n_goals
-        self.outward = Way(first(graph.offsets), first(graph.targets), NULL)
-        self.inward = Way(first(backward.offsets), first(backward.sources), first(backward.edges))
+        self.outward = Way(address(offsets), address(targets), NULL)
+        self.inward = Way(address(backward.offsets), address(backward.sources), address(backward.edges))
         rooms = borrow(self, np.float64, *[(self.n_states, policy.width)] * 5)
         lists = np.empty((5, self.n_states), np.int32)
         self.given, self.first = view(lists[0], rooms[0]), view(lists[1], rooms[1])
         self.second, self.third = view(lists[2], rooms[2]), view(lists[3], rooms[3])
-        self.spare, self.arrays = view(lists[4], rooms[4]), (graph, backward, lists, rooms)
+        self.spare, self.arrays = view(lists[4], rooms[4]), (offsets, targets, actions, backward, lists, rooms)
         self.rows, self.weights = np.zeros(self.n_states, np.int32), np.empty(self.n_states)
         self.totals.resize(policy.width)
 
@@ -222,7 +227,7 @@ cdef class Flow:
         return values
 
     def joined(self, past, future):
-        """The probabilities given both, on the states where they are not faint; and the future's values there."""
+        """The states that are not faint given both, their probabilities and future values; and the log-likelihood."""
         cdef Mass before = view(past[0], past[1]), after = view(future[0], future[1])
         cdef Mass* joint = &self.first
         cdef Py_ssize_t layers = self.layers, count = 0, i, k
@@ -255,7 +260,7 @@ cdef class Flow:
                     kept[count * layers + k] = after.values[(self.rows[found.states[count]] - 1) * layers + k]
                 count += row_sum(row, layers) > FAINT
             self._forget(after)
-        return states[:count], values[:count], later[:count]
+        return states[:count], values[:count], later[:count], total
 
     def spending(self, belief, int n_actions):
         """The probability that each action is taken next."""

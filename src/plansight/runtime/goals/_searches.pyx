@@ -23,6 +23,8 @@ def landmarks(Relaxed relaxed, const float[::1] starts, const int[::1] sought):
     """For each fact sought, those that every relaxed plan for it needs, by Zhu and Givan's propagation (2003):
 
         label[f] = {f} ∪ ⋂ over rules that give f of ⋃ label[needed],  and {f} alone for a fact of the start.
+
+    A rule is done again whenever a label that it needs shrinks, at the cost of those labels' sizes.
     """
     cdef vector[vector[int]] labels = vector[vector[int]](relaxed.n_facts)  # Empty until the fact is reached.
     cdef vector[int64_t] marks = vector[int64_t](relaxed.n_facts)

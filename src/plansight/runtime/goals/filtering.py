@@ -54,7 +54,8 @@ def see_frame(
 ) -> Belief:
     """`scores` has the evidence on each state. The first frame of a sequence is not `moving`."""
     stay = timing.stay if moving else 1
-    return Belief(*seeker.flow.frame(belief, scores, stay, timing.skip, timing.weight, back))
+    with seeker.lock:
+        return Belief(*seeker.flow.frame(belief, scores, stay, timing.skip, timing.weight, back))
 
 
 def see_action(
@@ -63,13 +64,18 @@ def see_action(
     """`row` has each action's likelihood, misreadings included, and `again` that of the last action's being shown."""
     tolerance = TOLERANCE * max(row.min(initial=1), 1e-8) if lapses.missed else 0
     moving, staying = lapses.weights(row, again)
-    return Belief(*seeker.flow.entry(belief, row, moving, staying, lapses.missed, tolerance, seeker.pruner, back))
+    with seeker.lock:
+        return Belief(*seeker.flow.entry(belief, row, moving, staying, lapses.missed, tolerance, seeker.pruner, back))
 
 
 def joined(seeker: Seeker, past: Belief, future: Belief) -> tuple[Mass, Belief]:
-    """The probabilities given both; and the future on the states that these leave worth following further back."""
-    states, joint, values = seeker.flow.joined(past, future)
-    return (states, joint), Belief(states, values, future.logs, 0.0)
+    """The probabilities given both; and the future on the states that these leave worth following further back.
+
+    Its `log_likelihood` is then that of both.
+    """
+    with seeker.lock:
+        states, joint, values, total = seeker.flow.joined(past, future)
+    return (states, joint), Belief(states, values, future.logs, total)
 
 
 def by_goal(seeker: Seeker, belief: Belief) -> Floats:
@@ -78,8 +84,10 @@ def by_goal(seeker: Seeker, belief: Belief) -> Floats:
 
 def next_actions(seeker: Seeker, belief: Belief) -> Floats:
     """The probability of each of the model's actions."""
-    return seeker.flow.spending(belief, seeker.graph.model.n_actions)
+    with seeker.lock:
+        return seeker.flow.spending(belief, seeker.graph.model.n_actions)
 
 
 def scaled(seeker: Seeker, mass: Mass, logs: Floats) -> Belief:
-    return Belief(*seeker.flow.scaled(*mass, logs))
+    with seeker.lock:
+        return Belief(*seeker.flow.scaled(*mass, logs))

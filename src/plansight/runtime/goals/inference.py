@@ -17,7 +17,10 @@ from plansight.runtime.goals.seeker import Mass, Seeker
 from plansight.support.arrays import Floats, Ints
 from plansight.support.progress import Progress
 
-ROOM = 2**18  # Numbers of the first beliefs, which are all kept for the backward pass.
+# For the backward pass, a belief of FEW numbers is kept whole, and of a larger one the states with more than SKETCHY,
+# if those are a small part of it. ROOM is for all such numbers.
+FEW, SKETCHY, ROOM = 1024, 1e-15, 2**23
+LOSS = 1e-9  # The share of the probability that a sketch may miss.
 
 
 class Sequence(ABC):
@@ -91,7 +94,8 @@ class Pass:
         self.history = np.zeros((sequence.length, seeker.n_goals))
         self.surprise = np.zeros(sequence.length)
         self._checkpoints: dict[int, Belief] = {}
-        belief, stride, room = filtering.begin(seeker), sequence.stride, ROOM
+        self._sketches: dict[int, Belief] = {}
+        belief, self._room = filtering.begin(seeker), ROOM
         with Progress("Recognising", "observations", sequence.length) as progress:
             for step in range(sequence.length):
                 before, belief = belief.log_likelihood, sequence.see(seeker, step, belief)
@@ -101,8 +105,7 @@ class Pass:
                 if recording:
                     self.history[step] = filtering.by_goal(seeker, belief)
                     self.surprise[step] = before - belief.log_likelihood
-                    if (room := room - belief.values.size) > 0 or step % stride == 0:
-                        self._checkpoints[step] = belief
+                    self._keep(step, belief)
                 progress.show(step)
         ending = sequence.ending(seeker, belief.states)
         self.last = filtering.scaled(seeker, (belief.states, belief.values * ending), belief.logs)
@@ -124,26 +127,40 @@ class Pass:
     def marginals(self) -> Iterator[tuple[int, Mass]]:
         """Probabilities given all the observations, from the last step down to −1, which is the start.
 
-        Beliefs are computed again from checkpoints, so memory grows as the root of the number of observations.
+        The past joined to the future has the same likelihood at every step, which proves whether a sketch will do.
+        Where it will not, beliefs are computed again from checkpoints, whose number is the root of the observations'.
         """
-        seeker, sequence = self.seeker, self.sequence
+        seeker, sequence, total, again = self.seeker, self.sequence, self.log_likelihood, dict[int, Belief]()
         ending = np.ones(self.last.values.shape) * sequence.ending(seeker, self.last.states)
         future = Belief(self.last.states, ending, np.zeros(len(seeker.shares)), 0.0)
-        for step, past in self._backward():
-            mass, future = filtering.joined(seeker, past, future)
-            yield step, mass
-            future = sequence.see(seeker, step, future, back=True)
+        for step in reversed(range(sequence.length)):
+            found = filtering.joined(seeker, self._sketches[step], future) if step in self._sketches else None
+            if found is None or found[1].log_likelihood < total - LOSS - 1e-15 * abs(total):
+                again = again if step in again else self._up_to(step)
+                found = filtering.joined(seeker, again[step], future)
+            yield step, found[0]
+            total, future = found[1].log_likelihood, sequence.see(seeker, step, found[1], back=True)
         opening = Belief(*seeker.first(), np.zeros(len(seeker.shares)), 0.0)
         yield -1, filtering.joined(seeker, opening, Belief(*seeker.settle(future[:2], back=True), *future[2:]))[0]
 
-    def _backward(self) -> Iterator[tuple[int, Belief]]:
-        end = self.sequence.length
-        for first, belief in reversed(self._checkpoints.items()):
-            beliefs = [belief]
-            for step in range(first + 1, end):
-                beliefs.append(self.sequence.see(self.seeker, step, beliefs[-1]))
-            yield from zip(reversed(range(first, end)), reversed(beliefs), strict=True)
-            end = first
+    def _keep(self, step: int, belief: Belief) -> None:
+        states, values = belief[:2]
+        if step % self.sequence.stride == 0 or values.size <= min(FEW, self._room):
+            self._checkpoints[step] = belief
+            self._room -= min(FEW, values.size)
+        elif self._room > 0:
+            rows = np.flatnonzero(values @ np.ones(values.shape[1]) > SKETCHY)
+            if 8 * len(rows) < len(states):
+                self._sketches[step] = belief._replace(states=states[rows], values=values[rows])
+                self._room -= len(rows) * values.shape[1]
+
+    def _up_to(self, last: int) -> dict[int, Belief]:
+        """The beliefs from the checkpoint before this step."""
+        first = next(step for step in range(last, -1, -1) if step in self._checkpoints)
+        beliefs = {first: self._checkpoints[first]}
+        for step in range(first + 1, last + 1):
+            beliefs[step] = self.sequence.see(self.seeker, step, beliefs[step - 1])
+        return beliefs
 
 
 def likeliest(mass: Mass) -> tuple[int, float]:

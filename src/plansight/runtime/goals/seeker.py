@@ -1,6 +1,7 @@
 """A goal seeker as a behaviour model: how it sets out, and the flow that takes it on."""
 
 import copy
+from threading import Lock
 from typing import TypeAlias
 
 import numpy as np
@@ -37,6 +38,7 @@ class Seeker:
         self.policy = Policy(self.graph, layers.to_go, layers.arrived, agent.beta, agent.lapse, layers.prices)
         backward = reversed_graph(self.graph)
         self.flow = Flow(self.policy, self.graph, backward, self.prior, agent.gamma, layers.has_dead_ends)
+        self.lock = Lock()  # The flow has scratch space, and threads may read different parts of one result.
         self.pruner: Pruning | None = None
 
     @property

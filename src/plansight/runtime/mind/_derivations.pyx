@@ -1,4 +1,8 @@
-"""All the ways to carry a hierarchy out, depth first, each with its probability."""
+"""All the ways to carry a hierarchy out, depth first, each with its probability.
+
+A move takes one of the n ready tasks, with probability 1 / n, and does it or chooses a method. Ways share only their
+beginnings, so the cost is the number of their distinct prefixes, which may be exponential; a budget bounds it.
+"""
 
 from libcpp.vector cimport vector
 
