@@ -173,10 +173,11 @@ JOBS = {
     "DTW": Job(
         "tracks",
         frames(30, 300, 3000),
-        "len(ps.dtw(*numpy.load('tracks.npy')).path)",
+        "len(ps.dtw(a, b).path)",
         None,
         "dtaidistance",
-        "warping.path()",
+        "warping.path(a, b)",
+        "a, b = numpy.load('tracks.npy')",
     ),
     "dataset": Job(
         "nothing",

@@ -8,15 +8,19 @@ import os
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
+import tempfile
+from contextlib import chdir
 from functools import partial
 from itertools import islice
 
+import inputs
 import numpy as np
 import orchard
 from harness import header, interleaved_seconds, row
 
 import plansight as ps
 from plansight.compiler import bits
+from plansight.compiler.tasks._progression import Progression
 from plansight.runtime.alignment.beam import Beam
 from plansight.runtime.alignment.sights import sights
 from plansight.runtime.alignment.trellis import Task, Trellis
@@ -26,10 +30,15 @@ from plansight.runtime.behaviour.walks import wander
 from plansight.runtime.evidence.atoms import AtomEvidence
 from plansight.runtime.evidence.states import StateEvidence
 from plansight.runtime.goals.agent import Agent
-from plansight.runtime.goals.candidates import atom_goals
+from plansight.runtime.goals.candidates import atom_goals, read_goals
 from plansight.runtime.goals.filtering import begin, see_frame
 from plansight.runtime.goals.layers import lay_out
+from plansight.runtime.goals.relaxation import Relaxation
 from plansight.runtime.goals.seeker import Seeker
+from plansight.runtime.parsing._bounds import Bounds
+from plansight.runtime.plans.estimates import estimates_of
+from plansight.runtime.plans.filtering import Filter
+from plansight.runtime.plans.observers import Glimpse
 
 FRAMES, LOG, EXP = 200, 14, 18  # The operations in our logarithm and exponential, in float32. Float64 counts double.
 rng = np.random.default_rng(0)
@@ -60,10 +69,21 @@ def dense():
     yield "goal flow", flow, "edges", 8 * graph.n_transitions, 4 + (12 + EXP / 4) / degree, 9 + 16 / degree
     a, b = rng.normal(size=(2, 2000, 2)).cumsum(axis=1)
     yield "DTW", lambda: ps.dtw(a, b).distance, "cells", 2000**2, 8, 0
+    frames, tables = (parser := parsing()).frames, parser._tables(True)
+    arcs, sums = 3000 * len(tables.nodes), 2 * (LOG + EXP) * len(tables.labels) / len(tables.nodes)
+    size = 8 * (len(tables.labels) + len(tables.finals)) / len(tables.nodes)
+    yield "bounds on sentences", partial(Bounds(frames, tables, True).fill, True), "arcs", arcs, 4 + sums, size
+    yield "prefix scores", partial(frames.parsing, list(range(48)) * 4), "cells", 192 * 3000, 2 * (LOG + EXP + 8), 24
+
+
+def parsing():
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        inputs.activity(3000)
+        return ps.parse("recipes.pcfg", np.load("seen.npy"), labels="labels.txt")._parser
 
 
 def searches():
-    """They follow pointers and branch, so they are credited with the bytes of their answers alone."""
+    """They follow pointers and branch, so they are credited only with the bytes that they must touch."""
     ground = compiled(100, 100, 20)
     size = sum(part.nbytes for part in (*ground.tables, ground.actions.rows) if isinstance(part, np.ndarray))
     yield "grounding", lambda: compiled(100, 100, 20), "actions", ground.n_actions, 0, size / ground.n_actions
@@ -81,6 +101,24 @@ def searches():
         return sum(len(beam.see(sight, Timing(0.1)).states) * beam.expander.branching for sight in seen)
 
     yield "beam", follow, "successors", follow(), 0, states[0].nbytes
+    relaxed = Relaxation(read_goals(compiled(20, 100, 3), orchard.goals(20, 100)))
+    literals = len(relaxed.tables.changes) + len(relaxed.tables.condition_items)
+    yield "relaxed plans", partial(relaxed.explore, relaxed.start), "literals", literals, 0, 12
+    tasks = ps.compile(orchard.domain(True), orchard.problem(8, 4, 1, 2))
+    done = [np.arange(tasks.n_actions) == tasks.actions.index(action) for action in orchard.work(8, 2)]
+
+    def chart():
+        follower = Filter(estimates_of(tasks), Progression(tasks), 1, 0.1, 80_000)
+        for action in done:
+            follower.see(Glimpse(1e-4, 0.1, np.where(action, 0.9, 3e-4)))
+        return follower.chart.work
+
+    yield "Earley chart", chart, "moves", chart(), 0, 92
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        inputs.hall(30)
+        planner = ps.Planner("map.yaml", 0.3)
+    grow = partial(planner._grow, *planner._to_cells(np.ones(2)))
+    yield "RRT*", grow, "nodes", len(grow()), 0, 48 + 5 * 300 * 600 / len(grow())
 
 
 if __name__ == "__main__":
@@ -94,4 +132,8 @@ if __name__ == "__main__":
     for name, _, unit, count, each, size in kernels:
         rate = count / seconds[name]
         shares = (100 * rate * each / operations, 100 * rate * size / bandwidth)
-        row(name, f"{rate / 1e6:,.{int(rate < 1e8)}f} {unit}", *(f"{s:.{int(s < 10)}f}" if s else "" for s in shares))
+        row(
+            name,
+            f"{rate / 1e6:,.{(rate < 1e8) + (rate < 1e6)}f} {unit}",
+            *(f"{s:.{int(s < 10)}f}" if s else "" for s in shares),
+        )
