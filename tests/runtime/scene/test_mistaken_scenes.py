@@ -66,4 +66,4 @@ def test_a_huge_scene_names_its_limit(tmp_path, name, text, limit):
 @pytest.mark.parametrize("point", [[np.nan, 1], [np.inf, 1], [1.5, 0.5], [-9, 0]])
 def test_a_bad_goal_does_not_reach_the_kernel(point):
     with pytest.raises(ps.InputError):
-        ps.Planner(ps.Map([[0, 1, 0]])).ahead(np.array([[0.5, 0.5]]), np.array(point, float), 1, 1)
+        ps.Planner(ps.Map([[0, 1, 0]])).ahead(np.array([[0.5, 0.5]]), np.array([point], float), 1, 1)

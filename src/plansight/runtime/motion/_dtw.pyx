@@ -298,16 +298,17 @@ cdef Job _job(const double* a, Py_ssize_t n, const double* b, Py_ssize_t m, Py_s
     return job
 
 
-def mean_distances(const double[:, :, ::1] tracks, const Py_ssize_t[::1] lengths, const double[:, :, ::1] predictions):
-    """Of the first `lengths[i]` frames of `tracks[i]` from `predictions[i]`, with an open end."""
-    means = np.empty(tracks.shape[0])
-    cdef double[::1] out = means
+def mean_distances(const double[:, :, ::1] tracks, const double[:, :, :, ::1] predictions):
+    """Of each `tracks[i]` from each `predictions[k, i]`, with an open end."""
+    means = np.empty((predictions.shape[0], tracks.shape[0]))
+    cdef double[:, ::1] out = means
     cdef Space space
     cdef Job job
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, k
     with nogil:
-        for i in range(tracks.shape[0]):
-            job = _job(&tracks[i, 0, 0], lengths[i], &predictions[i, 0, 0], predictions.shape[1], tracks.shape[2],
-                       -1, True)
-            out[i] = _trace(&job, &space)
+        for k in range(predictions.shape[0]):
+            for i in range(tracks.shape[0]):
+                job = _job(&tracks[i, 0, 0], tracks.shape[1], &predictions[k, i, 0, 0], predictions.shape[2],
+                           tracks.shape[2], -1, True)
+                out[k, i] = _trace(&job, &space)
     return means

@@ -114,19 +114,15 @@ cdef class PathTree:
                 return None
         return np.array([(corners[i].x, corners[i].y) for i in range(<int>corners.size())])
 
-    def ahead(self, const double[:, ::1] starts, double step, int count, int every):
-        """The length of the path from each start; and for `every` few, its first `count` points, `step` apart."""
-        lengths, paths = np.empty(starts.shape[0]), np.empty(((starts.shape[0] + every - 1) // every, count, 2))
-        cdef double[::1] costs = lengths
-        cdef double[:, :, ::1] out = paths
+    def ahead(self, const double[:, ::1] starts, double step, int every, double[::1] lengths, double[:, :, ::1] paths):
+        """Write the length of the path from each start; and for `every` few, its first points, `step` apart."""
         cdef vector[Point] corners
         cdef Py_ssize_t i
         with self.lock, nogil:
             for i in range(starts.shape[0]):
-                costs[i] = self._route(Point(starts[i, 0], starts[i, 1]), &corners, False)
-                if count and i % every == 0:
-                    _pace(corners, step, count, &out[i // every, 0, 0])
-        return lengths, paths
+                lengths[i] = self._route(Point(starts[i, 0], starts[i, 1]), &corners, False)
+                if paths.shape[1] and i % every == 0:
+                    _pace(corners, step, paths.shape[1], &paths[i // every, 0, 0])
 
     cdef int _flood(self, int root, vector[int]* order) except -1 nogil:
         """Breadth first, with no branch to guess wrongly. Lists the lattice's points that it meets."""

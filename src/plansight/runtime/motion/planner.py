@@ -12,10 +12,12 @@ from plansight.files.documents import number, position
 from plansight.runtime.motion._rrt import PathTree
 from plansight.runtime.motion._space import FreeSpace
 from plansight.runtime.motion.maps import Map, read_map
+from plansight.runtime.threads import map_on_threads
 from plansight.support.arrays import Flags, Floats, Ints
 from plansight.support.checks import require_count
 
 SAMPLES, SWEEPS, TREES = 600, 3, 256
+SHARED = 300  # Starts, from which the goals are shared among threads; as they are while the first trees grow.
 COARSE = 16  # Cells are merged while the walker's radius has so many, as a check costs their square.
 FINE_CELLS = 100_000  # On smaller maps the lattice is twice as fine, and so holds the middle of every gap.
 
@@ -50,10 +52,6 @@ class Planner:
         self._size = walled.shape[::-1]
         self._space = FreeSpace(walled, self.radius / self._cell, 2 if fine else 1)
 
-    @property
-    def has_trees(self) -> bool:
-        return self.map is not None and self._tree.cache_info().currsize > 0
-
     def path(self, start: Any, goal: Any) -> Floats | None:
         """The corners of a short path, from start to goal. None if there is none, or the walker fits at neither end."""
         ends = np.array([position(start, "start"), position(goal, "goal")])
@@ -66,15 +64,23 @@ class Planner:
         corners = self._tree(*root).path(x, y)
         return None if corners is None else np.vstack([ends[0], self._to_metres(corners[1:-1]), ends[1]])
 
-    def ahead(self, starts: Floats, goal: Floats, step: float, count: int, every: int = 1) -> tuple[Floats, Floats]:
-        """For settled points: each one's length of path; and of `every` few, the first `count` points, `step` apart."""
+    def ahead(self, starts: Floats, goals: Floats, step: float, count: int, every: int = 1) -> tuple[Floats, Floats]:
+        """For settled points, arrays (goals, starts): each path's length; and for `every` few starts, its first `count`
+        points, `step` apart.
+        """
         if self.map is None:
-            offsets = goal - starts
-            lengths = np.hypot(offsets[:, 0], offsets[:, 1])
-            shares = np.minimum(np.arange(count) * step / np.maximum(lengths[::every], 1e-9)[:, None], 1)
-            return lengths, starts[::every, None] + shares[..., None] * offsets[::every, None]
-        tree = self._tree(*self._to_cells(goal))
-        lengths, paths = tree.ahead(self._to_cells(starts), step / self._cell, count, every)
+            offsets = goals[:, None] - starts
+            lengths = np.hypot(offsets[..., 0], offsets[..., 1])
+            shares = np.minimum(np.arange(count) * step / np.maximum(lengths[:, ::every, None], 1e-9), 1)
+            return lengths, starts[::every, None] + shares[..., None] * offsets[:, ::every, None]
+        cells, roots = self._to_cells(starts), self._to_cells(goals).tolist()
+        lengths, paths = np.empty((len(goals), len(starts))), np.empty((len(goals), len(starts[::every]), count, 2))
+
+        def follow(goal: int) -> None:
+            self._tree(*roots[goal]).ahead(cells, step / self._cell, every, lengths[goal], paths[goal])
+
+        heavy = len(starts) >= SHARED or not self._tree.cache_info().currsize
+        map_on_threads(follow, range(len(goals)), None if heavy else 1)
         return lengths * self._cell, self._to_metres(paths)
 
     def settle(

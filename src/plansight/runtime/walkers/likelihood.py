@@ -5,7 +5,6 @@ distance and the error in heading are Gaussian, with a variance that itself vari
 Some cut corners and some give them a wide berth, so both paths are predicted, and the one that fits better counts.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,6 @@ import numpy as np
 from plansight.runtime.motion._dtw import mean_distances
 from plansight.runtime.motion.planner import Planner
 from plansight.runtime.scene.layout import BERTH, Layout
-from plansight.runtime.threads import map_on_threads
 from plansight.runtime.walkers.strides import Strides
 from plansight.support.arrays import Floats
 
@@ -25,8 +23,7 @@ NOISE = 0.14  # Radians: how far a walker's heading is commonly off.
 AT_SITE = 2.6  # Strides from a site, at which a walker is as likely to be there as not.
 HASTE, PAUSING = 2.0, 0.01  # The nats that standing for a stride's time costs a walker, and how likely any pause is.
 DETOUR = 1.25  # A wide berth makes the way at most so many times longer.
-BLOCK = 4096  # Points in one pass.
-SHARED = 100  # Points, from which threads gain.
+BLOCK = 2**15  # Points times sites, in one pass.
 
 
 class Straying(NamedTuple):
@@ -63,11 +60,7 @@ class Gauge:
     def costs(self, points: Floats) -> Floats:
         """From settled points to each site."""
         costs = np.full((len(points), len(self.goals)), np.inf)
-
-        def measure_to(site: int) -> None:
-            costs[:, site] = self.planner.ahead(points, self.goals[site], 1.0, 0)[0]
-
-        self._for_sites(measure_to, len(points), self.planner)
+        costs[:, self.reachable] = self.planner.ahead(points, self.goals[self.reachable], 1.0, 0)[0].T
         return costs
 
     def nearness(self, points: Floats, costs: Floats) -> Floats:
@@ -79,8 +72,8 @@ class Gauge:
 
     def measure(self, walked: Floats, points: Floats, earliest: Floats | None = None) -> Straying:
         """At `points`, which are `walked` strides along. No window reaches back past `earliest`."""
-        if len(walked) > BLOCK:
-            parts = [slice(start, start + BLOCK) for start in range(0, len(walked), BLOCK)]
+        if len(walked) > (block := max(1, BLOCK // max(1, len(self.goals)))):
+            parts = [slice(start, start + block) for start in range(0, len(walked), block)]
             found = [self.measure(walked[at], points[at], None if earliest is None else earliest[at]) for at in parts]
             return Straying(*map(np.vstack, zip(*found, strict=True)))
         back = walked[:, None] - np.arange(WINDOW, -1, -1)
@@ -89,6 +82,8 @@ class Gauge:
         windows = self.settle(windows.reshape(-1, 2)).reshape(windows.shape)
         costs = np.full((len(walked), len(self.goals)), np.inf)
         squares = np.zeros((len(walked), len(self.goals)))
+        sites = np.flatnonzero(self.reachable)
+        squares[:, sites], costs[:, sites] = self._deviations(self.planner, windows, self.goals[sites])
         if self._roomy is not None:
             roomy, regions = self._roomy.settle(windows.reshape(-1, 2), limit=2 * BERTH)
             roomy, regions = roomy.reshape(windows.shape), regions.reshape(windows.shape[:2])
@@ -96,31 +91,22 @@ class Gauge:
             regions[np.abs(np.diff((roomy - windows)[:, -2:], axis=1)).max(axis=(1, 2)) > self.strides.length / 4] = 0
             shared = np.where((regions == regions[:, :1]).all(axis=1), regions[:, 0], 0)
             goals, homes = self._roomy.settle(self.goals, limit=3 * BERTH)
-
-        def measure_to(site: int) -> None:
-            squares[:, site], costs[:, site] = self._deviations(self.planner, windows, self.goals[site])
-            if self._roomy is not None and homes[site] and len(rows := np.flatnonzero(shared == homes[site])):
-                wide, metres = self._deviations(self._roomy, roomy[rows], goals[site])
-                better = (wide < squares[rows, site]) & (metres < DETOUR * costs[rows, site])
-                squares[rows[better], site] = wide[better]
-
-        self._for_sites(measure_to, len(walked), self._roomy or self.planner)
+            for home in {*homes[sites].tolist()} & {*shared.tolist()} - {0}:
+                rows, within = np.flatnonzero(shared == home), sites[homes[sites] == home]
+                wide, metres = self._deviations(self._roomy, roomy[rows], goals[within])
+                at = np.ix_(rows, within)
+                squares[at] = np.where(metres < DETOUR * costs[at], np.fmin(wide, squares[at]), squares[at])
         return Straying(squares * np.minimum(1, costs / (NEAR * self.strides.length)) ** 2, costs)
 
-    def _for_sites(self, work: Callable[[int], None], n_points: int, planner: Planner) -> None:
-        """Each site has trees of its own. Threads share the work if there are many points, or the trees are to grow."""
-        heavy = planner.map is not None and (n_points >= SHARED or not planner.has_trees)
-        map_on_threads(work, np.flatnonzero(self.reachable).tolist(), None if heavy else 1)
-
-    def _deviations(self, planner: Planner, windows: Floats, goal: Floats) -> tuple[Floats, Floats]:
-        """Of each window: its squared deviation from the way to the goal, and the metres that are left at its end."""
+    def _deviations(self, planner: Planner, windows: Floats, goals: Floats) -> tuple[Floats, Floats]:
+        """Arrays (windows, goals): the squared deviation from the way there, and the metres that are then left."""
         stride, moved = self.strides.length, np.hypot(*(windows[:, -1] - windows[:, -2]).T)
-        lengths, paths = planner.ahead(windows[:, [0, -2, -1]].reshape(-1, 2), goal, stride, 2 * WINDOW + 1, every=3)
-        before, costs = lengths[1::3], lengths[2::3]
-        drift = mean_distances(windows, np.full(len(windows), WINDOW + 1), paths) / (stride * WINDOW / 2)
+        lengths, paths = planner.ahead(windows[:, [0, -2, -1]].reshape(-1, 2), goals, stride, 2 * WINDOW + 1, every=3)
+        before, costs = lengths[:, 1::3], lengths[:, 2::3]
+        drift = mean_distances(windows, paths) / (stride * WINDOW / 2)
         # In the open this is 1 − cos(angle). Among obstacles it is small on every way that is nearly the shortest.
         waste = ((moved - before + costs) / np.maximum(moved, 1e-9)).clip(0, 2)
-        return waste + drift**2 / 2, costs
+        return (waste + drift**2 / 2).T, costs.T
 
     def route(self, start: Floats, site: int) -> Floats:
         """The corners of the predicted path."""
