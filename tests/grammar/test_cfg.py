@@ -36,6 +36,7 @@ def test_the_corpus_reads_as_nltk_reads_it(corpus):
     ],
 )
 def test_a_grammar_as_people_write_it(text):
+    assert cfg.is_grammar(text)
     assert read(text) == read(CLEAN) == cfg.from_nltk(nltk.PCFG.fromstring(CLEAN))
 
 

@@ -17,13 +17,13 @@ EPSILON = ("ε", "ϵ")
 TOLERANCE = 0.01  # By which a nonterminal's probabilities may miss 1, besides what rounding them explains.
 
 _ARROW = r"-+>|→|::=|=>"
-_NONTERMINAL = r"[\w/](?:[\w/^<>.+$]|-(?!-*>))*+"
+_NONTERMINAL = r"[\w/](?>[\w/^<>.+$]|-(?!-*>))*+"
 _TERMINAL = r"""'[^'\n]*'|"[^"\n]*"|[\u2018\u201c][^\u2019\u201d\n]*[\u2019\u201d]"""
 _SYMBOL = re.compile(f"{_TERMINAL}|{_NONTERMINAL}")
 _NUMBER = r"(?:\d+[.,]?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _COMMENT = re.compile(f"({_TERMINAL})|#.*")
-_GAP = r"(?:[^\S\n]|\\(?:\n++|\Z)|\n\s*+(?=\|))*+"  # A rule goes on after a backslash, and before a first `|`.
-_ALTERNATIVE = rf"{_GAP}((?:(?:{_SYMBOL.pattern}){_GAP})*+)(?:\[{_GAP}({_NUMBER}){_GAP}\]{_GAP})?+"
+_GAP = r"(?>[^\S\n]|\\(?:\n++|\Z)|\n\s*+(?=\|))*+"  # A rule goes on after a backslash, and before a first `|`.
+_ALTERNATIVE = rf"{_GAP}((?>(?:{_SYMBOL.pattern}){_GAP})*+)(?>\[{_GAP}({_NUMBER}){_GAP}\]{_GAP})?+"
 
 
 class Symbol(NamedTuple):
@@ -45,7 +45,7 @@ class Grammar(NamedTuple):
 
 
 def is_grammar(text: str) -> bool:
-    return re.search(rf"^[ \t]*{_NONTERMINAL}[ \t]*(?:{_ARROW})", text, re.MULTILINE) is not None
+    return re.search(rf"^[^\S\n]*{_NONTERMINAL}[^\S\n]*(?:{_ARROW})", text, re.MULTILINE) is not None
 
 
 def read_grammar(text: str, file: str) -> Grammar:
@@ -129,9 +129,9 @@ def _grammar() -> "pyparsing.ParserElement":
     and has the `sound` part with which a rule could begin."""
     import pyparsing as pp
 
-    head, tail = _NONTERMINAL + _GAP, rf"(?:{_ARROW}){_ALTERNATIVE}(?:\|{_ALTERNATIVE})*+"
+    head, tail = _NONTERMINAL + _GAP, rf"(?:{_ARROW}){_ALTERNATIVE}(?>\|{_ALTERNATIVE})*+"
     pieces = (
-        rf"(?P<rules>(?:\s*+{head}{tail}$)++)",
+        rf"(?P<rules>(?>\s*+{head}{tail}$)++)",
         rf"\s*+%{_GAP}(?i:start)\b{_GAP}(?P<start>{_NONTERMINAL})$",
         rf"""(?=(?P<sound>(?:{head}(?P<arrow>{tail})?)?))(?:(?(arrow)(?!))(?P<title>[^'"\[|>%\n]++)$|(?s:.+))""",
     )

@@ -49,9 +49,9 @@ def _grammar() -> "pyparsing.ParserElement":
     """
     import pyparsing as pp
 
-    pieces = {
-        "flat": rf"(?:{_FLAT.pattern}\s*+)++",
-        "wrapped": rf"(?:{_WRAPPED.pattern}\s*+)++",
+    pieces = {  # Unless a possessive group is atomic too, early Python 3.11 keeps part of its last, failed turn.
+        "flat": rf"(?>{_FLAT.pattern}\s*+)++",
+        "wrapped": rf"(?>{_WRAPPED.pattern}\s*+)++",
         "opening": r"\([^()]*+",
         "closing": r"\)",
         "words": r"[^()]++",

@@ -9,7 +9,7 @@ from plansight.grammar.names import split_name
 from plansight.runtime.evidence.plan_file import Entry
 from plansight.runtime.plans.trees import Derivation
 
-_MARK = re.compile(r"^[^\S\n]*+(==>|root(?:[^\S\n]++\d++)*+)[^\S\n]*+$", re.IGNORECASE | re.MULTILINE)
+_MARK = re.compile(r"^[^\S\n]*+(==>|root(?>[^\S\n]++\d++)*+)[^\S\n]*+$", re.IGNORECASE | re.MULTILINE)
 
 
 class Line(NamedTuple):
