@@ -5,7 +5,7 @@ import plansight as ps
 
 
 def test_possessive_groups_are_atomic():
-    """In early Python 3.11, such as Debian 12's, `(?:ab+)*+` takes all of "aba"; `(?>ab+)*+` is right there too."""
+    """In early Python 3.11, such as Debian 12's, `(?:ab*c)*+` takes all of "abca", and `(?>ab*c)*+` rightly "abc"."""
     checked = 0
     for path in Path(ps.__file__).parent.rglob("*.py"):
         for line in path.read_text(encoding="utf-8").splitlines():
