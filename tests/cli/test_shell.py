@@ -111,3 +111,14 @@ def test_light_commands_import_nothing_heavy(run, line, unneeded):
     assert not done.stderr
     assert "plansight.cli" in (modules := done.stdout.splitlines()[-1].split())
     assert (HEAVY | unneeded).intersection(modules) == ({"jinja2"} if "--report" in line else set())
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no device that is always full")
+@pytest.mark.parametrize("form", [[], ["--json"]])
+def test_results_redirected_to_a_full_disk(form, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    with Path("/dev/full").open("w") as full:
+        command = [sys.executable, "-m", "plansight", "compile", "blocks", *form]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
+    assert done.returncode == 2
+    assert done.stderr == "error: standard output: cannot write the results: No space left on device\n"

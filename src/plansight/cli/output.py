@@ -1,19 +1,33 @@
 """What the commands print. Results go to standard output, and all else to standard error."""
 
 import json
+import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any
 
 import click
+
+from plansight.errors import InputError
 
 # Names come from users' files, and must not be able to drive the terminal.
 _PRINTABLE = dict.fromkeys([*range(9), *range(11, 32), *range(127, 160), *range(0xD800, 0xE000)], "\ufffd")
 
 
 def say(text: str) -> None:
-    click.echo(text.translate(_PRINTABLE))
+    _print(text.translate(_PRINTABLE))
+
+
+def _print(text: str) -> None:
+    try:
+        click.echo(text)
+    except BrokenPipeError:  # The reader has had enough, as `head` does, and Click ends quietly.
+        raise
+    except OSError as error:
+        with suppress(OSError):
+            sys.stdout.close()  # Or Python would try again at exit, and change the status.
+        raise InputError(f"cannot write the results: {error.strerror or error}", "standard output") from None
 
 
 def say_lines(lines: Iterable[str]) -> None:
@@ -46,7 +60,7 @@ def note(text: str) -> None:
 
 
 def say_json(value: dict[str, Any]) -> None:
-    click.echo(json.dumps(value, allow_nan=False))
+    _print(json.dumps(value, allow_nan=False))
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Viterbi and forward–backward against brute force and hmmlearn."""
 
+import tracemalloc
 from itertools import pairwise, product
 
 import numpy as np
@@ -101,6 +102,29 @@ def test_sums_in_probabilities_equal_those_in_logarithms(seed, monkeypatch):
     assert found[0] == pytest.approx(marginals[np.arange(len(states)), trace.indices], abs=1e-9)
     assert np.abs(found[1] - marginals).max() < 1e-9
     assert found[2] == pytest.approx(total, rel=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_confidence_over_several_blocks_of_very_sharp_evidence(seed, monkeypatch):
+    monkeypatch.setattr(trellis, "BLOCK_SCORES", 1)
+    model = ps.compile("hanoi", params={"discs": 4, "pegs": 3})
+    evidence = np.eye(81)[np.random.default_rng(seed).integers(81, size=100)]
+    trace = ps.align(model, evidence, stay=0.5, weight=100)
+    assert trace.confidence == pytest.approx(trace.posteriors[np.arange(100), trace.indices], abs=1e-6)
+
+
+def test_naming_actions_takes_no_memory_for_those_not_taken():
+    domain = """(define (domain d) (:predicates (at ?x))
+        (:action go :parameters (?x ?y) :precondition (at ?x) :effect (and (not (at ?x)) (at ?y))))"""
+    places = [f"p{number:03}" for number in range(200)]
+    problem = f"(define (problem e) (:domain d) (:objects {' '.join(places)}) (:init (at p000)) (:goal (at p001)))"
+    visits = np.random.default_rng(0).integers(200, size=10_000)
+    trace = ps.align(ps.compile(domain, problem), np.eye(200)[visits], kind="atoms", stay=0.1)
+    tracemalloc.start()
+    actions, peak = trace.actions, tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert actions == [[f"(go {places[a]} {places[b]})"] * int(a != b) for a, b in pairwise(visits)]
+    assert peak < 10**7
 
 
 @pytest.mark.parametrize("options", [{"stay": 0}, {"stay": 0.3, "skip": 0.1, "start": "init"}, {}])

@@ -16,6 +16,7 @@ from plansight.support.arrays import Array, Flags, Floats, Ints, Words, frozen, 
 from plansight.support.checks import require_count
 
 MAX_BEST = 10_000
+MOVES_AT_ONCE = 1024  # Naming a move lists all the transitions from its state.
 
 
 class GraphTrace(Trace):
@@ -146,11 +147,13 @@ class GraphTrace(Trace):
     def _first_actions(self, sources: Ints, targets: Ints) -> list[list[str]]:
         """The first action from each source to its target; none for the step that a dead end takes to itself."""
         graph = self._graph
-        offsets, reached = take_rows(graph.offsets, graph.targets, sources)
-        hits = np.flatnonzero(reached == targets[owners(offsets)])
-        moved = np.flatnonzero(sources != targets)
-        edges = graph.offsets[sources[moved]] + hits[hits.searchsorted(offsets[moved])] - offsets[moved]
         steps, name = [list[str]()] * len(sources), cache(graph.model.actions.__getitem__)
-        for place, action in zip(moved.tolist(), graph.actions[edges].tolist(), strict=True):
-            steps[place] = [name(action)]
+        moved = np.flatnonzero(sources != targets)
+        for start in range(0, len(moved), MOVES_AT_ONCE):
+            places = moved[start : start + MOVES_AT_ONCE]
+            offsets, reached = take_rows(graph.offsets, graph.targets, sources[places])
+            hits = np.flatnonzero(reached == targets[places][owners(offsets)])
+            edges = graph.offsets[sources[places]] + hits[hits.searchsorted(offsets[:-1])] - offsets[:-1]
+            for place, action in zip(places.tolist(), graph.actions[edges].tolist(), strict=True):
+                steps[place] = [name(action)]
         return steps

@@ -106,7 +106,8 @@ def _sweep_along(chain: Chain, task: Task, nodes: Ints, linear: bool, stopped: E
         own[start : start + len(rows)] = rows[np.arange(len(rows)), nodes[start : start + len(rows)]]
     if not linear:
         trellis.require_possible()
-    return Sweep(_scale(trellis), np.log(own) if linear else own - trellis.peaks[:, 0], _total(trellis, rows[-1]))
+    total = np.nan if backward else _total(trellis, rows[-1])
+    return Sweep(_scale(trellis), np.log(own) if linear else own - trellis.peaks[:, 0], total)
 
 
 def _scale(trellis: Trellis) -> Floats:
