@@ -48,6 +48,16 @@ def test_a_refused_frame_changes_nothing(model, bad):
     assert tracker.update(FRAME).to_dict() == other.update(FRAME).to_dict()
 
 
+def test_an_impossible_frame_does_not_end_a_softmax(model):
+    softmax = {"holding(a)": 0.7, "holding(b)": 0.2, "holding(c)": 0.05, "handempty": 0.05}
+    tracker, other = (ps.Tracker(model, stay=0.5, clip=0) for _ in range(2))
+    for _ in range(8):
+        assert tracker.update(softmax).state == other.update(softmax).state
+    with pytest.raises(ps.UnexplainedError, match="frame 8"):
+        tracker.update(dict.fromkeys(softmax, 1))
+    assert tracker.update(softmax).to_dict() == other.update(softmax).to_dict()
+
+
 def test_a_refused_first_frame_does_not_settle_the_kind_of_stream(model):
     tracker = ps.Tracker(model, stay=0.5)
     with pytest.raises(ps.InputError, match="stay is about frames"):

@@ -35,6 +35,7 @@ class StreamReader:
     def __init__(self, model: Model, reading: Reading, vision: "Vision | None") -> None:
         self.model, self.reading, self.vision = model, reading, vision
         self._columns = AtomColumns(model, reading)
+        self._before = self._columns.so_far
         self._interpreter = Interpreter(model, replace(reading, errors=None))  # `_columns` allows for those.
         self._layouts: dict[Layout, Ints | StateEvidence] = {}  # The atom of each cell, or evidence of the same form.
         self._numbers: dict[str, int] = {}  # The same for each key.
@@ -43,6 +44,7 @@ class StreamReader:
 
     def read(self, frame: Any) -> ActionEvidence | Evidence | None:
         """Evidence per atom is tied to no graph."""
+        self._before = self._columns.so_far
         if frame is None or ((keyed := isinstance(frame, Mapping)) and not frame):
             return None
         if self.vision is not None:
@@ -60,6 +62,10 @@ class StreamReader:
                 raise InputError(f"a frame is one row of numbers, but this has shape {values.shape}; give them in turn")
             return self._known(values.size, values.ravel()) or self._gathered(values.reshape(1, -1))
         return self._plain(frame) or self._gathered([frame])
+
+    def take_back(self) -> None:
+        """The latest frame was refused, so it says nothing about which groups are softmaxes."""
+        self._columns.so_far = self._before
 
     def _plain(self, frame: Any) -> Evidence | None:
         if isinstance(frame, Mapping):

@@ -128,6 +128,8 @@ class Tracker:
                 error.args = (f"frame {self.n_frames}" + re.sub(FIRST, _joint, error.message),)
             raise
         except UnexplainedError as error:
+            if isinstance(self._reader, StreamReader):
+                self._reader.take_back()
             error.args, error.frame = (re.sub(r"frame \d+", f"frame {self.n_frames}", str(error)),), self.n_frames
             raise
         self._follow, self._kind = follow, self._kind or (seen and seen.kind)

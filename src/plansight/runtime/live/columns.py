@@ -1,6 +1,6 @@
 """The columns of a stream's evidence per atom, and which of them are softmaxes."""
 
-from collections import deque
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,12 @@ SAMPLE, OPENING = 16, 5  # The rows that tell which groups are softmaxes: the fi
 ROUNDING = 0.02  # How far from one a softmax may sum.
 
 
+class Columns(NamedTuple):
+    atoms: Ints
+    groups: list[Ints]
+    sample: tuple[Floats, ...]
+
+
 class AtomColumns:
     """Evidence keeps a column for each atom that has been seen so far, so the table of their truth is made once.
 
@@ -25,23 +31,23 @@ class AtomColumns:
         self.model, self.clip, self.width = model, reading.clip, model.n_atoms + len(model.derived_atoms)
         everything = np.arange(self.width, dtype=np.int32)
         self._rates = None if reading.errors is None else rates_of(model, everything, reading.errors)
-        self._atoms, self._groups, self._sample = everything[:0], list[Ints](), deque[Floats](maxlen=SAMPLE)
+        self.so_far = Columns(everything[:0], [], ())
 
     def evidence(self, row: Floats) -> AtomEvidence:
         """`row` has a probability or NaN for every atom."""
-        values = picked(row, self._atoms, self._groups, ROUNDING) if len(self._sample) >= OPENING else None
+        atoms, groups, sample = self.so_far
+        values = picked(row, atoms, groups, ROUNDING) if len(sample) >= OPENING else None
         if values is None:
-            values = self._widened(row)
+            atoms, groups, _ = self.so_far = self._widened(row)
+            values = row[None, atoms]
         if self._rates is not None:
-            values = allowing_for(values, self._rates[:, self._atoms])
-        return AtomEvidence(values, None, self._atoms, self._groups, self.clip)
+            values = allowing_for(values, self._rates[:, atoms])
+        return AtomEvidence(values, None, atoms, groups, self.clip)
 
-    def _widened(self, row: Floats) -> Floats:
-        self._sample.append(row)
-        used = ~np.isnan(row)
-        used[self._atoms] = True
-        self._atoms = np.flatnonzero(used).astype(np.int32)
-        values = np.array(self._sample).take(self._atoms, axis=1)
+    def _widened(self, row: Floats) -> Columns:
+        sample, used = (*self.so_far.sample, row)[-SAMPLE:], ~np.isnan(row)
+        used[self.so_far.atoms] = True
+        atoms = np.flatnonzero(used).astype(np.int32)
+        values = np.array(sample).take(atoms, axis=1)
         soft = self._rates is None and ((values > 0) & (values < 1)).any()
-        self._groups = find_softmaxes(values, self._atoms, self.model.mutex_atoms) if soft else []
-        return values[-1:]
+        return Columns(atoms, find_softmaxes(values, atoms, self.model.mutex_atoms) if soft else [], sample)
