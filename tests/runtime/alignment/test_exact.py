@@ -113,6 +113,15 @@ def test_confidence_over_several_blocks_of_very_sharp_evidence(seed, monkeypatch
     assert trace.confidence == pytest.approx(trace.posteriors[np.arange(100), trace.indices], abs=1e-6)
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_rounding_does_not_break_a_tie_of_posteriors(seed):
+    """Nothing moves, and each state gets the same numbers in another order."""
+    row = np.random.default_rng(seed).dirichlet(np.ones(22))
+    evidence = np.array([np.roll(row, shift) for shift in range(22)])
+    trace = ps.align(ps.compile("blocks", params={"blocks": 3}), evidence, stay=1, method="posterior")
+    assert not trace.indices.any()
+
+
 def test_naming_actions_takes_no_memory_for_those_not_taken():
     domain = """(define (domain d) (:predicates (at ?x))
         (:action go :parameters (?x ?y) :precondition (at ?x) :effect (and (not (at ?x)) (at ?y))))"""

@@ -18,6 +18,7 @@ from plansight.runtime.threads import cores
 from plansight.support.arrays import Floats, Ints, frozen
 
 DEEPEST = 170  # Nats. The floor of `_chances.pxd` is 60 lower, which leaves room for the number of frames and nodes.
+TIED = 1 - 1e-11  # Probabilities in this ratio differ by rounding alone.
 
 
 class Smoothed(NamedTuple):
@@ -40,7 +41,8 @@ def smoothed(chain: Chain, task: Task) -> Smoothed:
     path, confidence = np.empty(task.evidence.n_frames, np.int32), np.empty(task.evidence.n_frames)
     for start, block in blocks:
         part = slice(start, start + len(block))
-        path[part], confidence[part] = block.argmax(axis=1), block.max(axis=1)
+        confidence[part] = block.max(axis=1)
+        path[part] = (block >= TIED * confidence[part, None]).argmax(axis=1)
     return Smoothed(path, frozen(np.minimum(confidence, 1)), total)
 
 
