@@ -28,7 +28,9 @@ def main() -> None:
     gc.callbacks.append(lambda *_: gc.set_threshold(20_000, 2, 2))
     atexit.register(gc.freeze)
 
-    from plansight.cli.group import plansight
-    from plansight.cli.options import COMPLETE
-
+    try:
+        from plansight.cli.group import plansight
+        from plansight.cli.options import COMPLETE
+    except KeyboardInterrupt:
+        sys.exit(130)
     plansight(sys.argv[1:], prog_name="plansight", complete_var=COMPLETE)

@@ -17,7 +17,8 @@ from plansight.compiler.tasks.hierarchy import Hierarchy
 from plansight.compiler.tasks.model import HierarchicalModel
 from plansight.errors import InputError
 from plansight.files import PathLike, os_errors, write_atomically
-from plansight.files.numpy_files import open_arrays, read_own
+from plansight.files.numpy_files import open_arrays
+from plansight.support.arrays import frozen
 
 FORMAT = "plansight-model"
 VERSION = 1
@@ -58,7 +59,7 @@ def load(path: PathLike) -> Model:
 
 
 def _read(archive: Any, file: str) -> Model:
-    header = json.loads(read_own(archive, "header").tobytes()) if "header" in archive else {}
+    header = json.loads(archive["header"].tobytes()) if "header" in archive else {}
     if header.get("format") != FORMAT:
         raise InputError("this archive is not a model compiled by Plansight", file)
     if header["version"] > VERSION:
@@ -68,7 +69,7 @@ def _read(archive: Any, file: str) -> Model:
     arrays: dict[str, dict[str, Any]] = {group: {} for group in _GROUPS}
     for key in set(archive) - {"header"}:
         group, name = key.split(".")
-        arrays[group][name] = read_own(archive, key)
+        arrays[group][name] = frozen(np.ascontiguousarray(archive[key]))
     hierarchy = Hierarchy(**arrays["hierarchy"]) if "tasks" in header["heads"] else None
     names = [
         NameTable(header["heads"][k], header["objects"], arrays["names"][k]) for k in _NAMES[: 3 + bool(hierarchy)]

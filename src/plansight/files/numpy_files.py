@@ -1,6 +1,5 @@
 """Users' `.npy` and `.npz` files, which are never unpickled."""
 
-import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +13,6 @@ from plansight.errors import InputError, PlansightError
 from plansight.files.paths import PathLike, os_errors
 
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # NumPy writes no others, and zipfile unpacks those unbounded.
-_HEADER = re.compile(rb"(?s).NUMPY\x01\0..{'descr': '([<|]\w+)', 'fortran_order': False, 'shape': \((.*?)\), } *\n")
 
 
 def read_array(path: PathLike) -> Any:
@@ -27,16 +25,6 @@ def read_array(path: PathLike) -> Any:
     if array.ndim and not array.nbytes:  # Its header may then claim any number of frames.
         raise InputError(f"the array is empty: its shape is {array.shape}", str(path))
     return array
-
-
-def read_own(opened: Any, key: str) -> Any:
-    """`opened[key]`, read-only, for an archive that Plansight wrote. NumPy would evaluate the array's header as Python
-    and copy the data in pieces, which takes three times as long. The checksum is checked all the same."""
-    if not (header := _HEADER.match(data := opened.zip.read(f"{key}.npy"))):
-        raise ValueError
-    shape = tuple(map(int, header[2].replace(b",", b" ").split()))
-    array = np.frombuffer(data, header[1].decode(), offset=header.end()).reshape(shape)
-    return array if array.flags.aligned else array.copy()
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from plansight.errors import InputError
 from plansight.runtime.evidence.actions import ActionEvidence
 from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.evidence.meaning import Interpreter, Reading
-from plansight.runtime.evidence.observations import Table, as_array
+from plansight.runtime.evidence.observations import Table, as_array, is_masked
 from plansight.runtime.evidence.records import INDEX_NAMES, WRAPPERS, unwrap
 from plansight.runtime.evidence.states import StateEvidence
 from plansight.runtime.live._cells import IGNORED, UNREAD, laid_out
@@ -57,7 +57,11 @@ class StreamReader:
             return self._actions[frame]
         if hasattr(frame, "getpixel") or getattr(frame, "ndim", 0) > 2:
             raise InputError("a picture needs a vision model; give one with --vision (vision= in Python)")
-        if hasattr(frame, "shape") and getattr(frame, "dtype", None) != np.dtype(object) and not _is_masked(frame):
+        if (
+            hasattr(frame, "shape")
+            and getattr(frame, "dtype", None) != np.dtype(object)
+            and not (is_masked(frame) and frame.mask.any())
+        ):
             if (values := as_array(frame)).ndim == 0 or (values.ndim == 2 and len(values) != 1):
                 raise InputError(f"a frame is one row of numbers, but this has shape {values.shape}; give them in turn")
             return self._known(values.size, values.ravel()) or self._gathered(values.reshape(1, -1))
@@ -165,11 +169,6 @@ def _sound(cells: Any, logits: bool) -> Array | None:
     if not isinstance(cells, np.ndarray):
         return laid_out(cells, np.arange(len(cells), dtype=np.int32), len(cells), logits)
     return cells if (np.isfinite(cells).all() if logits else cells.min() >= 0 and cells.max() <= 1) else None
-
-
-def _is_masked(frame: Any) -> bool:
-    """`numpy.ma` is slow to import, so it is asked only about what has a mask."""
-    return hasattr(frame, "_mask") and bool(np.ma.is_masked(frame))
 
 
 def _is_plain(name: Any) -> bool:

@@ -1,11 +1,12 @@
 # One step of a chain, row · T, in any semiring. It costs one sweep over the edges, or two when frames may be skipped.
 
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, log
 from libc.stdint cimport uint32_t, uint64_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from plansight._cpu cimport inlined, prefetch
 from plansight.runtime._vector cimport LANES, exp_of, larger, log_of_normal, real, smaller
+from plansight.runtime.behaviour._edges cimport Edges
 
 # Semirings. The first two work on logarithms, and the third on probabilities.
 cdef enum:
@@ -31,6 +32,25 @@ cdef struct Layout:
     const char* ahead[LANES]
     const char* next_row
     int ahead_bytes  # Of a slice's evidence.
+
+
+cdef inline Layout layout_of(Edges edges) noexcept:
+    """With no rates yet, and nothing to fetch."""
+    cdef Layout layout
+    memset(&layout, 0, sizeof(Layout))
+    layout.order, layout.slices, layout.sources = &edges.order[0], &edges.slices[0], &edges.sources[0]
+    layout.width = edges.width
+    return layout
+
+
+cdef inline void set_rates(Layout* layout, real* factors, int lane, double stay, double skip, bint logs) noexcept nogil:
+    cdef double shares[FACTORS]
+    cdef int factor
+    shares[ONE_EDGE], shares[TWO_EDGES], shares[STAY], shares[MOVE] = 1 - skip, skip, stay, 1 - stay
+    for factor in range(FACTORS):
+        factors[factor * LANES + lane] = log(shares[factor]) if logs else shares[factor]
+    layout.skipping |= skip > 0
+    layout.staying |= stay > 0
 
 
 cdef inline real plus(int semiring, real a, real b) noexcept nogil:

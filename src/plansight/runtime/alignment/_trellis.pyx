@@ -17,9 +17,7 @@ from libcpp.vector cimport vector
 from plansight._cpu cimport dispatched, inlined
 from plansight.runtime._vector cimport LANES, given, is_probability, larger, log_of_normal, real
 from plansight.runtime.alignment._chances cimport weigh
-from plansight.runtime.alignment._hops cimport (
-    BEST, FACTORS, LOG_SUM, MOVE, ONE_EDGE, STAY, SUM, TWO_EDGES, Layout, step
-)
+from plansight.runtime.alignment._hops cimport BEST, FACTORS, LOG_SUM, STAY, SUM, Layout, layout_of, set_rates, step
 from plansight.runtime.behaviour._edges cimport Edges
 
 # How a trellis adds paths up.
@@ -181,39 +179,31 @@ def advance(
 
     Returns False if a value that should be a probability is not.
     """
-    cdef int lanes = len(scores), valid = 1, k, factor
+    cdef int lanes = len(scores), valid = 1, k
     cdef Py_ssize_t size = rows.shape[1], frame, i
     cdef bint on_edges = edge_scores is not None
     dtype = "f" if real is float else "d"
     cdef const real[::1] weights = edges.weights(dtype, mode != PROBABILITIES)
     cdef const int* node_states = <int*>NULL if states is None else <int*>&states[0]
-    cdef Layout layout
-    layout.order, layout.slices, layout.sources = &edges.order[0], &edges.slices[0], &edges.sources[0]
-    layout.width, layout.skipping, layout.staying = edges.width, False, on_edges
+    cdef Layout layout = layout_of(edges)
     cdef vector[real] scratch = vector[real](size), scored = vector[real](weights.shape[0] * on_edges)
     cdef const real* hop_weights = scored.data() if on_edges else <real*>&weights[0]
     cdef real factors[FACTORS * LANES]
     cdef real evidence_weights[LANES]
     cdef real peak[LANES]
-    cdef double share[FACTORS]
-    cdef double stay, skip
     cdef real* before
     cdef real* after
     cdef Py_ssize_t offsets[LANES]
     cdef Py_ssize_t stride = scores[0].strides[0], itemsize = scores[0].itemsize
     cdef const char* values = address(scores[0])
-    layout.ahead_bytes = LANES * itemsize if states is None else 0
+    layout.staying, layout.ahead_bytes = on_edges, LANES * itemsize if states is None else 0
     for k in range(LANES):
         offsets[k] = (address(scores[k]) - values) // itemsize if k < lanes else 0
 
     with nogil:
         for k in range(LANES):
-            stay, skip, evidence_weights[k] = timings[k % lanes, 0], timings[k % lanes, 1], timings[k % lanes, 2]
-            share[ONE_EDGE], share[TWO_EDGES], share[STAY], share[MOVE] = 1 - skip, skip, stay, 1 - stay
-            for factor in range(FACTORS):
-                factors[factor * LANES + k] = share[factor] if mode == PROBABILITIES else log(share[factor])
-            layout.skipping |= skip > 0
-            layout.staying |= stay > 0
+            set_rates(&layout, &factors[0], k, timings[k % lanes, 0], timings[k % lanes, 1], mode != PROBABILITIES)
+            evidence_weights[k] = timings[k % lanes, 2]
         find_peaks(lanes, size, &rows[0, 0], peak)
 
         for frame in range(rows.shape[0] - 1):
@@ -228,7 +218,7 @@ def advance(
                     scored[i] = weights[i] + evidence_weights[0] * edge_scores[frame, edges.labels[i]]
                 for k in range(LANES):
                     factors[STAY * LANES + k] = (
-                        log(stay) + evidence_weights[0] * edge_scores[frame, edge_scores.shape[1] - 1]
+                        log(timings[0, 0]) + evidence_weights[0] * edge_scores[frame, edge_scores.shape[1] - 1]
                     )
 
             if starting and not frame:

@@ -38,7 +38,7 @@ def tabulate(observed: Any, index_names: Set[str]) -> Table | list[Table]:
     if hasattr(observed, "columns") and hasattr(observed, "to_numpy"):  # pandas and polars
         return _from_data_frame(observed, index_names)
     if _is_array(observed) and getattr(observed, "dtype", None) != np.dtype(object):
-        array, masked = as_array(observed), _is_masked(observed)
+        array, masked = as_array(observed), is_masked(observed)
         return [Table(part, partial=masked) for part in array] if array.ndim == 3 else Table(array, partial=masked)
     if isinstance(observed, Mapping | Set):
         raise InputError("the observations must be a list of frames; put a single frame in a list: [frame]")
@@ -60,7 +60,7 @@ def as_array(values: Any) -> Array:
         values = (values if values.element_size() >= 4 else values.float()).numpy()
     elif hasattr(values, "toarray"):
         values = values.toarray()
-    elif _is_masked(values):
+    elif is_masked(values):
         values = values.astype(float).filled(np.nan)
     try:
         array = np.asarray(values)
@@ -196,7 +196,7 @@ def _is_data(key: Any, index_names: Set[str]) -> bool:
     return not isinstance(key, str) or key.lower() not in index_names
 
 
-def _is_masked(value: Any) -> bool:
+def is_masked(value: Any) -> bool:
     """Naming the class would import `numpy.ma`, which is slow."""
     return isinstance(value, np.ndarray) and hasattr(value, "filled")
 

@@ -10,7 +10,7 @@ from libc.math cimport INFINITY, log
 from plansight._cpu cimport dispatched
 from plansight.runtime._vector cimport LANES, exp_of, larger, log_of
 from plansight.runtime.alignment._chances cimport find_highest
-from plansight.runtime.alignment._hops cimport FACTORS, LOG_SUM, MOVE, ONE_EDGE, STAY, SUM, TWO_EDGES, Layout, step
+from plansight.runtime.alignment._hops cimport FACTORS, LOG_SUM, SUM, Layout, layout_of, set_rates, step
 from plansight.runtime.behaviour._edges cimport Edges
 
 import numpy as np
@@ -59,10 +59,8 @@ cdef class Row:
         cdef double[::1] scratch = empty(2 * self.width)
         cdef double* before = &self.logs[0] if logarithms else &self.values[0]
         cdef double* after = &row.logs[0] if logarithms else &row.values[0]
-        cdef Layout layout
-        layout.order, layout.slices, layout.sources = &edges.order[0], &edges.slices[0], &edges.sources[0]
-        layout.width, layout.skipping, layout.staying = edges.width, skip > 0, stay > 0
-        layout.ahead[0], layout.next_row, layout.ahead_bytes = <const char*>before, <const char*>after, 0
+        cdef Layout layout = layout_of(edges)
+        layout.ahead[0], layout.next_row = <const char*>before, <const char*>after
         with nogil:
             if self.deep and not exact:
                 before = &scratch[self.width]
@@ -105,16 +103,13 @@ cdef Row blank(Py_ssize_t size, bint with_logs):
 
 
 cdef dispatched move(
-    bint logarithms, const Layout* layout, const double* weights, double stay, double skip,
+    bint logarithms, Layout* layout, const double* weights, double stay, double skip,
     const double* before, double* between, double* after,
 ) noexcept nogil:
     cdef double factors[FACTORS * LANES]
-    cdef double share[FACTORS]
-    cdef int factor, k
-    share[ONE_EDGE], share[TWO_EDGES], share[STAY], share[MOVE] = 1 - skip, skip, stay, 1 - stay
-    for factor in range(FACTORS):
-        for k in range(LANES):
-            factors[factor * LANES + k] = log(share[factor]) if logarithms else share[factor]
+    cdef int k
+    for k in range(LANES):
+        set_rates(layout, &factors[0], k, stay, skip, logarithms)
     if logarithms:
         step(LOG_SUM, 1, layout, weights, &factors[0], before, between, after)
     else:
