@@ -6,7 +6,7 @@ from libc.string cimport memcpy, memset
 
 from plansight._cpu cimport inlined, prefetch
 from plansight.runtime._vector cimport LANES, exp_of, larger, log_of_normal, real, smaller
-from plansight.runtime.behaviour._edges cimport Edges
+from plansight.runtime.behaviour._edges cimport BY_EDGE, BY_SOURCE, Edges
 
 # Semirings. The first two work on logarithms, and the third on probabilities.
 cdef enum:
@@ -26,7 +26,7 @@ cdef struct Layout:
     const int* order
     const int* slices
     const int* sources
-    int width
+    int width, weighing
     bint skipping, staying
     # What is fetched from memory during a sweep: each lane's evidence for the frame, and the next frame's row.
     const char* ahead[LANES]
@@ -34,12 +34,13 @@ cdef struct Layout:
     int ahead_bytes  # Of a slice's evidence.
 
 
-cdef inline Layout layout_of(Edges edges) noexcept:
-    """With no rates yet, and nothing to fetch."""
+cdef inline Layout layout_of(Edges edges, bint by_edge) noexcept:
+    """With no rates yet, and nothing to fetch. Lanes, and evidence on edges, need a weight for each edge."""
     cdef Layout layout
     memset(&layout, 0, sizeof(Layout))
-    layout.order, layout.slices, layout.sources = &edges.order[0], &edges.slices[0], &edges.sources[0]
-    layout.width = edges.width
+    layout.order, layout.slices, layout.width = &edges.order[0], &edges.slices[0], edges.width
+    layout.weighing = BY_EDGE if by_edge else edges.weighing
+    layout.sources = &edges.sources[0] if layout.weighing == BY_EDGE else &edges.bare_sources[0]
     return layout
 
 
@@ -72,7 +73,7 @@ cdef inline uint64_t pair_at(const int* indices) noexcept nogil:
 
 
 cdef inline inlined hop_one(
-    int semiring, const Layout* layout, const real* weights, const real* before, real* after
+    int semiring, bint weighted, const Layout* layout, const real* weights, const real* before, real* after
 ) noexcept nogil:
     """after = before · P, for the nodes of a slice side by side.
 
@@ -82,6 +83,7 @@ cdef inline inlined hop_one(
     cdef const int* sources = layout.sources
     cdef Py_ssize_t part, edge, end, k
     cdef uint64_t pair
+    cdef real one, other
     for part in range(layout.width // LANES):
         edge, end = layout.slices[part], layout.slices[part + 1]
         prefetch(layout.ahead[0] + part * layout.ahead_bytes)
@@ -91,10 +93,12 @@ cdef inline inlined hop_one(
         while edge < end:
             for k in range(LANES // 2):
                 pair = pair_at(sources + edge)
-                total[2 * k] = plus(semiring, total[2 * k], times(semiring, before[<uint32_t>pair], weights[edge]))
-                edge += 1
-                total[2 * k + 1] = plus(semiring, total[2 * k + 1], times(semiring, before[pair >> 32], weights[edge]))
-                edge += 1
+                one, other = before[<uint32_t>pair], before[pair >> 32]
+                if weighted:
+                    one, other = times(semiring, one, weights[edge]), times(semiring, other, weights[edge + 1])
+                total[2 * k] = plus(semiring, total[2 * k], one)
+                total[2 * k + 1] = plus(semiring, total[2 * k + 1], other)
+                edge += 2
         for k in range(LANES // 2):
             pair = pair_at(layout.order + LANES * part + 2 * k)
             after[<uint32_t>pair], after[pair >> 32] = total[2 * k], total[2 * k + 1]
@@ -131,12 +135,21 @@ cdef inline inlined hop_lanes(
 
 
 cdef inline inlined hop(
-    int semiring, int lanes, const Layout* layout, const real* weights, const real* before, real* after
+    int semiring, int lanes, const Layout* layout, const real* weights, const real* before, real* spare, real* after
 ) noexcept nogil:
-    if lanes == 1:
-        hop_one(semiring, layout, weights, before, after)
-    else:
+    cdef bint by_source = layout.weighing == BY_SOURCE
+    cdef Py_ssize_t width = layout.width, i
+    if lanes > 1:
         hop_lanes(layout, weights, before, after)
+    elif layout.weighing == BY_EDGE:
+        hop_one(semiring, True, layout, weights, before, after)
+    else:
+        for i in range(width):
+            spare[i] = times(semiring, before[i], weights[i]) if by_source else before[i]
+        spare[width] = 0 if semiring == SUM else -INFINITY
+        hop_one(semiring, False, layout, weights, spare, after)
+        for i in range(0 if by_source else width):
+            after[i] = times(semiring, after[i], weights[i])
 
 
 cdef inline inlined blend(int semiring, Py_ssize_t size, const real* factors, const real* a, real* b) noexcept nogil:
@@ -158,11 +171,11 @@ cdef inline inlined step(
     int semiring, int lanes, const Layout* layout, const real* weights, const real* factors,
     const real* before, real* between, real* after,
 ) noexcept nogil:
-    """after = before · T"""
+    """after = before · T. `between` has room for a row, and then for one more number than the width."""
     cdef Py_ssize_t size = <Py_ssize_t>layout.width * lanes
     if layout.skipping:
-        hop(semiring, lanes, layout, weights, before, between)
+        hop(semiring, lanes, layout, weights, before, between + size, between)
         blend(semiring, size, factors + ONE_EDGE * LANES, before, between)
-    hop(semiring, lanes, layout, weights, between if layout.skipping else <real*>before, after)
+    hop(semiring, lanes, layout, weights, between if layout.skipping else <real*>before, between + size, after)
     if layout.staying:
         blend(semiring, size, factors + STAY * LANES, before, after)

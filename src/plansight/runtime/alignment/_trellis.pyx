@@ -183,10 +183,11 @@ def advance(
     cdef Py_ssize_t size = rows.shape[1], frame, i
     cdef bint on_edges = edge_scores is not None
     dtype = "f" if real is float else "d"
-    cdef const real[::1] weights = edges.weights(dtype, mode != PROBABILITIES)
     cdef const int* node_states = <int*>NULL if states is None else <int*>&states[0]
-    cdef Layout layout = layout_of(edges)
-    cdef vector[real] scratch = vector[real](size), scored = vector[real](weights.shape[0] * on_edges)
+    cdef Layout layout = layout_of(edges, on_edges or lanes > 1)
+    cdef const real[::1] weights = edges.weights(dtype, mode != PROBABILITIES, layout.weighing)
+    cdef vector[real] scratch = vector[real](size + layout.width + 1)
+    cdef vector[real] scored = vector[real](weights.shape[0] * on_edges)
     cdef const real* hop_weights = scored.data() if on_edges else <real*>&weights[0]
     cdef real factors[FACTORS * LANES]
     cdef real evidence_weights[LANES]

@@ -1,6 +1,4 @@
-from numpy.typing import DTypeLike
-
-from plansight.support.arrays import Array, Floats, Ints
+from plansight.support.arrays import Floats, Ints
 
 class Edges:
     n_nodes: int
@@ -8,6 +6,5 @@ class Edges:
     def __init__(
         self, n_nodes: int, sources: Ints, targets: Ints, probabilities: Floats, labels: Ints | None
     ) -> None: ...
-    def weights(self, dtype: DTypeLike, logarithms: bool) -> Array: ...
 
 def random_walk(offsets: Ints, targets: Ints) -> tuple[Ints, Ints]: ...

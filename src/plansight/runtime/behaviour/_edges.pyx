@@ -3,6 +3,9 @@
 Nodes are ordered by in-degree and cut into slices of LANES. A slice stores the first edge of each of its nodes, then
 the second of each, and so on, padded with edges of probability zero. So the sweep has no branch that depends on a
 node, and works on LANES nodes at once.
+
+A random walker's edges from one node are equally likely. Such a node is weighed once, and its edges need no weights.
+In `bare_sources` the padding then comes from `width`, which is no node.
 """
 
 cimport cython
@@ -46,14 +49,32 @@ cdef class Edges:
                 if labelled:
                     placed_labels[at] = given[edge]
         self.sources, self.probabilities, self.labels = placed, weights, placed_labels if labelled else None
-        self.copies = {}
+        self.copies, self.weighing = {}, BY_EDGE
+        if self._share(sources, probabilities):
+            self.weighing = BY_SOURCE
+        elif self._share(owners, probabilities):
+            self.weighing = BY_TARGET
+        if self.weighing != BY_EDGE:
+            self.bare_sources = np.where(np.asarray(weights) > 0, placed, np.int32(self.width))
 
-    def weights(self, dtype, bint logarithms):
-        """The probabilities in the order of the layout, in the form that a kernel wants."""
-        key = np.dtype(dtype), logarithms
+    cdef bint _share(self, const int[::1] nodes, const double[::1] probabilities) except -1:
+        """Whether the edges of each of these nodes have one probability, which is then its share."""
+        cdef double[::1] shares = np.zeros(self.width)
+        cdef Py_ssize_t edge
+        for edge in range(nodes.shape[0]):
+            if shares[nodes[edge]] and shares[nodes[edge]] != probabilities[edge]:
+                return False
+            shares[nodes[edge]] = probabilities[edge] or shares[nodes[edge]]
+        self.shares = shares
+        return True
+
+    def weights(self, dtype, bint logarithms, int weighing):
+        """The probabilities of the edges in the order of the layout, or the nodes' shares, as a kernel wants them."""
+        key = dtype, logarithms, weighing
         if key not in self.copies:
+            given = self.probabilities if weighing == BY_EDGE else self.shares
             with np.errstate(divide="ignore"):
-                self.copies[key] = np.asarray(np.log(self.probabilities) if logarithms else self.probabilities, dtype)
+                self.copies[key] = np.asarray(np.log(given) if logarithms else given, dtype)
         return self.copies[key]
 
     cdef int routes_to(self, int node, bint skipping, vector[Route]* routes) except -1 nogil:

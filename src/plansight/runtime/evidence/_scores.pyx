@@ -101,6 +101,11 @@ cdef inline void add_up(
     cdef const code* column
     cdef const code* beside
     cdef Py_ssize_t start = 0, count, i, k
+    if 0 < used <= 2:  # The usual case with patterns, which needs no running sums.
+        column, beside = columns[0], columns[used - 1]
+        for i in range(size):
+            out[i] = <real>(tables[column[i]] + tables[apart + beside[i]])
+        return
     while start < size:
         count = min(<Py_ssize_t>TILE, size - start)
         for i in range(count):

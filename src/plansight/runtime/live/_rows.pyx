@@ -55,17 +55,17 @@ cdef class Row:
         """
         cdef bint logarithms = self.deep and exact
         cdef Row row = blank(self.size, logarithms)
-        cdef const double[::1] weights = edges.weights("d", True) if logarithms else edges.probabilities
-        cdef double[::1] scratch = empty(2 * self.width)
+        cdef Layout layout = layout_of(edges, False)
+        cdef const double[::1] weights = edges.weights("d", logarithms, layout.weighing)
+        cdef double[::1] scratch = empty(3 * self.width + 1)
         cdef double* before = &self.logs[0] if logarithms else &self.values[0]
         cdef double* after = &row.logs[0] if logarithms else &row.values[0]
-        cdef Layout layout = layout_of(edges)
         layout.ahead[0], layout.next_row = <const char*>before, <const char*>after
         with nogil:
             if self.deep and not exact:
-                before = &scratch[self.width]
+                before = &scratch[0]
                 raise_to_floor(self.width, &self.logs[0], &self.values[0], before)
-            move(logarithms, &layout, &weights[0], stay, skip, before, &scratch[0], after)
+            move(logarithms, &layout, &weights[0], stay, skip, before, &scratch[self.width], after)
         return row.from_logs() if logarithms else row
 
     def times(self, Row other):
