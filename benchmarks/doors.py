@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import deque
 from functools import partial
 from pathlib import Path
 
@@ -36,13 +37,14 @@ def in_turns(works):
 
 
 def run(folder, *words):
-    """The peak memory in MB, and what was printed."""
+    """The peak memory in MB, and the last line that was printed."""
     paths = os.pathsep.join([str(HERE), *filter(None, [os.environ.get("PYTHONPATH")])])
     child = subprocess.Popen(words, cwd=folder, stdout=subprocess.PIPE, env=os.environ | {"PYTHONPATH": paths})
-    printed, (_, status, usage) = child.stdout.read(), os.wait4(child.pid, 0)
+    tail = b"".join(deque(iter(partial(child.stdout.read, 2**16), b""), 2))
+    _, status, usage = os.wait4(child.pid, 0)
     if status:
         sys.exit(f"{words} failed")
-    return usage.ru_maxrss // 1024, printed
+    return usage.ru_maxrss // 1024, tail.rstrip().rpartition(b"\n")[2]
 
 
 def ours(job, sizes):
@@ -59,7 +61,7 @@ def measure(name, job, size, sizes):
     with tempfile.TemporaryDirectory() as folder:
         prepare(folder, job, sizes)
         printed = run(folder, sys.executable, __file__, "--here", job.setup, ours(job, sizes), *theirs)[1]
-        python, command, peaks = json.loads(printed.splitlines()[-1]), [], [""]
+        python, command, peaks = json.loads(printed), [], [""]
         if job.command:
             words = Path(sys.executable).with_name("plansight"), *job.command.format(*sizes).split(), "--json"
             others = [partial(run, folder, sys.executable, "-c", code) for code in theirs]
