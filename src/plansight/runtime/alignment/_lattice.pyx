@@ -10,6 +10,7 @@ from libcpp.vector cimport vector
 
 from plansight._cpu cimport dispatched
 from plansight.runtime._vector cimport LANES, exp_of, larger, log_of, log_of_normal
+from plansight.runtime.alignment._chances cimport find_highest
 from plansight.runtime.behaviour._edges cimport Edges, Route
 
 import numpy as np
@@ -184,19 +185,14 @@ cdef dispatched moments(
     cdef float powers[256]
     cdef float sums[LANES][LANES]
     cdef float products[LANES][LANES]
-    cdef float total[LANES]
+    cdef double top
     cdef float highest = -1e30, weight = top_weight / (1 << (LANES - 1)), tiny = TINY, power
     cdef Py_ssize_t start, count, i, j, k
     for j in range(LANES):
-        total[j] = highest
         for k in range(LANES):
             sums[k][j] = products[k][j] = 0
-    for i in range(size // LANES):
-        for j in range(LANES):
-            total[j] = larger(total[j], scores[LANES * i + j])
-    for j in range(LANES):
-        highest = larger(highest, larger(total[j], scores[max(0, size - 1 - j)]))
-    best[0] = highest
+    find_highest(size, scores, &top)
+    best[0] = highest = larger(highest, <float>top)
 
     for start in range(0, size, 256):
         count = min(256, size - start)

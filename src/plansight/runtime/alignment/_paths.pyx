@@ -117,6 +117,19 @@ def find_routes(Edges edges, const int[::1] path, timing):
     return probabilities, passed
 
 
+def first_edges(const int[::1] offsets, const int[::1] targets, const int[::1] sources, const int[::1] ends):
+    """In a CSR graph, the first edge from each source to its end, which must be one of its successors."""
+    found = np.empty(sources.shape[0], np.int32)
+    cdef int[::1] edges = found
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(sources.shape[0]):
+            edges[i] = offsets[sources[i]]
+            while edges[i] < offsets[sources[i] + 1] - 1 and targets[edges[i]] != ends[i]:
+                edges[i] += 1
+    return found
+
+
 def top_k(const double[:, ::1] scores, int[:, ::1] nodes, double[:, ::1] values):
     """Write each frame's best nodes and their scores, best first. A tie goes to the lower node."""
     cdef Py_ssize_t k = nodes.shape[1], frame, node, place

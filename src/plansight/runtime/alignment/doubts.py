@@ -55,9 +55,9 @@ def is_mismatched(chain: Chain, task: Task, states: Ints, regret: Floats) -> boo
         ceiling = timing.weight * tasks[0].evidence.ceiling().sum()
         misfits += ceiling - np.maximum(trellis.peaks, -MAX_REGRET).sum(axis=0)
         done += len(look)
-        # Seven shuffles may agree by chance, so their spread is taken to be at least that of a count.
-        spread = max(misfits[1:].std(ddof=1), 0.35 * abs(misfits[1:].mean()) ** 0.5)
         usual = misfits[1:].mean()
+        # Seven shuffles may agree by chance, so their spread is taken to be at least that of a count.
+        spread = max(misfits[1:].std(ddof=1), 0.35 * abs(usual) ** 0.5)
         lead, margin = usual - misfits[0], misfits[1:].min() - misfits[0]
         if lead > SURE * spread or (done >= FIRST_LOOK and (lead > SURE_SHARE * usual or margin > SURE_MARGIN * usual)):
             return False

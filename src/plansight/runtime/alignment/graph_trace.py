@@ -12,11 +12,10 @@ from plansight.runtime.alignment.trellis import BLOCK_SCORES, Task
 from plansight.runtime.behaviour.chain import Chain
 from plansight.runtime.evidence.base import Evidence
 from plansight.runtime.results import FrozenList
-from plansight.support.arrays import Array, Flags, Floats, Ints, Words, frozen, owners, take_rows
+from plansight.support.arrays import Array, Flags, Floats, Ints, Words, frozen
 from plansight.support.checks import require_count
 
 MAX_BEST = 10_000
-MOVES_AT_ONCE = 1024  # Naming a move lists all the transitions from its state.
 
 
 class GraphTrace(Trace):
@@ -149,11 +148,7 @@ class GraphTrace(Trace):
         graph = self._graph
         steps, name = [list[str]()] * len(sources), cache(graph.model.actions.__getitem__)
         moved = np.flatnonzero(sources != targets)
-        for start in range(0, len(moved), MOVES_AT_ONCE):
-            places = moved[start : start + MOVES_AT_ONCE]
-            offsets, reached = take_rows(graph.offsets, graph.targets, sources[places])
-            hits = np.flatnonzero(reached == targets[places][owners(offsets)])
-            edges = graph.offsets[sources[places]] + hits[hits.searchsorted(offsets[:-1])] - offsets[:-1]
-            for place, action in zip(places.tolist(), graph.actions[edges].tolist(), strict=True):
-                steps[place] = [name(action)]
+        edges = _paths.first_edges(graph.offsets, graph.targets, sources[moved], targets[moved])
+        for place, action in zip(moved.tolist(), graph.actions[edges].tolist(), strict=True):
+            steps[place] = [name(action)]
         return steps

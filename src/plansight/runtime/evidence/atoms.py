@@ -14,6 +14,7 @@ from plansight.support.caching import remembered
 
 CLIP = 1e-4
 MANY_FRAMES = 64
+ROUNDING = 0.02  # How far from one a softmax may sum.
 
 
 class AtomEvidence(Evidence):
@@ -103,7 +104,7 @@ def find_softmaxes(values: Array, atoms: Ints, mutexes: tuple[Ints, ...]) -> lis
             continue
         block = values[:, group]
         block = block[~np.isnan(block).all(axis=1)]
-        tolerance = 0.001 if len(block) < 5 else 0.02
+        tolerance = 0.001 if len(block) < 5 else ROUNDING
         if (np.abs(block.sum(axis=1) - 1) < tolerance).all() and ((block > 0) & (block < 1)).any():
             groups.append(group)
             for atom in atoms[group].tolist():

@@ -63,7 +63,7 @@ def recognise(
     def next_actions() -> Floats:
         if witness.state is not None and relaxation.tables.n_derived:  # The relaxation lets negated ones hold.
             conditions = relaxation.tables.preconditions[witness.ready].tolist()
-            witness.ready[witness.ready] = [goals.successors.satisfy(witness.state[None], c)[0] for c in conditions]
+            witness.ready[witness.ready] = [goals.successors.meets(witness.state, c) for c in conditions]
         return witness.next_actions(posterior)
 
     surprise = np.abs(np.log((history[:-1, reachable] * followed.chances).sum(axis=1).clip(1e-12, 1)))

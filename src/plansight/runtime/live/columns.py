@@ -5,14 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from plansight.compiler.model import Model
-from plansight.runtime.evidence.atoms import AtomEvidence, find_softmaxes
+from plansight.runtime.evidence.atoms import ROUNDING, AtomEvidence, find_softmaxes
 from plansight.runtime.evidence.error_rates import allowing_for, rates_of
 from plansight.runtime.evidence.meaning import Reading
 from plansight.runtime.live._cells import picked
 from plansight.support.arrays import Floats, Ints
 
 SAMPLE, OPENING = 16, 5  # The rows that tell which groups are softmaxes: the first few, and those that differ.
-ROUNDING = 0.02  # How far from one a softmax may sum.
 
 
 class Columns(NamedTuple):
