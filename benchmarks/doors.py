@@ -20,6 +20,7 @@ from harness import header, ms, row
 from jobs import JOBS
 
 HERE = Path(__file__).resolve().parent
+IMPORTS = "import json, numpy, plansight as ps"
 ENOUGH, FEWEST, MOST = 1.5, 3, 15  # Seconds for which a measurement is repeated, and times, unless each is long.
 
 
@@ -61,11 +62,13 @@ def measure(name, job, size, sizes):
     with tempfile.TemporaryDirectory() as folder:
         prepare(folder, job, sizes)
         printed = run(folder, sys.executable, __file__, "--here", job.setup, ours(job, sizes), *theirs)[1]
-        python, command, peaks = json.loads(printed), [], [""]
+        python, command, peaks = json.loads(printed), [], []
         if job.command:
             words = Path(sys.executable).with_name("plansight"), *job.command.format(*sizes).split(), "--json"
             others = [partial(run, folder, sys.executable, "-c", code) for code in theirs]
             command = in_turns([lambda: peaks.append(run(folder, *words)[0]), *others])
+        else:  # In a process of its own, or the peer's memory would count.
+            peaks.append(run(folder, sys.executable, "-c", "\n".join([IMPORTS, job.setup, ours(job, sizes)]))[0])
     ratios = [ratio(times[1] / times[0]) if len(times) == 2 else "" for times in (python, command)]
     row(name, size, ms(python[0]), ms(command[0]) if command else "", peaks[-1], name and job.peer, *ratios)
 
@@ -76,7 +79,7 @@ def ratio(value):
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--here"]:
-        exec(f"import json, numpy, plansight as ps; {sys.argv[2]}", names := {})
+        exec(f"{IMPORTS}\n{sys.argv[2]}", names := {})
         works = [partial(exec, compile(code, "job", "exec"), names) for code in sys.argv[3:]]
         for work in works:  # The first call pays for the imports.
             work()

@@ -164,6 +164,12 @@ def dataset(per_state):
     ps.dataset(model, "set", per_state=per_state, traces=0, pixels=32, seed=5)
 
 
+def towers(per_state):
+    """Another dataset of 125 states."""
+    model = ps.compile("hanoi", params={"discs": 3, "pegs": 5})
+    ps.dataset(model, "set", per_state=per_state, traces=0, pixels=64, seed=9)
+
+
 def office(rate):
     """A walk with an errand, at so many points a metre."""
     ps.dataset("office", out="office", traces=1, pixels=64, seed=8)

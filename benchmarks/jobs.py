@@ -186,7 +186,7 @@ JOBS = {
         "dataset elevator --out set --per-state {0} --traces {0} --overwrite",
     ),
     "shard": Job(
-        "dataset",
+        "towers",
         PICTURES,
         "ps.shard('set', 'shards', overwrite=True)",
         "shard set --out shards --overwrite",
